@@ -1,0 +1,26 @@
+//! Rough estimates of the work in a block, for decisions that need only its order of magnitude.
+
+use crate::{Block, Inst, Loop, Operand};
+
+/// What a loop is taken to run when its count is not a constant.
+const UNKNOWN_PASSES: f64 = 16.0;
+
+pub fn passes(repeat: &Loop) -> f64 {
+    repeat.count.and_then(Operand::integer).map_or(UNKNOWN_PASSES, |count| count.max(0) as f64)
+}
+
+/// Visits each instruction with the number of times that it runs for one run of the block, taking every branch.
+pub fn weigh<'a>(block: &'a Block, times: f64, visit: &mut impl FnMut(&'a Inst, f64)) {
+    for inst in &block.insts {
+        visit(inst, times);
+        let inner = if let Inst::Loop(repeat) = inst { times * passes(repeat) } else { times };
+        inst.blocks().for_each(|block| weigh(block, inner, visit));
+    }
+}
+
+/// How many instructions one run of the block executes.
+pub fn instructions(block: &Block) -> f64 {
+    let mut total = 1.0;
+    weigh(block, 1.0, &mut |_, times| total += times);
+    total
+}

@@ -1,0 +1,406 @@
+//! Functions: structured, typed, scalar code in single-assignment form.
+//!
+//! There are no jumps. `break`, `continue` and `return` arrive as flags that guard what follows, which is also what
+//! SIMD masks need. A register is visible from its definition to the end of its block.
+//!
+//! Invariant: an [`Access`] is inside its field whenever it runs. Lowering ensures that with a [`Inst::Check`] or an
+//! edge rule before it, so no pass may move an access up.
+
+use smallvec::SmallVec;
+
+use crate::{BinaryOp, Const, FieldId, Input, ReduceOp, SiteId, Ty, UnaryOp};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Reg(pub u32);
+
+impl Reg {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A scalar that stays on the device between launches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Slot(pub u32);
+
+/// Names one of the enclosing `forall`'s reductions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ReductionId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operand {
+    Reg(Reg),
+    Const(Const),
+}
+
+impl Operand {
+    pub const TRUE: Operand = Operand::Const(Const { ty: Ty::Bool, bits: 1 });
+    pub const FALSE: Operand = Operand::Const(Const { ty: Ty::Bool, bits: 0 });
+
+    pub fn reg(self) -> Option<Reg> {
+        match self {
+            Operand::Reg(reg) => Some(reg),
+            Operand::Const(_) => None,
+        }
+    }
+
+    pub fn constant(self) -> Option<Const> {
+        match self {
+            Operand::Reg(_) => None,
+            Operand::Const(value) => Some(value),
+        }
+    }
+
+    /// The value, if this is an integer constant.
+    pub fn integer(self) -> Option<i64> {
+        self.constant().filter(|value| value.ty.is_integer()).map(Const::as_i64)
+    }
+
+    /// The type, given those of the function's registers.
+    pub fn ty(self, types: &[Ty]) -> Ty {
+        match self {
+            Operand::Reg(reg) => types[reg.index()],
+            Operand::Const(value) => value.ty,
+        }
+    }
+}
+
+impl From<Reg> for Operand {
+    fn from(reg: Reg) -> Operand {
+        Operand::Reg(reg)
+    }
+}
+
+impl<T: Into<Const>> From<T> for Operand {
+    fn from(value: T) -> Operand {
+        Operand::Const(value.into())
+    }
+}
+
+pub type Index = SmallVec<[Operand; 3]>;
+
+/// One scalar of one element of a field.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub field: FieldId,
+    pub index: Index,
+    pub component: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Expr {
+    Unary(UnaryOp, Operand),
+    Binary(BinaryOp, Operand, Operand),
+    /// Condition, then the values for true and false.
+    Select(Operand, Operand, Operand),
+    /// The option at an `i32` index; any of them if the index is outside.
+    Pick(Operand, Vec<Operand>),
+    Load(Access),
+    Input(Input),
+    /// In a plan: waits for the device, and reads a slot.
+    Fetch(Slot),
+}
+
+impl Expr {
+    /// Whether the value depends on the operands alone.
+    pub fn is_pure(&self) -> bool {
+        !matches!(self, Expr::Load(_) | Expr::Input(_) | Expr::Fetch(_))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Inst {
+    Let(Reg, Expr),
+    Store(Access, Operand),
+    /// An update that no other iteration's update can undo.
+    Atomic {
+        op: ReduceOp,
+        access: Access,
+        value: Operand,
+        old: Option<Reg>,
+    },
+    Reduce(ReductionId, Operand),
+    /// A fault unless `holds`. Nothing after a failed check runs.
+    Check {
+        holds: Operand,
+        site: SiteId,
+        values: Vec<Operand>,
+    },
+    Print {
+        site: SiteId,
+        values: Vec<Operand>,
+    },
+    If(Box<If>),
+    Loop(Box<Loop>),
+    Forall(Box<Forall>),
+    Swap(FieldId, FieldId, SiteId),
+    /// Runs one frame.
+    Advance,
+    /// In a kernel.
+    SetSlot(Slot, Operand),
+    /// In a plan: starts the launch with that index.
+    Launch(u32, Vec<Operand>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Block {
+    pub insts: Vec<Inst>,
+    pub yields: Vec<Operand>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct If {
+    pub cond: Operand,
+    pub then: Block,
+    pub otherwise: Block,
+    /// What the block that ran yields.
+    pub results: Vec<Reg>,
+}
+
+/// Runs `header` and then `body` while `counter < count` and the header yields true.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Loop {
+    /// An `i32` that counts passes from 0, and wraps if there is no `count`.
+    pub counter: Reg,
+    pub count: Option<Operand>,
+    pub carried: Vec<Carried>,
+    /// Its registers are visible in the body.
+    pub header: Block,
+    /// Yields the next value of each carried variable.
+    pub body: Block,
+}
+
+impl Loop {
+    /// Whether only `count` ends it.
+    pub fn is_counted(&self) -> bool {
+        self.count.is_some() && self.header.insts.is_empty() && self.header.yields[0] == Operand::TRUE
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Carried {
+    pub init: Operand,
+    /// The value during a pass.
+    pub param: Reg,
+    /// The value after the loop.
+    pub result: Reg,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Forall {
+    pub axes: Vec<Axis>,
+    pub reductions: Vec<Reduction>,
+    pub body: Block,
+    /// Where it stands; its text names the kernel.
+    pub site: SiteId,
+}
+
+/// `index` runs from 0 up to `count`, which may be negative.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Axis {
+    pub index: Reg,
+    pub count: Operand,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Reduction {
+    pub id: ReductionId,
+    pub op: ReduceOp,
+    /// After the loop: all that was reduced, or the identity.
+    pub total: Reg,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Function {
+    /// Of each register.
+    pub types: Vec<Ty>,
+    /// The first this many registers are given by the caller.
+    pub params: u32,
+    pub body: Block,
+}
+
+/// One body for the shared and the mutable walk over an instruction's own operands.
+macro_rules! each_operand {
+    ($inst:expr, $visit:expr, $iter:ident, $($mutable:tt)?) => {
+        match $inst {
+            Inst::Let(_, expr) => match expr {
+                Expr::Unary(_, a) => $visit(a),
+                Expr::Binary(_, a, b) => [a, b].into_iter().for_each($visit),
+                Expr::Select(cond, a, b) => [cond, a, b].into_iter().for_each($visit),
+                Expr::Pick(index, options) => options.$iter().chain([index]).for_each($visit),
+                Expr::Load(access) => access.index.$iter().for_each($visit),
+                Expr::Input(_) | Expr::Fetch(_) => {}
+            },
+            Inst::Store(access, value) | Inst::Atomic { access, value, .. } => {
+                access.index.$iter().chain([value]).for_each($visit)
+            }
+            Inst::Reduce(_, value) | Inst::SetSlot(_, value) => $visit(value),
+            Inst::Check { holds, values, .. } => values.$iter().chain([holds]).for_each($visit),
+            Inst::Print { values, .. } | Inst::Launch(_, values) => values.$iter().for_each($visit),
+            Inst::If(branch) => $visit(&$($mutable)? branch.cond),
+            Inst::Loop(repeat) => {
+                let inits = repeat.carried.$iter().map(|carried| &$($mutable)? carried.init);
+                inits.chain(repeat.count.$iter()).for_each($visit)
+            }
+            Inst::Forall(forall) => forall.axes.$iter().map(|axis| &$($mutable)? axis.count).for_each($visit),
+            Inst::Swap(..) | Inst::Advance => {}
+        }
+    };
+}
+
+impl Inst {
+    /// Visits the operands outside nested blocks.
+    pub fn each_operand(&self, mut visit: impl FnMut(Operand)) {
+        let mut visit = |operand: &Operand| visit(*operand);
+        each_operand!(self, &mut visit, iter,)
+    }
+
+    pub fn each_operand_mut(&mut self, mut visit: impl FnMut(&mut Operand)) {
+        each_operand!(self, &mut visit, iter_mut, mut)
+    }
+
+    /// Visits the operands, those in nested blocks too.
+    pub fn each_use(&self, visit: &mut impl FnMut(Operand)) {
+        self.each_operand(&mut *visit);
+        self.blocks().for_each(|block| block.each_use(visit));
+    }
+
+    /// The registers that later instructions of the same block can use.
+    pub fn results(&self) -> SmallVec<[Reg; 4]> {
+        match self {
+            Inst::Let(reg, _) | Inst::Atomic { old: Some(reg), .. } => SmallVec::from_slice(&[*reg]),
+            Inst::If(branch) => branch.results.iter().copied().collect(),
+            Inst::Loop(repeat) => repeat.carried.iter().map(|carried| carried.result).collect(),
+            Inst::Forall(forall) => forall.reductions.iter().map(|reduction| reduction.total).collect(),
+            _ => SmallVec::new(),
+        }
+    }
+
+    /// Visits the registers that it defines, for its own blocks or for later instructions.
+    pub fn each_definition_mut(&mut self, mut visit: impl FnMut(&mut Reg)) {
+        match self {
+            Inst::Let(reg, _) | Inst::Atomic { old: Some(reg), .. } => visit(reg),
+            Inst::If(branch) => branch.results.iter_mut().for_each(visit),
+            Inst::Loop(repeat) => {
+                visit(&mut repeat.counter);
+                repeat.carried.iter_mut().flat_map(|carried| [&mut carried.param, &mut carried.result]).for_each(visit);
+            }
+            Inst::Forall(forall) => {
+                forall.axes.iter_mut().for_each(|axis| visit(&mut axis.index));
+                forall.reductions.iter_mut().for_each(|reduction| visit(&mut reduction.total));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
+        match self {
+            Inst::If(branch) => [Some(&branch.then), Some(&branch.otherwise)],
+            Inst::Loop(repeat) => [Some(&repeat.header), Some(&repeat.body)],
+            Inst::Forall(forall) => [Some(&forall.body), None],
+            _ => [None, None],
+        }
+        .into_iter()
+        .flatten()
+    }
+
+    pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
+        match self {
+            Inst::If(branch) => [Some(&mut branch.then), Some(&mut branch.otherwise)],
+            Inst::Loop(repeat) => [Some(&mut repeat.header), Some(&mut repeat.body)],
+            Inst::Forall(forall) => [Some(&mut forall.body), None],
+            _ => [None, None],
+        }
+        .into_iter()
+        .flatten()
+    }
+
+    pub fn access(&self) -> Option<&Access> {
+        match self {
+            Inst::Let(_, Expr::Load(access)) | Inst::Store(access, _) | Inst::Atomic { access, .. } => Some(access),
+            _ => None,
+        }
+    }
+
+    pub fn access_mut(&mut self) -> Option<&mut Access> {
+        match self {
+            Inst::Let(_, Expr::Load(access)) | Inst::Store(access, _) | Inst::Atomic { access, .. } => Some(access),
+            _ => None,
+        }
+    }
+
+    /// The access, if it changes the field.
+    pub fn written(&self) -> Option<&Access> {
+        self.access().filter(|_| !matches!(self, Inst::Let(..)))
+    }
+
+    /// Whether `test` holds for this instruction or one inside it.
+    pub fn any(&self, test: &mut impl FnMut(&Inst) -> bool) -> bool {
+        test(self) || self.blocks().any(|block| block.any(test))
+    }
+
+    /// Whether it is or holds something that only the host can start.
+    pub fn needs_host(&self) -> bool {
+        self.any(&mut |inst| matches!(inst, Inst::Forall(_) | Inst::Swap(..) | Inst::Advance))
+    }
+}
+
+impl Block {
+    /// Visits every instruction, each before those inside it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Inst)) {
+        for inst in &self.insts {
+            visit(inst);
+            inst.blocks().for_each(|block| block.walk(visit));
+        }
+    }
+
+    pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Inst)) {
+        for inst in &mut self.insts {
+            visit(inst);
+            inst.blocks_mut().for_each(|block| block.walk_mut(visit));
+        }
+    }
+
+    pub fn any(&self, test: &mut impl FnMut(&Inst) -> bool) -> bool {
+        self.insts.iter().any(|inst| inst.any(test))
+    }
+
+    pub fn each_use(&self, visit: &mut impl FnMut(Operand)) {
+        self.insts.iter().for_each(|inst| inst.each_use(visit));
+        self.yields.iter().copied().for_each(visit);
+    }
+
+    pub fn each_use_mut(&mut self, visit: &mut impl FnMut(&mut Operand)) {
+        for inst in &mut self.insts {
+            inst.each_operand_mut(&mut *visit);
+            inst.blocks_mut().for_each(|block| block.each_use_mut(visit));
+        }
+        self.yields.iter_mut().for_each(visit);
+    }
+
+    /// Replaces each instruction, innermost first, with those that `expand` adds to the list.
+    pub fn rewrite(&mut self, expand: &mut impl FnMut(Inst, &mut Vec<Inst>)) {
+        for mut inst in std::mem::take(&mut self.insts) {
+            inst.blocks_mut().for_each(|block| block.rewrite(expand));
+            expand(inst, &mut self.insts);
+        }
+    }
+
+    /// The expression that defines each of `count` registers, for those that a `Let` in here defines.
+    pub fn definitions(&self, count: usize) -> Vec<Option<&Expr>> {
+        let mut definitions = vec![None; count];
+        self.walk(&mut |inst| {
+            if let Inst::Let(reg, expr) = inst {
+                definitions[reg.index()] = Some(expr);
+            }
+        });
+        definitions
+    }
+
+    /// How often each of `count` registers is used in here.
+    pub fn use_counts(&self, count: usize) -> Vec<u32> {
+        let mut uses = vec![0; count];
+        self.each_use(&mut |operand| operand.reg().into_iter().for_each(|reg| uses[reg.index()] += 1));
+        uses
+    }
+}

@@ -1,0 +1,70 @@
+//! What a scene can read of the world outside its fields.
+
+use crate::{Const, Module, Ty};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Input {
+    Frame,
+    /// How many entry points have begun since the reset. With the seed, it keys the random numbers.
+    Run,
+    /// The low or high half of the seed.
+    Seed(u8),
+    MousePos(u8),
+    MouseDelta(u8),
+    MouseLeft,
+    MouseRight,
+    /// An index into [`KEY_NAMES`].
+    Key(u8),
+    Param {
+        param: u32,
+        component: u32,
+    },
+}
+
+#[rustfmt::skip]
+pub const KEY_NAMES: [&str; 48] = [
+    "a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l", "m", "n", "o", "p", "q", "r", "s", "t", "u", "v", "w",
+    "x", "y", "z", "0", "1", "2", "3", "4", "5", "6", "7", "8", "9",
+    "space", "enter", "tab", "escape", "backspace", "left", "right", "up", "down", "shift", "ctrl", "alt",
+];
+
+/// The mouse and keyboard during one frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Controls {
+    /// In view coordinates.
+    pub mouse_pos: [f32; 2],
+    pub mouse_delta: [f32; 2],
+    pub mouse_left: bool,
+    pub mouse_right: bool,
+    /// Bit `k` is set while `KEY_NAMES[k]` is held.
+    pub keys: u64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Inputs {
+    pub frame: i32,
+    pub run: u32,
+    pub seed: u64,
+    pub controls: Controls,
+    pub params: Vec<Vec<Const>>,
+}
+
+impl Inputs {
+    pub fn new(module: &Module, seed: u64) -> Inputs {
+        Inputs { seed, params: module.params.iter().map(|param| param.default.clone()).collect(), ..Inputs::default() }
+    }
+
+    pub fn read(&self, input: Input) -> Const {
+        match input {
+            Input::Frame => self.frame.into(),
+            Input::Run => self.run.into(),
+            Input::Seed(half) => Const::integer(Ty::U32, (self.seed >> (32 * half)) as i64),
+            Input::MousePos(axis) => self.controls.mouse_pos[usize::from(axis)].into(),
+            Input::MouseDelta(axis) => self.controls.mouse_delta[usize::from(axis)].into(),
+            Input::MouseLeft => self.controls.mouse_left.into(),
+            Input::MouseRight => self.controls.mouse_right.into(),
+            Input::Key(key) => (self.controls.keys >> key & 1 == 1).into(),
+            Input::Param { param, component } => self.params[param as usize][component as usize],
+        }
+    }
+}

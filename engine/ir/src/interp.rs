@@ -1,0 +1,186 @@
+//! Runs a function one instruction at a time: plain, serial, and the definition of what the IR means.
+//!
+//! With a [`World`] of plain arrays it is the oracle for the back ends. It also evaluates constants, and runs the
+//! host's side of a plan.
+
+use smallvec::SmallVec;
+
+use crate::device::Stop;
+use crate::{
+    Access, Block, Const, Expr, FieldId, Forall, Function, Input, Inst, Loop, Operand, Reduction, SiteId, Slot,
+};
+
+/// What a function can do besides compute. Each user provides the part that its functions hold.
+#[allow(unused_variables)]
+pub trait World {
+    fn input(&self, input: Input) -> Const {
+        unreachable!("this function reads no input")
+    }
+    fn load(&self, field: FieldId, index: &[u32], component: u32) -> Const {
+        unreachable!("this function reads no field")
+    }
+    fn store(&mut self, field: FieldId, index: &[u32], component: u32, value: Const) {
+        unreachable!("this function writes no field")
+    }
+    fn print(&mut self, site: SiteId, values: &[u64]) {
+        unreachable!("this function prints nothing")
+    }
+    fn swap(&mut self, a: FieldId, b: FieldId) {
+        unreachable!("this function swaps nothing")
+    }
+    fn advance(&mut self) -> Result<(), Stop> {
+        unreachable!("only a test advances")
+    }
+    fn launch(&mut self, launch: u32, args: &[u64]) -> Result<(), Stop> {
+        unreachable!("only a plan launches")
+    }
+    fn fetch(&mut self, slot: Slot) -> Result<u64, Stop> {
+        unreachable!("only a plan fetches")
+    }
+    /// Called before each pass of a loop, so that a long run can be stopped.
+    fn next_pass(&mut self) -> Result<(), Stop> {
+        Ok(())
+    }
+}
+
+/// Runs `function`, and returns what it yields.
+pub fn run(function: &Function, world: &mut impl World) -> Result<Vec<Const>, Stop> {
+    let registers = function.types.iter().map(|&ty| Const::zero(ty)).collect();
+    let mut interpreter = Interpreter { registers, totals: Vec::new(), world };
+    interpreter.block(&function.body)?;
+    Ok(function.body.yields.iter().map(|&operand| interpreter.value(operand)).collect())
+}
+
+struct Interpreter<'a, W> {
+    registers: Vec<Const>,
+    /// The running `forall`'s reductions so far.
+    totals: Vec<(Reduction, Const)>,
+    world: &'a mut W,
+}
+
+impl<W: World> Interpreter<'_, W> {
+    fn value(&self, operand: Operand) -> Const {
+        match operand {
+            Operand::Reg(reg) => self.registers[reg.index()],
+            Operand::Const(value) => value,
+        }
+    }
+
+    fn bits(&self, operands: &[Operand]) -> SmallVec<[u64; 8]> {
+        operands.iter().map(|&operand| self.value(operand).bits).collect()
+    }
+
+    fn index(&self, access: &Access) -> SmallVec<[u32; 8]> {
+        access.index.iter().map(|&operand| self.value(operand).bits as u32).collect()
+    }
+
+    fn block(&mut self, block: &Block) -> Result<(), Stop> {
+        block.insts.iter().try_for_each(|inst| self.inst(inst))
+    }
+
+    fn inst(&mut self, inst: &Inst) -> Result<(), Stop> {
+        match inst {
+            Inst::Let(reg, expr) => self.registers[reg.index()].bits = self.expr(expr)?,
+            Inst::Store(access, value) => {
+                self.world.store(access.field, &self.index(access), access.component, self.value(*value));
+            }
+            Inst::Atomic { op, access, value, old } => {
+                let index = self.index(access);
+                let before = self.world.load(access.field, &index, access.component);
+                self.world.store(access.field, &index, access.component, op.binary().eval(before, self.value(*value)));
+                if let Some(old) = old {
+                    self.registers[old.index()] = before;
+                }
+            }
+            Inst::Reduce(id, value) => {
+                let value = self.value(*value);
+                let (reduction, total) =
+                    self.totals.iter_mut().find(|(reduction, _)| reduction.id == *id).expect("verified to be listed");
+                *total = reduction.op.binary().eval(*total, Const::number(total.ty, value.as_f64()));
+            }
+            Inst::Check { holds, site, values } => {
+                if !self.value(*holds).is_true() {
+                    return Err(Stop::Fault { site: *site, values: self.bits(values).to_vec(), frame: None });
+                }
+            }
+            Inst::Print { site, values } => self.world.print(*site, &self.bits(values)),
+            Inst::If(branch) => {
+                let block = if self.value(branch.cond).is_true() { &branch.then } else { &branch.otherwise };
+                self.block(block)?;
+                for (result, &value) in branch.results.iter().zip(&block.yields) {
+                    self.registers[result.index()] = self.value(value);
+                }
+            }
+            Inst::Loop(repeat) => self.repeat(repeat)?,
+            Inst::Forall(forall) => self.forall(forall)?,
+            Inst::Swap(a, b, _) => self.world.swap(*a, *b),
+            Inst::Advance => self.world.advance()?,
+            Inst::Launch(launch, args) => self.world.launch(*launch, &self.bits(args))?,
+            Inst::SetSlot(..) => unreachable!("kernels are compiled, not interpreted"),
+        }
+        Ok(())
+    }
+
+    fn expr(&mut self, expr: &Expr) -> Result<u64, Stop> {
+        let value = match expr {
+            Expr::Unary(op, a) => op.eval(self.value(*a)),
+            Expr::Binary(op, a, b) => op.eval(self.value(*a), self.value(*b)),
+            Expr::Select(cond, a, b) => self.value(if self.value(*cond).is_true() { *a } else { *b }),
+            Expr::Pick(index, options) => {
+                self.value(*options.get(self.value(*index).bits as usize).unwrap_or(&options[0]))
+            }
+            Expr::Load(access) => self.world.load(access.field, &self.index(access), access.component),
+            Expr::Input(input) => self.world.input(*input),
+            Expr::Fetch(slot) => return self.world.fetch(*slot),
+        };
+        Ok(value.bits)
+    }
+
+    fn repeat(&mut self, repeat: &Loop) -> Result<(), Stop> {
+        let count = repeat.count.map_or(i64::MAX, |count| self.value(count).as_i64());
+        let mut values: SmallVec<[Const; 8]> = repeat.carried.iter().map(|carried| self.value(carried.init)).collect();
+        for pass in 0..count {
+            self.world.next_pass()?;
+            self.registers[repeat.counter.index()] = (pass as i32).into();
+            for (carried, &value) in repeat.carried.iter().zip(&values) {
+                self.registers[carried.param.index()] = value;
+            }
+            self.block(&repeat.header)?;
+            if !self.value(repeat.header.yields[0]).is_true() {
+                break;
+            }
+            self.block(&repeat.body)?;
+            for (value, &next) in values.iter_mut().zip(&repeat.body.yields) {
+                *value = self.value(next);
+            }
+        }
+        for (carried, value) in repeat.carried.iter().zip(values) {
+            self.registers[carried.result.index()] = value;
+        }
+        Ok(())
+    }
+
+    fn forall(&mut self, forall: &Forall) -> Result<(), Stop> {
+        let start = |&reduction: &Reduction| {
+            let ty = self.registers[reduction.total.index()].ty;
+            (reduction, reduction.op.identity(reduction.op.accumulator(ty)))
+        };
+        self.totals = forall.reductions.iter().map(start).collect();
+        self.iterate(forall, 0)?;
+        for (reduction, total) in std::mem::take(&mut self.totals) {
+            let register = &mut self.registers[reduction.total.index()];
+            *register = Const::number(register.ty, total.as_f64());
+        }
+        Ok(())
+    }
+
+    fn iterate(&mut self, forall: &Forall, depth: usize) -> Result<(), Stop> {
+        let Some(axis) = forall.axes.get(depth) else { return self.block(&forall.body) };
+        for index in 0..self.value(axis.count).as_i64() {
+            self.world.next_pass()?;
+            self.registers[axis.index.index()] = (index as i32).into();
+            self.iterate(forall, depth + 1)?;
+        }
+        Ok(())
+    }
+}

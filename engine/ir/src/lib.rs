@@ -1,0 +1,34 @@
+//! The one IR that every Vortica feature lowers to, and all that back ends share.
+//!
+//! A front end makes a [`Module`]. [`passes`] optimise its functions, [`plan`] cuts them into launches, and
+//! [`layout`] says where fields live. [`interp`] runs the same functions before any of that, as the oracle.
+//!
+//! Nothing here knows the syntax, wgpu or Cranelift.
+
+mod builder;
+pub mod cost;
+pub mod device;
+mod drawing;
+mod element;
+mod function;
+mod inputs;
+pub mod interp;
+pub mod lanes;
+pub mod layout;
+mod module;
+mod ops;
+pub mod ownership;
+pub mod passes;
+pub mod plan;
+pub mod print;
+mod scalar;
+pub mod verify;
+
+pub use builder::Builder;
+pub use drawing::*;
+pub use element::*;
+pub use function::*;
+pub use inputs::*;
+pub use module::*;
+pub use ops::*;
+pub use scalar::*;

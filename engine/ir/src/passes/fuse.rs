@@ -1,0 +1,95 @@
+//! Joins neighbouring `forall`s over the same counts, when no iteration can see the difference.
+
+use rustc_hash::FxHashMap;
+
+use crate::ownership::Ownership;
+use crate::{Access, Block, Expr, FieldId, Forall, Function, Inst, Operand, ReductionId};
+
+/// Past this many instructions, one more launch costs less than compiling a longer one.
+const MAX_FUSED_SIZE: usize = 2000;
+
+pub(super) fn fuse(function: &mut Function) {
+    let registers = function.types.len();
+    function.body.rewrite(&mut |inst, out| {
+        let earlier = out.iter().rposition(|inst| !is_movable(inst));
+        if let (Inst::Forall(second), Some(at)) = (&inst, earlier)
+            && let Inst::Forall(first) = &out[at]
+            && !out[at + 1..].iter().chain([&inst]).any(|later| uses_totals(later, first))
+            && let Some(both) = join(first, second, registers)
+        {
+            out.remove(at);
+            return out.push(Inst::Forall(Box::new(both)));
+        }
+        out.push(inst);
+    });
+}
+
+/// Whether a `forall` can be moved past it.
+fn is_movable(inst: &Inst) -> bool {
+    matches!(inst, Inst::Let(_, expr) if !matches!(expr, Expr::Load(_)))
+}
+
+fn uses_totals(inst: &Inst, forall: &Forall) -> bool {
+    let mut used = false;
+    inst.each_use(&mut |operand| used |= forall.reductions.iter().any(|reduction| operand == reduction.total.into()));
+    used
+}
+
+fn size(block: &Block) -> usize {
+    let mut size = 0;
+    block.walk(&mut |_| size += 1);
+    size
+}
+
+fn join(first: &Forall, second: &Forall, registers: usize) -> Option<Forall> {
+    let counts = |forall: &Forall| forall.axes.iter().map(|axis| axis.count).collect::<Vec<_>>();
+    let prints = |forall: &Forall| forall.body.any(&mut |inst| matches!(inst, Inst::Print { .. }));
+    let too_long = size(&first.body) + size(&second.body) > MAX_FUSED_SIZE;
+    if counts(first) != counts(second) || prints(first) || prints(second) || too_long {
+        return None;
+    }
+    let mut second = second.clone();
+    second.body.each_use_mut(&mut |operand| {
+        if let Some(axis) = second.axes.iter().position(|axis| *operand == Operand::Reg(axis.index)) {
+            *operand = first.axes[axis].index.into();
+        }
+    });
+    let next_id = first.reductions.iter().map(|reduction| reduction.id.0 + 1).max().unwrap_or(0);
+    let renumber = |id: &mut ReductionId| id.0 += next_id;
+    second.reductions.iter_mut().for_each(|reduction| renumber(&mut reduction.id));
+    second.body.walk_mut(&mut |inst| {
+        if let Inst::Reduce(id, _) = inst {
+            renumber(id);
+        }
+    });
+    let mut both = first.clone();
+    both.body.insts.extend(second.body.insts.iter().cloned());
+    both.reductions.extend(&second.reductions);
+    let ownership = Ownership::new(&both.axes, &both.body, registers);
+    let (earlier, later) = (touches(&first.body), touches(&second.body));
+    let is_unseen = earlier.iter().all(|(field, early)| match later.get(field) {
+        Some(late) if early.writes || late.writes => {
+            ownership.are_private(&[&early.accesses[..], &late.accesses].concat())
+        }
+        _ => true,
+    });
+    is_unseen.then_some(both)
+}
+
+#[derive(Default)]
+struct Touches<'a> {
+    accesses: Vec<&'a Access>,
+    writes: bool,
+}
+
+fn touches(block: &Block) -> FxHashMap<FieldId, Touches<'_>> {
+    let mut fields: FxHashMap<FieldId, Touches> = FxHashMap::default();
+    block.walk(&mut |inst| {
+        if let Some(access) = inst.access() {
+            let touches = fields.entry(access.field).or_default();
+            touches.accesses.push(access);
+            touches.writes |= inst.written().is_some();
+        }
+    });
+    fields
+}

@@ -1,0 +1,275 @@
+//! Rebuilds a function in one forward walk: folds constants, shares repeated expressions and loads, drops checks and
+//! branches that intervals decide, unrolls short loops, and flattens short branches into selects.
+
+use rustc_hash::FxHashMap;
+
+use super::Interval;
+use super::facts::Facts;
+use crate::{
+    Access, Axis, Block, Carried, Expr, FieldId, Forall, Function, If, Index, Input, Inst, Loop, Operand, Reduction,
+    Reg, Ty,
+};
+
+const MAX_UNROLLED_PASSES: i64 = 32;
+/// In instructions, before they are simplified.
+const MAX_UNROLLED_SIZE: u64 = 8192;
+const MAX_FLATTENED_SIZE: usize = 12;
+/// For each component of a field; more would make looking one up slow.
+const MAX_REMEMBERED_LOADS: usize = 128;
+
+/// `known` bounds the first parameters.
+pub(super) fn simplify(function: &Function, known: &[Interval], expand_division: bool) -> Function {
+    let mut simplifier = Simplifier {
+        types: &function.types,
+        renamed: vec![Operand::FALSE; function.types.len()],
+        facts: Facts::default(),
+        memory: Memory::default(),
+    };
+    simplifier.facts.expand_division = expand_division;
+    for param in 0..function.params {
+        simplifier.rename(Reg(param), known.get(param as usize).copied());
+    }
+    let yields = simplifier.inline(&function.body);
+    simplifier.facts.out.finish(function.params, yields)
+}
+
+/// The values that loads and inputs are known to give.
+#[derive(Clone, Default)]
+struct Memory {
+    elements: FxHashMap<(FieldId, u32), Vec<(Index, Operand)>>,
+    inputs: FxHashMap<Input, Operand>,
+}
+
+impl Memory {
+    fn get(&self, access: &Access) -> Option<Operand> {
+        let known = self.elements.get(&(access.field, access.component))?;
+        known.iter().find(|(index, _)| *index == access.index).map(|&(_, value)| value)
+    }
+
+    fn remember(&mut self, access: &Access, value: Operand) {
+        let known = self.elements.entry((access.field, access.component)).or_default();
+        if known.len() < MAX_REMEMBERED_LOADS {
+            known.push((access.index.clone(), value));
+        }
+    }
+
+    /// Forgets what `inst`, apart from the blocks in it, may change.
+    fn clobber(&mut self, inst: &Inst) {
+        match (inst, inst.written()) {
+            (_, Some(access)) => drop(self.elements.remove(&(access.field, access.component))),
+            (Inst::Swap(a, b, _), _) => self.elements.retain(|(field, _), _| field != a && field != b),
+            (Inst::Advance, _) => *self = Memory::default(),
+            _ => {}
+        }
+    }
+
+    fn clobber_all(&mut self, block: &Block) {
+        block.walk(&mut |inst| self.clobber(inst));
+    }
+}
+
+struct Simplifier<'a> {
+    types: &'a [Ty],
+    /// What stands for each old register in the new function.
+    renamed: Vec<Operand>,
+    facts: Facts,
+    memory: Memory,
+}
+
+impl Simplifier<'_> {
+    fn get(&self, operand: Operand) -> Operand {
+        operand.reg().map_or(operand, |reg| self.facts.settled(self.renamed[reg.index()]))
+    }
+
+    fn get_all(&self, operands: &[Operand]) -> Vec<Operand> {
+        operands.iter().map(|&operand| self.get(operand)).collect()
+    }
+
+    fn rename(&mut self, old: Reg, interval: Option<Interval>) -> Reg {
+        let new = self.facts.reg(self.types[old.index()], interval);
+        self.renamed[old.index()] = new.into();
+        new
+    }
+
+    fn alias(&mut self, old: impl IntoIterator<Item = Reg>, values: &[Operand]) {
+        old.into_iter().zip(values).for_each(|(reg, &value)| self.renamed[reg.index()] = value);
+    }
+
+    /// Adds the block's instructions to the current one, and returns what it yields.
+    fn inline(&mut self, block: &Block) -> Vec<Operand> {
+        block.insts.iter().for_each(|inst| self.inst(inst));
+        self.get_all(&block.yields)
+    }
+
+    /// A block of its own, in which `cond` is `truth`.
+    fn guarded(&mut self, block: &Block, cond: Operand, truth: bool) -> Block {
+        let (mark, memory) = (self.facts.mark(), self.memory.clone());
+        self.facts.assume(cond, truth);
+        self.facts.out.open();
+        let yields = self.inline(block);
+        self.facts.forget_since(mark);
+        self.memory = memory;
+        self.facts.out.close(yields)
+    }
+
+    fn inst(&mut self, inst: &Inst) {
+        match inst {
+            Inst::Let(reg, expr) => self.renamed[reg.index()] = self.expr(self.types[reg.index()], expr),
+            Inst::If(branch) => self.branch(branch),
+            Inst::Loop(repeat) => self.repeat(repeat),
+            Inst::Forall(forall) => self.forall(forall),
+            Inst::Check { holds, .. } if self.get(*holds) == Operand::TRUE => {}
+            _ => self.effect(inst.clone()),
+        }
+    }
+
+    fn effect(&mut self, mut inst: Inst) {
+        inst.each_operand_mut(|operand| *operand = self.get(*operand));
+        inst.each_definition_mut(|reg| *reg = self.rename(*reg, None));
+        self.memory.clobber(&inst);
+        match &inst {
+            Inst::Store(access, value) => self.memory.remember(access, *value),
+            Inst::Check { holds, .. } => self.facts.assume(*holds, true),
+            _ => {}
+        }
+        self.facts.out.push(inst);
+    }
+
+    fn expr(&mut self, ty: Ty, expr: &Expr) -> Operand {
+        match *expr {
+            Expr::Unary(op, a) => self.facts.unary(op, self.get(a)),
+            Expr::Binary(op, a, b) => self.facts.binary(op, self.get(a), self.get(b)),
+            Expr::Select(cond, a, b) => self.facts.select(self.get(cond), self.get(a), self.get(b)),
+            Expr::Pick(index, ref options) => self.facts.pick(self.get(index), self.get_all(options)),
+            Expr::Load(ref access) => {
+                let access = Access { index: access.index.iter().map(|&index| self.get(index)).collect(), ..*access };
+                self.memory.get(&access).unwrap_or_else(|| {
+                    let value = self.read(ty, Expr::Load(access.clone()));
+                    self.memory.remember(&access, value);
+                    value
+                })
+            }
+            Expr::Input(input) => self.memory.inputs.get(&input).copied().unwrap_or_else(|| {
+                let value = self.read(ty, expr.clone());
+                self.memory.inputs.insert(input, value);
+                value
+            }),
+            Expr::Fetch(_) => self.read(ty, expr.clone()),
+        }
+    }
+
+    fn read(&mut self, ty: Ty, expr: Expr) -> Operand {
+        let reg = self.facts.reg(ty, None);
+        self.facts.out.push(Inst::Let(reg, expr));
+        reg.into()
+    }
+
+    fn branch(&mut self, branch: &If) {
+        let cond = self.get(branch.cond);
+        if let Operand::Const(truth) = cond {
+            let values = self.inline(if truth.is_true() { &branch.then } else { &branch.otherwise });
+            return self.alias(branch.results.iter().copied(), &values);
+        }
+        let mut then = self.guarded(&branch.then, cond, true);
+        let mut otherwise = self.guarded(&branch.otherwise, cond, false);
+        let pairs: Vec<_> = then.yields.drain(..).zip(otherwise.yields.drain(..)).collect();
+        let is_pure = |inst: &Inst| matches!(inst, Inst::Let(_, expr) if expr.is_pure());
+        if then.insts.len() + otherwise.insts.len() <= MAX_FLATTENED_SIZE
+            && then.insts.iter().chain(&otherwise.insts).all(is_pure)
+        {
+            self.facts.out.extend(then.insts);
+            self.facts.out.extend(otherwise.insts);
+            let values: Vec<_> = pairs.into_iter().map(|(a, b)| self.facts.select(cond, a, b)).collect();
+            return self.alias(branch.results.iter().copied(), &values);
+        }
+        let mut results = Vec::new();
+        for (&old, (a, b)) in branch.results.iter().zip(pairs) {
+            if a == b || (a.constant().is_some() && b.constant().is_some()) {
+                self.renamed[old.index()] = self.facts.select(cond, a, b);
+            } else {
+                results.push(self.rename(old, Some(self.facts.interval(a).union(self.facts.interval(b)))));
+                then.yields.push(a);
+                otherwise.yields.push(b);
+            }
+        }
+        self.memory.clobber_all(&then);
+        self.memory.clobber_all(&otherwise);
+        self.facts.out.push(Inst::If(Box::new(If { cond, then, otherwise, results })));
+    }
+
+    fn repeat(&mut self, repeat: &Loop) {
+        let count = repeat.count.map(|count| self.get(count));
+        let mut values: Vec<_> = repeat.carried.iter().map(|carried| self.get(carried.init)).collect();
+        match count.and_then(Operand::integer) {
+            Some(passes) if repeat.is_counted() && (passes <= 1 || unrolled_size(repeat, passes).is_some()) => {
+                for pass in 0..passes {
+                    self.renamed[repeat.counter.index()] = (pass as i32).into();
+                    self.alias(repeat.carried.iter().map(|carried| carried.param), &values);
+                    values = self.inline(&repeat.body);
+                }
+            }
+            _ => self.keep_loop(repeat, count, &mut values),
+        }
+        self.alias(repeat.carried.iter().map(|carried| carried.result), &values);
+    }
+
+    /// Takes the carried variables' first `values`, and leaves their last.
+    fn keep_loop(&mut self, repeat: &Loop, count: Option<Operand>, values: &mut [Operand]) {
+        self.memory.clobber_all(&repeat.header);
+        self.memory.clobber_all(&repeat.body);
+        let (mark, memory) = (self.facts.mark(), self.memory.clone());
+        let most = count.map(|count| self.facts.interval(count).high.max(1));
+        let counter = self.rename(repeat.counter, most.map(|most| Interval::new(0, most - 1)));
+        let mut carried = Vec::new();
+        let mut nexts = Vec::new();
+        for ((old, &next), value) in repeat.carried.iter().zip(&repeat.body.yields).zip(values) {
+            if next == old.param.into() || (next == *value && next.constant().is_some()) {
+                self.renamed[old.param.index()] = *value;
+            } else {
+                let result = self.facts.reg(self.types[old.result.index()], None);
+                carried.push(Carried { init: *value, param: self.rename(old.param, None), result });
+                nexts.push(next);
+                *value = result.into();
+            }
+        }
+        self.facts.out.open();
+        let cond = self.inline(&repeat.header);
+        self.facts.assume(cond[0], true);
+        let header = self.facts.out.close(cond);
+        self.facts.out.open();
+        self.inline(&repeat.body);
+        let body = self.facts.out.close(self.get_all(&nexts));
+        self.facts.forget_since(mark);
+        self.memory = memory;
+        self.facts.out.push(Inst::Loop(Box::new(Loop { counter, count, carried, header, body })));
+    }
+
+    fn forall(&mut self, forall: &Forall) {
+        let mut axes = Vec::new();
+        for axis in &forall.axes {
+            let count = self.get(axis.count);
+            let last = self.facts.interval(count).high.max(1) - 1;
+            axes.push(Axis { index: self.rename(axis.index, Some(Interval::new(0, last))), count });
+        }
+        self.memory.clobber_all(&forall.body);
+        let body = self.guarded(&forall.body, Operand::TRUE, true);
+        let renamed = |reduction: &Reduction| Reduction { total: self.rename(reduction.total, None), ..*reduction };
+        let reductions = forall.reductions.iter().map(renamed).collect();
+        self.facts.out.push(Inst::Forall(Box::new(Forall { axes, reductions, body, site: forall.site })));
+    }
+}
+
+/// The size of the loop when it and all loops in it are unrolled, if that is worth doing.
+fn unrolled_size(repeat: &Loop, passes: i64) -> Option<u64> {
+    fn size(block: &Block) -> Option<u64> {
+        let sizes = block.insts.iter().map(|inst| match inst {
+            Inst::Loop(inner) if inner.is_counted() => unrolled_size(inner, inner.count?.integer()?),
+            Inst::Loop(_) | Inst::Forall(_) | Inst::Swap(..) | Inst::Advance => None,
+            Inst::Let(_, Expr::Pick(_, options)) => Some(1 + options.len() as u64 / 8),
+            _ => inst.blocks().map(size).chain([Some(1)]).sum(),
+        });
+        sizes.sum()
+    }
+    (passes <= MAX_UNROLLED_PASSES).then_some(())?;
+    Some(size(&repeat.body)?.max(1) * passes.max(0) as u64).filter(|&size| size <= MAX_UNROLLED_SIZE)
+}

@@ -1,0 +1,68 @@
+//! Launches as text.
+
+use super::{Launch, Source};
+use crate::print::{self, list, name_of};
+use crate::{Module, Operand};
+
+fn source(source: &Source) -> String {
+    match source {
+        Source::Const(value) => print::operand(Operand::Const(*value)),
+        Source::Arg(k) => format!("arg{k}"),
+        Source::Slot(slot) => format!("slot{}", slot.0),
+    }
+}
+
+impl Launch {
+    /// Whether it reads, and whether it writes, each of its fields.
+    pub fn field_uses(&self) -> Vec<(bool, bool)> {
+        let mut uses = vec![(false, false); self.fields.len()];
+        self.kernel.function.body.walk(&mut |inst| {
+            if let Some(access) = inst.access() {
+                let (reads, writes) = &mut uses[access.field.index()];
+                *reads |= !matches!(inst, crate::Inst::Store(..));
+                *writes |= inst.written().is_some();
+            }
+        });
+        uses
+    }
+
+    /// What it takes and gives, as `out next f32[256, 256], in t f32[256, 256], scalar arg0 f32`.
+    pub fn signature(&self, module: &Module) -> String {
+        let kernel = &self.kernel;
+        let mut fields: Vec<_> = self.fields.iter().map(|&field| &module[field]).zip(self.field_uses()).collect();
+        fields.sort_by_key(|&(_, (reads, writes))| (!writes, reads));
+        let fields = fields.into_iter().map(|(field, uses)| {
+            let direction = match uses {
+                (true, true) => "inout",
+                (false, true) => "out",
+                _ => "in",
+            };
+            let shape = if field.shape.is_empty() { String::new() } else { format!("{:?}", field.shape) };
+            format!("{direction} {} {}{shape}", field.name, field.type_name)
+        });
+        let inputs = kernel.inputs.iter().zip(&kernel.function.types[kernel.counts.len()..]);
+        let scalars = inputs.map(|(input, ty)| format!("scalar {} {ty}", source(input)));
+        let totals = kernel.reductions.iter().map(|r| format!("{} slot{} {}", name_of(r.op), r.slot.0, r.ty));
+        list(fields.chain(scalars).chain(totals), |part| part)
+    }
+
+    /// Its iterations, as `forall 256, 256`.
+    pub fn domain(&self) -> String {
+        let guard = self.kernel.guard.map(|slot| format!(" if slot{}", slot.0)).unwrap_or_default();
+        match self.kernel.counts.as_slice() {
+            [] => format!("serial{guard}"),
+            counts => format!("forall {}{guard}", list(counts, source)),
+        }
+    }
+
+    /// Its kernel's IR, with the parameters named first.
+    pub fn code(&self, module: &Module) -> String {
+        let axes = self.kernel.counts.iter().map(|count| format!("in 0..{}", source(count)));
+        let inputs = self.kernel.inputs.iter().map(|input| format!("= {}", source(input)));
+        let params = list(axes.chain(inputs).enumerate(), |(k, what)| format!("%{k} {what}"));
+        let function = &self.kernel.function;
+        let body =
+            print::kernel(module, function, &|field| self.fields[field.index()], &|site| self.sites[site.0 as usize]);
+        format!("kernel({params}) {{\n{body}}}\n")
+    }
+}

@@ -1,0 +1,151 @@
+//! Prints functions as text. It names fields and parameters and leaves out source positions, so two versions of a
+//! scene print alike exactly where they do the same.
+
+use crate::{Access, Block, Expr, FieldId, Function, Input, Inst, Module, Operand, Reg, SiteId, Ty};
+
+/// A function of `module`, indented by one level.
+pub fn function(module: &Module, function: &Function) -> String {
+    kernel(module, function, &|field| field, &|site| site)
+}
+
+/// The same, where fields and sites have numbers of the function's own.
+pub(crate) fn kernel(
+    module: &Module,
+    function: &Function,
+    field: &dyn Fn(FieldId) -> FieldId,
+    site: &dyn Fn(SiteId) -> SiteId,
+) -> String {
+    let mut printer = Printer { module, types: &function.types, field, site, text: String::new(), depth: 0 };
+    printer.block(&function.body);
+    printer.text
+}
+
+pub(crate) fn operand(operand: Operand) -> String {
+    match operand {
+        Operand::Reg(reg) => format!("%{}", reg.0),
+        Operand::Const(value) if matches!(value.ty, Ty::U32 | Ty::F64) => format!("{value}{}", value.ty),
+        Operand::Const(value) => value.to_string(),
+    }
+}
+
+pub(crate) fn list<T>(items: impl IntoIterator<Item = T>, show: impl FnMut(T) -> String) -> String {
+    items.into_iter().map(show).collect::<Vec<_>>().join(", ")
+}
+
+fn operands(operands: &[Operand]) -> String {
+    list(operands.iter().copied(), operand)
+}
+
+pub(crate) fn name_of(op: impl std::fmt::Debug) -> String {
+    format!("{op:?}").to_lowercase()
+}
+
+struct Printer<'a> {
+    module: &'a Module,
+    types: &'a [Ty],
+    field: &'a dyn Fn(FieldId) -> FieldId,
+    site: &'a dyn Fn(SiteId) -> SiteId,
+    text: String,
+    depth: usize,
+}
+
+impl Printer<'_> {
+    fn line(&mut self, line: &str) {
+        self.text.extend([&"    ".repeat(self.depth), line, "\n"]);
+    }
+
+    fn typed(&self, reg: Reg) -> String {
+        format!("%{}: {}", reg.0, self.types[reg.index()])
+    }
+
+    fn field(&self, field: FieldId) -> &str {
+        &self.module[(self.field)(field)].name
+    }
+
+    fn access(&self, access: &Access) -> String {
+        format!("{}[{}].{}", self.field(access.field), operands(&access.index), access.component)
+    }
+
+    fn message(&self, site: SiteId, values: &[Operand]) -> String {
+        format!("{:?} ({})", self.module[(self.site)(site)].format(&[]), operands(values))
+    }
+
+    fn block(&mut self, block: &Block) {
+        self.depth += 1;
+        block.insts.iter().for_each(|inst| self.inst(inst));
+        if !block.yields.is_empty() {
+            self.line(&format!("yield {}", operands(&block.yields)));
+        }
+        self.depth -= 1;
+    }
+
+    fn inst(&mut self, inst: &Inst) {
+        let results = list(inst.results(), |reg| self.typed(reg));
+        let assign = if results.is_empty() { "" } else { " = " };
+        self.line(&format!("{results}{assign}{}", self.head(inst)));
+        match inst {
+            Inst::If(branch) => {
+                self.block(&branch.then);
+                if branch.otherwise != Block::default() {
+                    self.line("} else {");
+                    self.block(&branch.otherwise);
+                }
+            }
+            Inst::Loop(repeat) if repeat.is_counted() => self.block(&repeat.body),
+            Inst::Loop(repeat) => {
+                self.block(&repeat.header);
+                self.line("} do {");
+                self.block(&repeat.body);
+            }
+            Inst::Forall(forall) => self.block(&forall.body),
+            _ => return,
+        }
+        self.line("}");
+    }
+
+    fn head(&self, inst: &Inst) -> String {
+        match inst {
+            Inst::Let(_, expr) => self.expr(expr),
+            Inst::Store(access, value) => format!("store {}, {}", self.access(access), operand(*value)),
+            Inst::Atomic { op, access, value, .. } => {
+                format!("atomic_{} {}, {}", name_of(op), self.access(access), operand(*value))
+            }
+            Inst::Reduce(id, value) => format!("reduce r{}, {}", id.0, operand(*value)),
+            Inst::Check { holds, site, values } => {
+                format!("check {}, {}", operand(*holds), self.message(*site, values))
+            }
+            Inst::Print { site, values } => format!("print {}", self.message(*site, values)),
+            Inst::If(branch) => format!("if {} {{", operand(branch.cond)),
+            Inst::Loop(repeat) => {
+                let count = repeat.count.map(operand).unwrap_or_default();
+                let carried = repeat.carried.iter().map(|c| format!(", %{} = {}", c.param.0, operand(c.init)));
+                let test = if repeat.is_counted() { "" } else { " while" };
+                format!("loop %{} in 0..{count}{}{test} {{", repeat.counter.0, carried.collect::<String>())
+            }
+            Inst::Forall(forall) => {
+                let axes = list(&forall.axes, |axis| format!("%{} in 0..{}", axis.index.0, operand(axis.count)));
+                let reductions = forall.reductions.iter().map(|r| format!(", r{} by {}", r.id.0, name_of(r.op)));
+                format!("forall {axes}{} {{", reductions.collect::<String>())
+            }
+            Inst::Swap(a, b, _) => format!("swap {}, {}", self.field(*a), self.field(*b)),
+            Inst::Advance => "advance".into(),
+            Inst::SetSlot(slot, value) => format!("set slot{}, {}", slot.0, operand(*value)),
+            Inst::Launch(launch, args) => format!("launch {launch} ({})", operands(args)),
+        }
+    }
+
+    fn expr(&self, expr: &Expr) -> String {
+        match expr {
+            Expr::Unary(op, a) => format!("{} {}", name_of(op), operand(*a)),
+            Expr::Binary(op, a, b) => format!("{} {}", name_of(op), operands(&[*a, *b])),
+            Expr::Select(cond, a, b) => format!("select {}", operands(&[*cond, *a, *b])),
+            Expr::Pick(index, options) => format!("pick {}, [{}]", operand(*index), operands(options)),
+            Expr::Load(access) => format!("load {}", self.access(access)),
+            Expr::Input(Input::Param { param, component }) => {
+                format!("param {}.{component}", self.module.params[*param as usize].name)
+            }
+            Expr::Input(input) => format!("input {}", name_of(input)),
+            Expr::Fetch(slot) => format!("fetch slot{}", slot.0),
+        }
+    }
+}

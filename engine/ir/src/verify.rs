@@ -1,0 +1,173 @@
+//! Checks that a function is well formed:
+//!
+//! - each register is defined once, and used only where it is visible;
+//! - operands, yields and results have the types that their instruction needs;
+//! - an access has an `i32` for each axis, and names a component that exists;
+//! - `forall`, `swap` and `advance` stand outside any `forall`, and a reduction inside the one that lists it.
+
+use crate::{Access, Block, Expr, Function, Inst, Module, Operand, Reduction, Reg, Site, Ty};
+
+#[derive(Debug, thiserror::Error)]
+#[error("invalid IR: {0}")]
+pub struct Invalid(String);
+
+pub fn verify(module: &Module, function: &Function) -> Result<(), Invalid> {
+    let count = function.types.len();
+    let mut verifier = Verifier {
+        module,
+        types: &function.types,
+        defined: vec![false; count],
+        visible: vec![false; count],
+        scope: Vec::new(),
+        reductions: None,
+    };
+    (0..function.params).try_for_each(|param| verifier.define(Reg(param)))?;
+    verifier.open_block(&function.body).map(drop)
+}
+
+struct Verifier<'a> {
+    module: &'a Module,
+    types: &'a [Ty],
+    defined: Vec<bool>,
+    visible: Vec<bool>,
+    scope: Vec<Reg>,
+    /// Those of the enclosing `forall`.
+    reductions: Option<&'a [Reduction]>,
+}
+
+fn require(holds: bool, what: &str, culprit: &dyn std::fmt::Debug) -> Result<(), Invalid> {
+    if holds { Ok(()) } else { Err(Invalid(format!("{what}: {culprit:?}"))) }
+}
+
+impl<'a> Verifier<'a> {
+    fn define(&mut self, reg: Reg) -> Result<(), Invalid> {
+        require(self.defined.get(reg.index()) == Some(&false), "defined twice, or without a type", &reg)?;
+        self.defined[reg.index()] = true;
+        self.visible[reg.index()] = true;
+        self.scope.push(reg);
+        Ok(())
+    }
+
+    fn leave(&mut self, mark: usize) {
+        self.scope.drain(mark..).for_each(|reg| self.visible[reg.index()] = false);
+    }
+
+    fn ty(&self, operand: Operand) -> Result<Ty, Invalid> {
+        let visible = operand.reg().is_none_or(|reg| self.visible.get(reg.index()) == Some(&true));
+        require(visible, "used where it is not visible", &operand)?;
+        Ok(operand.ty(self.types))
+    }
+
+    fn expect(&self, operand: Operand, ty: Ty) -> Result<(), Invalid> {
+        require(self.ty(operand)? == ty, &format!("not of type {ty}"), &operand)
+    }
+
+    fn types_of(&self, regs: &[Reg]) -> Vec<Ty> {
+        regs.iter().map(|reg| self.types[reg.index()]).collect()
+    }
+
+    fn access(&self, access: &Access) -> Result<Ty, Invalid> {
+        let field = &self.module[access.field];
+        require(access.index.len() == field.shape.len(), "not one index for each axis", access)?;
+        require((access.component as usize) < field.components.len(), "no such component", access)?;
+        access.index.iter().try_for_each(|&index| self.expect(index, Ty::I32))?;
+        Ok(field.components[access.component as usize].ty)
+    }
+
+    /// Checks a block, leaves its registers visible, and returns the types that it yields.
+    fn open_block(&mut self, block: &'a Block) -> Result<Vec<Ty>, Invalid> {
+        for inst in &block.insts {
+            self.inst(inst)?;
+            inst.results().into_iter().try_for_each(|reg| self.define(reg))?;
+        }
+        block.yields.iter().map(|&operand| self.ty(operand)).collect()
+    }
+
+    fn block(&mut self, block: &'a Block, yields: &[Ty]) -> Result<(), Invalid> {
+        let mark = self.scope.len();
+        require(self.open_block(block)? == yields, "yields of the wrong types", &block.yields)?;
+        self.leave(mark);
+        Ok(())
+    }
+
+    fn expr(&self, expr: &Expr, ty: Ty) -> Result<(), Invalid> {
+        let result = match expr {
+            Expr::Unary(op, a) => op.result(self.ty(*a)?),
+            Expr::Binary(op, a, b) => self.expect(*b, self.ty(*a)?).map(|()| op.result(b.ty(self.types)))?,
+            Expr::Select(cond, a, b) => {
+                self.expect(*cond, Ty::Bool)?;
+                self.expect(*a, ty)?;
+                Some(self.ty(*b)?)
+            }
+            Expr::Pick(index, options) => {
+                self.expect(*index, Ty::I32)?;
+                options.iter().try_for_each(|&option| self.expect(option, ty))?;
+                options.first().map(|_| ty)
+            }
+            Expr::Load(access) => Some(self.access(access)?),
+            Expr::Input(_) | Expr::Fetch(_) => Some(ty),
+        };
+        require(result == Some(ty), &format!("does not give {ty}"), expr)
+    }
+
+    fn inst(&mut self, inst: &'a Inst) -> Result<(), Invalid> {
+        let mark = self.scope.len();
+        let results = self.types_of(&inst.results());
+        let is_host_only = matches!(inst, Inst::Forall(_) | Inst::Swap(..) | Inst::Advance | Inst::Launch(..));
+        require(!(is_host_only && self.reductions.is_some()), "inside a forall", inst)?;
+        match inst {
+            Inst::Let(_, expr) => self.expr(expr, results[0])?,
+            Inst::Store(access, value) | Inst::Atomic { access, value, .. } => {
+                let ty = self.access(access)?;
+                self.expect(*value, ty)?;
+                require(results.iter().all(|&old| old == ty), "an old value of another type", inst)?;
+            }
+            Inst::Reduce(id, value) => {
+                let listed = self.reductions.and_then(|all| all.iter().find(|reduction| reduction.id == *id));
+                let reduction = listed.ok_or_else(|| Invalid(format!("{id:?} is not its forall's")))?;
+                self.expect(*value, self.types[reduction.total.index()])?;
+            }
+            Inst::Check { holds, values, .. } => {
+                self.expect(*holds, Ty::Bool)?;
+                require(values.len() <= Site::MAX_FAULT_VALUES, "too many values", inst)?;
+                for &value in values {
+                    require(self.ty(value)?.is_integer(), "a fault reports integers only", inst)?;
+                }
+            }
+            Inst::Print { values, .. } | Inst::Launch(_, values) => {
+                values.iter().try_for_each(|&value| self.ty(value).map(drop))?;
+            }
+            Inst::SetSlot(_, value) => self.ty(*value).map(drop)?,
+            Inst::If(branch) => {
+                self.expect(branch.cond, Ty::Bool)?;
+                self.block(&branch.then, &results)?;
+                self.block(&branch.otherwise, &results)?;
+            }
+            Inst::Loop(repeat) => {
+                repeat.count.into_iter().try_for_each(|count| self.expect(count, Ty::I32))?;
+                repeat.carried.iter().zip(&results).try_for_each(|(carried, &ty)| self.expect(carried.init, ty))?;
+                self.define(repeat.counter)?;
+                for (carried, &ty) in repeat.carried.iter().zip(&results) {
+                    self.define(carried.param)?;
+                    self.expect(carried.param.into(), ty)?;
+                }
+                require(self.open_block(&repeat.header)? == [Ty::Bool], "not one bool", &repeat.header.yields)?;
+                self.block(&repeat.body, &results)?;
+            }
+            Inst::Forall(forall) => {
+                forall.axes.iter().try_for_each(|axis| self.expect(axis.count, Ty::I32))?;
+                forall.axes.iter().try_for_each(|axis| self.define(axis.index))?;
+                self.reductions = Some(&forall.reductions);
+                self.block(&forall.body, &[])?;
+                self.reductions = None;
+            }
+            Inst::Swap(a, b, _) => {
+                let (a, b) = (&self.module[*a], &self.module[*b]);
+                require(a.shape == b.shape && a.element == b.element, "fields that differ", inst)?;
+            }
+            Inst::Advance => {}
+        }
+        self.leave(mark);
+        Ok(())
+    }
+}

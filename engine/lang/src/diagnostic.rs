@@ -1,0 +1,76 @@
+//! A mistake in a scene, in its author's words, and how it is shown.
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use vortica_ir::Span;
+
+use crate::Sources;
+
+/// More errors than this at once help nobody.
+pub(crate) const MAX_DIAGNOSTICS: usize = 50;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub span: Span,
+    pub message: String,
+    pub hint: Option<String>,
+    pub notes: Vec<Note>,
+}
+
+/// Another place that has a part in the mistake.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    pub span: Span,
+    pub text: String,
+}
+
+impl Diagnostic {
+    pub fn new(span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { span, message: message.into(), hint: None, notes: Vec::new() }
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Diagnostic {
+        Diagnostic { hint: Some(hint.into()), ..self }
+    }
+
+    pub fn note(mut self, span: Span, text: impl Into<String>) -> Diagnostic {
+        self.notes.push(Note { span, text: text.into() });
+        self
+    }
+
+    /// `path:line:column: message`, then the source line with a caret, the notes and the hint.
+    pub fn render(&self, sources: &Sources) -> String {
+        let excerpt = |span: Span, kind: AnnotationKind, label: Option<&str>| {
+            let text = &sources.file(span).text;
+            // Only the first line of a long construct is shown.
+            let rest_of_line = text[span.start as usize..].find('\n').unwrap_or(usize::MAX);
+            let range = span.start as usize..span.start as usize + rest_of_line.min((span.end - span.start) as usize);
+            Snippet::source(text).annotation(kind.span(range).label(label.map(String::from)))
+        };
+        let title = format!("{}: {}", sources.locate(self.span), self.message);
+        let mut group =
+            Level::ERROR.no_name().primary_title(title).element(excerpt(self.span, AnnotationKind::Primary, None));
+        for note in &self.notes {
+            let path = (note.span.file != self.span.file).then(|| sources.file(note.span).path.display().to_string());
+            group = group.element(excerpt(note.span, AnnotationKind::Context, Some(&note.text)).path(path));
+        }
+        group = group.elements(self.hint.iter().map(|hint| Level::HELP.with_name("hint").message(hint)));
+        Renderer::plain().render(&[group])
+    }
+}
+
+/// In source order, and each once, though a function's body is checked for every call.
+pub(crate) fn tidy(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+    diagnostics.dedup_by_key(|diagnostic| diagnostic.span);
+    diagnostics.truncate(MAX_DIAGNOSTICS);
+    diagnostics
+}
+
+/// "did you mean", if one of the `known` names is close to `name`.
+pub(crate) fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let length = name.chars().count();
+    let distance = |other: &str| strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase());
+    let similar = known.into_iter().filter(|other| other.chars().count().abs_diff(length) <= 3 && length < 100);
+    let (distance, closest) = similar.map(|other| (distance(other), other)).min()?;
+    (distance <= length / 3).then(|| format!("did you mean `{closest}`?"))
+}

@@ -1,0 +1,61 @@
+//! The scene language: text in, a [`Module`] or diagnostics out. It knows no back end.
+//!
+//! Checking and lowering are one walk. Every call is inlined, so a function with untyped parameters is checked for
+//! each call, and the IR needs no calls, vectors or structs.
+
+mod ast;
+mod diagnostic;
+pub mod lexer;
+mod library;
+mod load;
+mod lower;
+mod parser;
+mod source;
+mod types;
+mod value;
+
+use std::path::Path;
+
+pub use diagnostic::{Diagnostic, Note};
+pub use source::{Location, SourceFile, Sources, normalise};
+use vortica_ir::Module;
+
+/// The compiler recurses over the text, within limits that this much stack is enough for.
+const STACK_BYTES: usize = 256 << 20;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Names of constants or parameters, each with an expression that replaces its value.
+    pub overrides: Vec<(String, String)>,
+    /// How often one `while` may pass in a row.
+    pub loop_budget: u32,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options { overrides: Vec::new(), loop_budget: 1 << 24 }
+    }
+}
+
+/// Gives the text of a file that a scene uses.
+pub type Loader<'a> = &'a (dyn Fn(&Path) -> std::io::Result<String> + Sync);
+
+pub struct Compilation {
+    /// All that was read, also when there are errors.
+    pub sources: Sources,
+    pub result: Result<Module, Vec<Diagnostic>>,
+}
+
+pub fn compile(path: &Path, text: &str, loader: Loader, options: &Options) -> Compilation {
+    let work = || {
+        let mut diagnostics = Vec::new();
+        let (sources, scene) = load::load(path, text, loader, options, &mut diagnostics);
+        let module = lower::lower(&scene, options, &mut diagnostics);
+        let result = if diagnostics.is_empty() { Ok(module) } else { Err(diagnostic::tidy(diagnostics)) };
+        Compilation { sources, result }
+    };
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        thread.expect("a thread can be started").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}

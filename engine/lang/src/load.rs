@@ -1,0 +1,114 @@
+//! Gathers a scene's declarations from its file, the files that it uses, and the `--set` values.
+
+use std::path::{Component, Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+use vortica_ir::{EntryKind, Span};
+
+use crate::ast::{Decl, DeclKind, Expr, Name};
+use crate::parser::{heading, parse_expression, parse_file};
+use crate::{Diagnostic, Loader, Options, SourceFile, Sources, normalise};
+
+const MAX_SOURCE_BYTES: usize = 8 << 20;
+const MAX_FILES: usize = 1000;
+
+#[derive(Default)]
+pub struct Scene {
+    pub heading: Option<(String, String)>,
+    /// In source order, with a used file's in place of its `use`.
+    pub declarations: Vec<Decl>,
+    pub overrides: Vec<Override>,
+    /// Whether some text could not be read, so that names may be missing.
+    pub is_partial: bool,
+}
+
+pub struct Override {
+    pub name: String,
+    pub text: String,
+    pub span: Span,
+    /// A choice's name need not be an expression, so a failure to parse is reported only if it is none.
+    pub value: Result<Expr, Vec<Diagnostic>>,
+}
+
+struct Gatherer<'a> {
+    loader: Loader<'a>,
+    sources: Sources,
+    scene: Scene,
+    seen: FxHashSet<PathBuf>,
+    diagnostics: &'a mut Vec<Diagnostic>,
+}
+
+pub fn load(
+    path: &Path,
+    text: &str,
+    loader: Loader,
+    options: &Options,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> (Sources, Scene) {
+    let seen = FxHashSet::from_iter([identity(path)]);
+    let mut gatherer = Gatherer { loader, sources: Sources::default(), scene: Scene::default(), seen, diagnostics };
+    gatherer.add_file(path, text);
+    let Gatherer { mut sources, mut scene, .. } = gatherer;
+    scene.heading = heading(&sources.files[0].text);
+    for (name, text) in &options.overrides {
+        let file = sources.files.len() as u32;
+        sources.files.push(SourceFile { path: format!("--set {name}").into(), text: text.clone(), is_override: true });
+        let mut errors = Vec::new();
+        let value = parse_expression(text, file, &mut errors).filter(|_| errors.is_empty()).ok_or(errors);
+        let span = Span { file, start: 0, end: text.len() as u32 };
+        scene.overrides.push(Override { name: name.clone(), text: text.clone(), span, value });
+    }
+    (sources, scene)
+}
+
+/// One path for all ways to name a file. A scene that is built in has no file, so its path is only tidied.
+fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| {
+        path.components().fold(PathBuf::new(), |mut tidy, part| {
+            match part {
+                Component::ParentDir if tidy.file_name().is_some() => drop(tidy.pop()),
+                Component::CurDir => {}
+                _ => tidy.push(part),
+            }
+            tidy
+        })
+    })
+}
+
+impl Gatherer<'_> {
+    fn add_file(&mut self, path: &Path, text: &str) {
+        let file = self.sources.files.len() as u32;
+        let is_too_large = text.len() > MAX_SOURCE_BYTES;
+        if is_too_large {
+            let message = format!("this file is larger than {} MiB", MAX_SOURCE_BYTES >> 20);
+            self.diagnostics.push(Diagnostic::new(Span { file, ..Span::default() }, message));
+            self.scene.is_partial = true;
+        }
+        let text = if is_too_large { String::new() } else { normalise(text) };
+        let declarations = parse_file(&text, file, self.diagnostics);
+        self.sources.files.push(SourceFile { path: path.into(), text, is_override: false });
+        for declaration in declarations {
+            match &declaration.kind {
+                DeclKind::Use(used) => self.add_used(path, used),
+                DeclKind::Entry { kind: EntryKind::Test, .. } if file > 0 => {}
+                _ => self.scene.declarations.push(declaration),
+            }
+        }
+    }
+
+    fn add_used(&mut self, user: &Path, used: &Name) {
+        let path = user.with_file_name("").join(&used.text);
+        if !self.seen.insert(identity(&path)) {
+            return;
+        }
+        let problem = match (self.seen.len() <= MAX_FILES).then(|| (self.loader)(&path)) {
+            Some(Ok(text)) => return self.add_file(&path, &text),
+            Some(Err(error)) => format!("cannot read `{}`: {error}", path.display()),
+            None => format!("a scene can use at most {MAX_FILES} files"),
+        };
+        self.diagnostics.push(Diagnostic::new(used.span, problem).hint("the path is relative to this file"));
+        // Listed, so that an editor watches for it to appear.
+        self.sources.files.push(SourceFile { path, text: String::new(), is_override: false });
+        self.scene.is_partial = true;
+    }
+}

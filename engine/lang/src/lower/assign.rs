@@ -1,0 +1,286 @@
+//! Assignments, and the updates that a `forall` makes without losing any.
+
+use vortica_ir::{BinaryOp, Expr as IrExpr, Inst, Operand, ReduceOp, Span, UnaryOp};
+
+use super::elements::Element;
+use super::forall::Shared;
+use super::globals::Global;
+use super::loops::Steps;
+use super::place::{Place, Root};
+use super::scope::Binding;
+use super::{Checked, Lowerer};
+use crate::Diagnostic;
+use crate::ast::{Expr, ExprKind, Operator};
+use crate::types::{BOOL, Type};
+use crate::value::{Atom, Value};
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn assignment(&mut self, target: &'a Expr, op: Option<Operator>, source: &'a Expr) -> Checked<()> {
+        let targets =
+            if let ExprKind::Tuple(targets) = &target.kind { &targets[..] } else { std::slice::from_ref(target) };
+        if op.is_some() && targets.len() > 1 {
+            return self.error(target.span, "only `=` can assign several targets");
+        }
+        let draws = self.body.flow.draws;
+        let values = self.expr(source).and_then(|value| self.unpack(value, targets.len(), source.span));
+        let is_random = self.body.flow.draws != draws && targets.len() == 1;
+        let assigned = self.each(targets.iter().enumerate(), |this, (k, target)| {
+            if matches!(&target.kind, ExprKind::Name(name) if name == "_") {
+                return values.as_ref().map(drop).map_err(|&failed| failed);
+            }
+            let place = this.assignable(target)?;
+            let value = values.as_ref().map_err(|&failed| failed)?[k].clone();
+            match place.root {
+                Root::Field(_) => this.assign_field(place, op, value, is_random.then_some(source), source.span),
+                _ => this.assign_place(place, op, value, source.span),
+            }
+        });
+        assigned.map(drop)
+    }
+
+    /// The place, if code may change it.
+    pub(super) fn assignable(&mut self, target: &'a Expr) -> Checked<Place> {
+        let place = self.place(target)?;
+        let mut named = target;
+        while let ExprKind::Index(base, _) | ExprKind::Member(base, _) = &named.kind {
+            named = base;
+        }
+        let ExprKind::Name(name) = &named.kind else {
+            return self.error(target.span, "only a `var`, a field, or a part of one can be assigned");
+        };
+        let (what, hint) = match (&place.root, self.global(name)) {
+            (&Root::Local(local), _) => match self.body.locals[local].binding {
+                Binding::Var => return self.distinct_parts(place),
+                Binding::Let => ("a `let`", "declare it with `var`"),
+                Binding::Parameter => ("a function's parameter", "copy it into a `var`, and return the result"),
+                Binding::Index => ("a loop's index", "copy it into a `var`"),
+            },
+            (Root::Field(_) | Root::Element(_), _) => return self.distinct_parts(place),
+            (_, Some(Global::Param { .. })) => {
+                ("a parameter", "only its control changes it; a value that code changes is a `field`")
+            }
+            (_, Some(_)) => ("a constant", "a value that code changes is a `field`"),
+            (_, None) => ("built in", "declare a `var` of your own"),
+        };
+        let mut error =
+            Diagnostic::new(target.span, format!("`{name}` is {what}, so it cannot be assigned")).hint(hint);
+        if let Root::Local(local) = place.root {
+            error = error.note(self.body.locals[local].span, "declared here");
+        }
+        Err(self.report(error))
+    }
+
+    fn distinct_parts(&mut self, place: Place) -> Checked<Place> {
+        let mut atoms = place.alternatives[0].clone();
+        atoms.sort_unstable();
+        if atoms.windows(2).any(|pair| pair[0] == pair[1]) {
+            self.error(place.span, "this assigns one component twice")
+        } else {
+            Ok(place)
+        }
+    }
+
+    /// Fills or copies a whole field. With `redraw`, each element evaluates that expression, for numbers of its own.
+    fn assign_field(
+        &mut self,
+        place: Place,
+        op: Option<Operator>,
+        value: Value,
+        redraw: Option<&'a Expr>,
+        span: Span,
+    ) -> Checked<()> {
+        let Root::Field(field) = place.root.clone() else { unreachable!("a whole field") };
+        self.needs_serial_kernel(&format!("assigning the whole field `{}`", field.name), place.span)?;
+        let source = if let Type::Field(source) = value.ty { Some(self.field(source)) } else { None };
+        if let Some(source) = source.as_ref().filter(|source| source.shape != field.shape) {
+            let (wanted, given) = (field.describe(), source.describe());
+            return self.error(
+                span,
+                format!("the shapes differ: `{}` is {wanted} and `{}` is {given}", field.name, source.name),
+            );
+        }
+        let axes: Vec<Steps> = field.shape.iter().map(|&size| Steps::up_to((size as i32).into())).collect();
+        self.in_parallel(&axes, place.span.to(span), |this, index| {
+            let value = match (source, redraw) {
+                (Some(source), _) => this.read(Place::whole(
+                    Root::Element(Element::at(source.clone(), index)),
+                    source.element.clone(),
+                    span,
+                ))?,
+                (None, Some(expr)) => this.redrawn(expr, &field)?,
+                (None, None) => value,
+            };
+            this.assign_place(
+                Place { root: Root::Element(Element::at(field.clone(), index)), ..place },
+                op,
+                value,
+                span,
+            )
+        })
+    }
+
+    fn redrawn(&mut self, expr: &'a Expr, target: &super::fields::FieldInfo) -> Checked<Value> {
+        self.body.out.open();
+        let value = self.expr(expr);
+        let code = self.body.out.close(Vec::new());
+        if code.any(&mut |inst| inst.access().is_some_and(|access| access.field == target.id)) {
+            let message = format!("a random fill of `{}` cannot use that field's elements yet", target.name);
+            return self.error_with_hint(expr.span, message, "read them into a `let` first");
+        }
+        self.body.out.extend(code.insts);
+        value
+    }
+
+    fn assign_place(&mut self, place: Place, op: Option<Operator>, value: Value, span: Span) -> Checked<()> {
+        let value = match op {
+            None => value,
+            Some(op @ (Operator::Add | Operator::Sub)) if self.may_collide(&place) => {
+                let change = self.change_for(&place, value, span)?;
+                let change = if op == Operator::Sub { self.map_atoms(&change, UnaryOp::Neg, span)? } else { change };
+                return self.update(&place, ReduceOp::Add, &change, false).map(drop);
+            }
+            Some(op) => {
+                self.forbid_shared(&place)?;
+                let before = self.read(place.clone())?;
+                self.binary(op, before, value, place.span.to(span))?
+            }
+        };
+        self.forbid_shared(&place)?;
+        let value = self.assigned(value, &place.ty, span)?;
+        self.write(&place, &value)
+    }
+
+    /// `value` as an update of the place.
+    pub(super) fn change_for(&mut self, place: &Place, value: Value, span: Span) -> Checked<Value> {
+        match place.ty.number() {
+            Some((_, scalar)) if scalar.kind != BOOL => self.assigned(value, &place.ty, span),
+            _ => self.error(place.span, format!("only numbers can be added to or reduced, and this is {}", place.ty)),
+        }
+    }
+
+    fn may_collide(&self, place: &Place) -> bool {
+        self.body.parallel.is_some() && (matches!(place.root, Root::Element(_)) || self.shared(place).is_some())
+    }
+
+    /// What the place is a part of, if all iterations of the enclosing `forall` share that.
+    fn shared(&self, place: &Place) -> Option<Shared> {
+        let first_local = self.body.parallel.as_ref()?.first_local;
+        match &place.root {
+            &Root::Local(local) if local < first_local => Some(Shared::Local(local)),
+            Root::Element(element) if element.field.shape.is_empty() => Some(Shared::Field(element.field.id)),
+            _ => None,
+        }
+    }
+
+    fn forbid_shared(&mut self, place: &Place) -> Checked<()> {
+        let Some(shared) = self.shared(place) else { return Ok(()) };
+        let message = format!("all iterations share `{}`, so a `forall` can only reduce it", self.shared_name(shared));
+        self.error_with_hint(place.span, message, "use `+=`, `-=`, `atomic_add`, `atomic_min` or `atomic_max`")
+    }
+
+    /// Each alternative of the place, with the condition under which it is the one.
+    fn alternatives<'p>(&mut self, place: &'p Place) -> Vec<(Operand, &'p [usize])> {
+        let chosen = |(k, atoms): (i32, &'p Vec<usize>)| match place.alternatives.len() {
+            1 => (Operand::TRUE, &atoms[..]),
+            _ => (self.body.out.binary(BinaryOp::Eq, place.selector, k.into()), &atoms[..]),
+        };
+        (0..).zip(&place.alternatives).map(chosen).collect()
+    }
+
+    fn write(&mut self, place: &Place, value: &Value) -> Checked<()> {
+        for (is_chosen, atoms) in self.alternatives(place) {
+            match &place.root {
+                &Root::Local(local) => {
+                    let happens = self.body.out.binary(BinaryOp::And, is_chosen, self.body.flow.live);
+                    for (&atom, new) in atoms.iter().zip(value.operands()) {
+                        let old = self.body.variable(local).atoms[atom].operand();
+                        self.body.variable(local).atoms[atom] = Atom::Typed(self.body.out.select(happens, new, old));
+                    }
+                }
+                Root::Element(element) => {
+                    self.needs_field(&element.field, place.span)?;
+                    let happens = self.body.out.binary(BinaryOp::And, is_chosen, element.writable);
+                    self.only_if(happens, |out| {
+                        atoms
+                            .iter()
+                            .zip(value.operands())
+                            .for_each(|(&atom, new)| out.push(Inst::Store(element.written(atom), new)));
+                        Vec::new()
+                    });
+                }
+                Root::Value(_) | Root::Field(_) => unreachable!("not assignable one value at a time"),
+            }
+        }
+        Ok(())
+    }
+
+    /// Combines `change` into the place, and gives the old value if that is wanted.
+    pub(super) fn update(&mut self, place: &Place, op: ReduceOp, change: &Value, wants_old: bool) -> Checked<Value> {
+        let shared = self.shared(place);
+        shared.into_iter().for_each(|shared| self.note_shared_use(shared, true, place.span));
+        match (&place.root, shared) {
+            (Root::Element(element), _) => self.update_element(place, element, op, change, wants_old),
+            (&Root::Local(local), Some(shared)) => {
+                let name = self.shared_name(shared);
+                if wants_old || place.alternatives.len() > 1 {
+                    let what = if wants_old { "has no old value to give" } else { "takes constant indices only" };
+                    return self.error_with_hint(
+                        place.span,
+                        format!("the reduced variable `{name}` {what}"),
+                        "make it a field",
+                    );
+                }
+                let mut parts = place.alternatives[0].iter().zip(change.operands());
+                parts
+                    .try_for_each(|(&atom, value)| self.reduce_local(local, atom, op, value, place.span))
+                    .map(|()| Value::nothing())
+            }
+            (Root::Local(_), None) => {
+                let old = self.read(place.clone())?;
+                let new = old.operands().zip(change.operands()).map(|(a, b)| self.body.out.binary(op.binary(), a, b));
+                let new = Value::from_operands(old.ty.clone(), new);
+                self.write(place, &new).map(|()| old)
+            }
+            _ => {
+                self.error_with_hint(place.span, "an atomic operation takes one element, not a whole field", "index it")
+            }
+        }
+    }
+
+    fn update_element(
+        &mut self,
+        place: &Place,
+        element: &Element,
+        op: ReduceOp,
+        change: &Value,
+        wants_old: bool,
+    ) -> Checked<Value> {
+        self.needs_field(&element.field, place.span)?;
+        let is_parallel = self.body.parallel.is_some();
+        let mut old: Vec<Operand> = Vec::new();
+        for (is_chosen, atoms) in self.alternatives(place) {
+            let happens = self.body.out.binary(BinaryOp::And, is_chosen, element.writable);
+            let olds = self.only_if(happens, |out| {
+                let update = |(&atom, value): (&usize, Operand)| {
+                    let (access, ty) = (element.written(atom), out.ty(value));
+                    if is_parallel {
+                        let old = wants_old.then(|| out.reg(ty));
+                        out.push(Inst::Atomic { op, access, value, old });
+                        return old.map(Operand::from);
+                    }
+                    let old = out.define(ty, IrExpr::Load(access.clone()));
+                    let new = out.binary(op.binary(), old, value);
+                    out.push(Inst::Store(access, new));
+                    wants_old.then_some(old)
+                };
+                atoms.iter().zip(change.operands()).filter_map(update).collect()
+            });
+            old = if old.is_empty() {
+                olds
+            } else {
+                olds.into_iter().zip(old).map(|(a, b)| self.body.out.select(is_chosen, a, b)).collect()
+            };
+        }
+        Ok(if wants_old { Value::from_operands(place.ty.clone(), old) } else { Value::nothing() })
+    }
+}

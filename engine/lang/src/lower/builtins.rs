@@ -1,0 +1,370 @@
+//! The part of the library that cannot be written in the scene language. Names that start with `_` are for the
+//! library alone.
+
+use std::ops::RangeInclusive;
+
+use vortica_ir::{
+    BinaryOp, Block, EntryKind, Input, Inst, KEY_NAMES, Loop, Operand, Piece, ReduceOp, Span, Ty, UnaryOp,
+};
+
+use super::scope::Purpose;
+use super::{Checked, Lowerer};
+use crate::ast::{Arg, Expr, Operator};
+use crate::types::{BOOL, F32, F64, I32, Kind, Scalar, Shape, Type, U32};
+use crate::value::{Atom, Value};
+
+pub(super) struct Builtin {
+    pub name: &'static str,
+    arity: RangeInclusive<usize>,
+    action: Action,
+}
+
+#[derive(Clone, Copy)]
+enum Action {
+    /// Works on the values of its arguments.
+    Values(fn(&mut Lowerer, Vec<Value>, Span) -> Checked<Value>),
+    /// Looks at its arguments as they are written.
+    Written(for<'a> fn(&mut Lowerer<'a>, &[&'a Expr], Span) -> Checked<Value>),
+    /// One operation on each component.
+    Unary(UnaryOp),
+    /// Combines the components of one argument, or several arguments by component.
+    Fold(Operator),
+    Atomic(ReduceOp),
+}
+
+const MANY: usize = usize::MAX;
+
+const fn builtin(name: &'static str, arity: RangeInclusive<usize>, action: Action) -> Builtin {
+    Builtin { name, arity, action }
+}
+
+pub(super) static BUILTINS: &[Builtin] = {
+    use Action::*;
+    &[
+        builtin("abs", 1..=1, Unary(UnaryOp::Abs)),
+        builtin("floor", 1..=1, Unary(UnaryOp::Floor)),
+        builtin("ceil", 1..=1, Unary(UnaryOp::Ceil)),
+        builtin("round", 1..=1, Unary(UnaryOp::Round)),
+        builtin("trunc", 1..=1, Unary(UnaryOp::Trunc)),
+        builtin("sqrt", 1..=1, Unary(UnaryOp::Sqrt)),
+        builtin("rsqrt", 1..=1, Unary(UnaryOp::Rsqrt)),
+        builtin("min", 1..=MANY, Fold(Operator::Min)),
+        builtin("max", 1..=MANY, Fold(Operator::Max)),
+        builtin("sum", 1..=1, Fold(Operator::Add)),
+        builtin("any", 1..=1, Fold(Operator::Or)),
+        builtin("all", 1..=1, Fold(Operator::And)),
+        builtin("where", 3..=3, Values(|this, values, span| this.choose(&values, span))),
+        builtin("identity", 1..=1, Written(|this, args, _| this.identity(args[0]))),
+        builtin("rows", 1..=MANY, Values(|this, values, span| this.stack_rows(values, span))),
+        builtin(
+            "columns",
+            1..=MANY,
+            Values(|this, values, span| this.stack_rows(values, span).and_then(|m| this.transposed(&m, span))),
+        ),
+        builtin("transpose", 1..=1, Values(|this, values, span| this.transposed(&values[0], span))),
+        builtin("shape", 1..=1, Written(|this, args, _| this.shape(args[0]))),
+        builtin("len", 1..=1, Written(|this, args, _| this.length(args[0]))),
+        builtin(
+            "sample",
+            2..=2,
+            Written(|this, args, span| {
+                let (grid, position) = (this.place(args[0]), this.expr(args[1]));
+                this.sample(grid?, &position?, span)
+            }),
+        ),
+        builtin("swap", 2..=2, Written(|this, args, span| this.swap(args, span))),
+        builtin("atomic_add", 2..=2, Atomic(ReduceOp::Add)),
+        builtin("atomic_min", 2..=2, Atomic(ReduceOp::Min)),
+        builtin("atomic_max", 2..=2, Atomic(ReduceOp::Max)),
+        builtin("random_u32", 0..=0, Values(|this, _, span| this.random_bits(span))),
+        builtin("key", 1..=1, Written(|this, args, span| this.key(args[0], span))),
+        builtin(
+            "print",
+            0..=MANY,
+            Written(|this, args, span| {
+                this.each(args, |this, arg| this.data_or_text(arg)).and_then(|values| this.print(&values, span))
+            }),
+        ),
+        builtin("advance", 1..=1, Written(|this, args, span| this.advance(args[0], span))),
+        // The second value, converted to the scalar type of the first.
+        builtin(
+            "_like",
+            2..=2,
+            Values(|this, values, span| {
+                let ((_, scalar), (shape, _)) =
+                    (this.number(&values[0], "_like", span)?, this.number(&values[1], "_like", span)?);
+                this.cast_number(&values[1], shape, scalar, true, span)
+            }),
+        ),
+        // Unlike `complex`, it keeps the width of its parts.
+        builtin(
+            "_complex",
+            2..=2,
+            Values(|this, values, span| {
+                let kind =
+                    values.iter().filter_map(|part| part.ty.kind()).fold(Kind::Real, |a, b| a.join(b).unwrap_or(a));
+                Ok(Value::complex(
+                    this.with_kind(&values[0], kind, false, span)?,
+                    this.with_kind(&values[1], kind, false, span)?,
+                ))
+            }),
+        ),
+        builtin("_is_f32", 1..=1, Values(|_, values, _| Ok(has_scalar(&values[0], |scalar| scalar.kind == F32)))),
+        builtin("_is_complex", 1..=1, Values(|_, values, _| Ok(has_scalar(&values[0], |scalar| scalar.is_complex)))),
+        // 0 for a single value, 1 for a vector, 2 for a matrix.
+        builtin(
+            "_rank",
+            1..=1,
+            Values(|this, values, span| {
+                this.number(&values[0], "_rank", span).map(|(shape, _)| Value::int(sizes(shape).len() as i64))
+            }),
+        ),
+        builtin(
+            "_require",
+            2..=2,
+            Written(|this, args, span| match this.condition(args[0])? {
+                Operand::FALSE => this.text(args[1], "a reason").and_then(|reason| this.error(span, reason)),
+                _ => Ok(Value::nothing()),
+            }),
+        ),
+        // The word that holds the sign and the exponent, and for an `f64` the other one.
+        builtin("_words", 1..=1, Values(|this, values, span| this.words(&values[0], span))),
+        // Takes a value of the wanted type, then the two words.
+        builtin("_from_words", 3..=3, Values(|this, values, span| this.float_of_words(&values, span))),
+        builtin(
+            "_seed",
+            0..=0,
+            Values(|this, _, span| {
+                this.needs_inputs("random numbers or noise", span)?;
+                Ok(this.read_inputs(Type::vector(2, U32), [0, 1].map(|half| (Ty::U32, Input::Seed(half)))))
+            }),
+        ),
+    ]
+};
+
+pub(super) fn find(name: &str) -> Option<&'static Builtin> {
+    BUILTINS.iter().find(|builtin| builtin.name == name)
+}
+
+fn has_scalar(value: &Value, test: fn(Scalar) -> bool) -> Value {
+    Value::typed(Ty::Bool, value.ty.number().is_some_and(|(_, scalar)| test(scalar)))
+}
+
+fn sizes(shape: Shape) -> Vec<i64> {
+    match shape {
+        Shape::Single => Vec::new(),
+        Shape::Vector(size) => vec![size as i64],
+        Shape::Matrix(rows, columns) => vec![rows as i64, columns as i64],
+    }
+}
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn call_builtin(
+        &mut self,
+        builtin: &Builtin,
+        args: &'a [Arg],
+        span: Span,
+        is_used: bool,
+    ) -> Checked<Value> {
+        let (name, least) = (builtin.name, *builtin.arity.start());
+        self.forbid_names(name, args)?;
+        if !builtin.arity.contains(&args.len()) {
+            let (bound, plural) =
+                (if *builtin.arity.end() == MANY { "at least " } else { "" }, if least == 1 { "" } else { "s" });
+            return self
+                .error(span, format!("`{name}` takes {bound}{least} argument{plural}, but is given {}", args.len()));
+        }
+        match builtin.action {
+            Action::Values(action) => self.positional(name, args).and_then(|values| action(self, values, span)),
+            Action::Written(action) => action(self, &args.iter().map(|arg| &arg.value).collect::<Vec<_>>(), span),
+            Action::Unary(op) => self.expr(&args[0].value).and_then(|value| self.unary_function(name, op, value, span)),
+            Action::Fold(op) => {
+                self.positional(name, args).and_then(|values| self.fold_function(name, op, values, span))
+            }
+            Action::Atomic(op) => {
+                let (place, value) = (self.assignable(&args[0].value), self.expr(&args[1].value));
+                let change = self.change_for(place.as_ref().map_err(|&failed| failed)?, value?, args[1].value.span)?;
+                if op != ReduceOp::Add && change.ty.number().is_some_and(|(_, scalar)| scalar.is_complex) {
+                    return self.error(span, "complex numbers have no order");
+                }
+                self.update(&place?, op, &change, is_used)
+            }
+        }
+    }
+
+    fn unary_function(&mut self, name: &str, op: UnaryOp, value: Value, span: Span) -> Checked<Value> {
+        let scalar = self.number(&value, name, span)?.1;
+        match (op, scalar.kind) {
+            (UnaryOp::Abs | UnaryOp::Sqrt, _) if scalar.is_complex => self.call_library(name, vec![value], span),
+            _ if scalar.is_complex || scalar.kind == BOOL => {
+                self.error(span, format!("`{name}` cannot take {}", value.ty))
+            }
+            (UnaryOp::Sqrt | UnaryOp::Rsqrt, kind) => {
+                self.with_kind(&value, kind.real(), false, span).and_then(|real| self.map_atoms(&real, op, span))
+            }
+            (UnaryOp::Abs, Kind::Int | I32) | (_, Kind::Real | F32 | F64) => self.map_atoms(&value, op, span),
+            _ => Ok(value),
+        }
+    }
+
+    fn fold_function(&mut self, name: &str, op: Operator, values: Vec<Value>, span: Span) -> Checked<Value> {
+        let values = match &values[..] {
+            [only] if matches!(only.ty, Type::Array(..)) => only.parts(),
+            [only] => self.number(only, name, span).map(|_| only.components())?,
+            _ => values,
+        };
+        let is_bool = self.number(&values[0], name, span)?.1.kind == BOOL;
+        match (matches!(op, Operator::And | Operator::Or), is_bool) {
+            (true, false) => self.error_with_hint(
+                span,
+                format!("`{name}` takes bools, not {}", values[0].ty),
+                "compare it, as in `v != 0`",
+            ),
+            (false, true) => self.error_with_hint(
+                span,
+                format!("`{name}` takes numbers, not bools"),
+                "convert them first, as in `ivec3(flags)`",
+            ),
+            _ => self.fold_values(op, values, span),
+        }
+    }
+
+    fn choose(&mut self, values: &[Value], span: Span) -> Checked<Value> {
+        let [cond, a, b] = values else { unreachable!("the arity was checked") };
+        let (shape, scalar) = self.number(cond, "where", span)?;
+        let Some(ty) = a.ty.join(&b.ty).filter(|ty| ty.is_data() && scalar.kind == BOOL) else {
+            return self.error(
+                span,
+                format!("`where` takes a bool and two values of one type, not {}, {} and {}", cond.ty, a.ty, b.ty),
+            );
+        };
+        if shape != Shape::Single {
+            let values = [cond.clone(), self.assigned(a.clone(), &ty, span)?, self.assigned(b.clone(), &ty, span)?];
+            return self.by_component(&values, "where", span, |this, components| this.choose(&components, span));
+        }
+        let is_choice = |value: &Value| value.atoms.iter().any(|atom| matches!(atom, Atom::Choice(_)));
+        let ty = if is_choice(a) || is_choice(b) { ty.settled() } else { ty };
+        let (a, b) = (self.assigned(a.clone(), &ty, span)?, self.assigned(b.clone(), &ty, span)?);
+        let out = &mut self.body.out;
+        let atoms = a.atoms.into_iter().zip(b.atoms).map(|pair| match pair {
+            (Atom::Typed(a), Atom::Typed(b)) => Atom::Typed(out.select(cond.operand(), a, b)),
+            (a, b) => Atom::choice(out.select(cond.operand(), 0.into(), 1.into()), vec![a, b]),
+        });
+        Ok(Value { atoms: atoms.collect(), ty })
+    }
+
+    fn identity(&mut self, size: &'a Expr) -> Checked<Value> {
+        let size = self.size(size, "the size of `identity`", Shape::MAX_COMPONENTS.isqrt() as i64)?;
+        let entries = (0..size * size).map(|k| f32::from(k % (size + 1) == 0).into());
+        Ok(Value::from_operands(Type::Number(Shape::Matrix(size, size), F32.into()), entries))
+    }
+
+    /// The sizes of a field's axes, or of a vector, matrix, array or tuple, and whether it is a field.
+    fn measure(&mut self, expr: &'a Expr) -> Checked<(Vec<i64>, bool)> {
+        match self.field_or_value(expr)?.ty {
+            Type::Field(field) => Ok((self.field(field).shape.iter().map(|&size| size.into()).collect(), true)),
+            Type::Number(shape, _) if shape != Shape::Single => Ok((sizes(shape), false)),
+            Type::Array(_, length) => Ok((vec![length as i64], false)),
+            Type::Tuple(parts) => Ok((vec![parts.len() as i64], false)),
+            other => self.error(expr.span, format!("{other} has no size to measure")),
+        }
+    }
+
+    fn shape(&mut self, expr: &'a Expr) -> Checked<Value> {
+        let (sizes, _) = self.measure(expr)?;
+        let ty = match sizes.len() {
+            0 => return self.error(expr.span, "a field of rank 0 has no shape"),
+            1 => I32.into(),
+            rank => Type::vector(rank, I32),
+        };
+        Ok(Value::from_operands(ty, sizes.into_iter().map(|size| (size as i32).into())))
+    }
+
+    fn length(&mut self, expr: &'a Expr) -> Checked<Value> {
+        self.measure(expr).map(|(sizes, is_field)| Value::int(if is_field { sizes.iter().product() } else { sizes[0] }))
+    }
+
+    fn swap(&mut self, args: &[&'a Expr], span: Span) -> Checked<Value> {
+        self.needs_serial_kernel("`swap`", span)?;
+        let fields = self.each(args, |this, arg| match this.field_or_value(arg)?.ty {
+            Type::Field(field) => Ok(this.field(field)),
+            other => this.error_with_hint(
+                arg.span,
+                format!("`swap` takes whole fields, but this is {other}"),
+                "for values, write `a, b = b, a`",
+            ),
+        })?;
+        let (a, b) = (&fields[0], &fields[1]);
+        if a.shape != b.shape || a.element != b.element {
+            let message = format!(
+                "`swap` needs one type and shape, but `{}` is {} and `{}` is {}",
+                a.name,
+                a.describe(),
+                b.name,
+                b.describe()
+            );
+            return self.error(span, message);
+        }
+        let site = self.site(span, vec![Piece::Text("swap".into())]);
+        self.body.out.push(Inst::Swap(a.id, b.id, site));
+        Ok(Value::nothing())
+    }
+
+    fn key(&mut self, name: &'a Expr, span: Span) -> Checked<Value> {
+        self.needs_inputs("`key`", span)?;
+        let written = self.text(name, "a key's name")?;
+        match KEY_NAMES.iter().position(|known| known.eq_ignore_ascii_case(&written)) {
+            Some(key) => Ok(self.read_inputs(BOOL.into(), [(Ty::Bool, Input::Key(key as u8))])),
+            None => {
+                let named: Vec<&str> = KEY_NAMES.into_iter().filter(|known| known.len() > 1).collect();
+                self.error_with_hint(
+                    name.span,
+                    format!("no key is called `{written}`"),
+                    format!("there are a to z, 0 to 9, {}", named.join(", ")),
+                )
+            }
+        }
+    }
+
+    fn advance(&mut self, frames: &'a Expr, span: Span) -> Checked<Value> {
+        if self.body.purpose != Purpose::Entry(EntryKind::Test) {
+            return self.error(span, "only a `test` can call `advance`");
+        }
+        self.needs_serial_kernel("`advance`", span)?;
+        let count =
+            self.integer(frames, "a count of frames").and_then(|count| self.with_kind(&count, I32, true, span))?;
+        self.only_if(Operand::TRUE, |out| {
+            let header = Block { insts: Vec::new(), yields: vec![Operand::TRUE] };
+            let body = Block { insts: vec![Inst::Advance], yields: Vec::new() };
+            let counter = out.reg(Ty::I32);
+            out.push(Inst::Loop(Box::new(Loop {
+                counter,
+                count: Some(count.operand()),
+                carried: Vec::new(),
+                header,
+                body,
+            })));
+            Vec::new()
+        });
+        Ok(Value::nothing())
+    }
+
+    fn words(&mut self, value: &Value, span: Span) -> Checked<Value> {
+        let words = match value.ty.kind() {
+            Some(F32) => [self.body.out.unary(UnaryOp::Bitcast(Ty::U32), value.operand()), 0u32.into()],
+            _ => {
+                let wide = self.operand_as(value, Ty::F64, span)?;
+                [UnaryOp::HighWord, UnaryOp::LowWord].map(|op| self.body.out.unary(op, wide))
+            }
+        };
+        Ok(Value::from_operands(Type::Tuple([U32.into(), U32.into()].into()), words))
+    }
+
+    fn float_of_words(&mut self, values: &[Value], span: Span) -> Checked<Value> {
+        let (high, low) = (self.operand_as(&values[1], Ty::U32, span)?, self.operand_as(&values[2], Ty::U32, span)?);
+        Ok(match values[0].ty.kind() {
+            Some(F32) => Value::typed(Ty::F32, self.body.out.unary(UnaryOp::Bitcast(Ty::F32), high)),
+            _ => Value::typed(Ty::F64, self.body.out.binary(BinaryOp::FromWords, high, low)),
+        })
+    }
+}

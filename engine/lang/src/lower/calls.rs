@@ -1,0 +1,276 @@
+//! Calls of functions and kernels, from the scene or the library. Every call is inlined.
+
+use vortica_ir::{Const, EntryKind, Operand, Span};
+
+use super::flow::Flow;
+use super::globals::Global;
+use super::place::Root;
+use super::scope::{Binding, Frame, Purpose};
+use super::statements::Want;
+use super::{Checked, Failed, Lowerer, builtins, widthless};
+use crate::ast::{Arg, DeclKind, Expr, ExprKind, FunctionDecl, Name, TypeExpr, TypeKind};
+use crate::diagnostic::suggestion;
+use crate::library::{LIBRARY, LibraryFunction};
+use crate::types::{BOOL, Kind, Type};
+use crate::value::{Atom, Value};
+
+/// The word that stands for a type, if it is one of those that are no types: `field`, and in the library `number`
+/// and `real`, which widen together with the others so marked.
+fn mark(ty: Option<&TypeExpr>) -> Option<&str> {
+    match &ty?.kind {
+        TypeKind::Named(name) => Some(name),
+        _ => None,
+    }
+}
+
+fn is_untyped(ty: Option<&TypeExpr>) -> bool {
+    ty.is_none() || mark(ty) == Some("field")
+}
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn call(&mut self, callee: &'a Name, args: &'a [Arg], span: Span, is_used: bool) -> Checked<Value> {
+        let name = callee.text.as_str();
+        let is_visible = self.in_library() || !name.starts_with('_');
+        let shadow = match (self.body.find(name), self.global(name)) {
+            (Some(local), _) => {
+                self.body.locals[local].value.as_ref().map(|_| "local value").map_err(|&failed| failed)?
+            }
+            (None, Some(Global::Function(decl))) => return self.call_scene_function(decl, args, span),
+            (None, Some(Global::Struct(_))) => {
+                return self.resolve(name, callee.span).and_then(|ty| self.construct(&ty.ty, args, span));
+            }
+            (None, Some(Global::Invalid)) => return Err(Failed),
+            (None, Some(Global::Const { .. })) => "constant",
+            (None, Some(Global::Param { .. })) => "parameter",
+            (None, Some(Global::Field { .. })) => "field",
+            (None, None) => {
+                return match (Type::named(name), builtins::find(name), LIBRARY.get(name)) {
+                    (Some(ty), ..) => self.construct(&ty, args, span),
+                    (_, Some(builtin), _) if is_visible => self.call_builtin(builtin, args, span, is_used),
+                    (.., Some(function)) if is_visible => {
+                        let names: Vec<&str> =
+                            function.decl.params.iter().map(|(name, _)| name.text.as_str()).collect();
+                        let values = self.arranged(name, &names, args, span, |this, _, expr| this.expr(expr))?;
+                        self.call_library(name, values, span)
+                    }
+                    _ => self.unknown("function", name, callee.span),
+                };
+            }
+        };
+        let hides = LIBRARY.contains_key(name) || builtins::find(name).is_some();
+        let hint =
+            if hides { "it hides the library's function; give it another name" } else { "an index goes in `[ ]`" };
+        self.error_with_hint(callee.span, format!("`{name}` is a {shadow}, not a function"), hint)
+    }
+
+    pub(super) fn positional(&mut self, callee: &str, args: &'a [Arg]) -> Checked<Vec<Value>> {
+        self.forbid_names(callee, args)?;
+        self.each(args, |this, arg| this.expr(&arg.value))
+    }
+
+    pub(super) fn forbid_names(&mut self, callee: &str, args: &[Arg]) -> Checked<()> {
+        match args.iter().find_map(|arg| arg.name.as_ref()) {
+            Some(name) => self.error(name.span, format!("`{callee}` has no argument called `{}`", name.text)),
+            None => Ok(()),
+        }
+    }
+
+    /// Evaluates the arguments as they are written, and returns them in the order of `names`.
+    pub(super) fn arranged(
+        &mut self,
+        callee: &str,
+        names: &[&str],
+        args: &'a [Arg],
+        span: Span,
+        mut evaluate: impl FnMut(&mut Self, usize, &'a Expr) -> Checked<Value>,
+    ) -> Checked<Vec<Value>> {
+        let signature = || format!("it is `{callee}({})`", names.join(", "));
+        if args.len() != names.len() {
+            let plural = if names.len() == 1 { "" } else { "s" };
+            let message = format!("`{callee}` takes {} argument{plural}, but is given {}", names.len(), args.len());
+            return self.error_with_hint(span, message, signature());
+        }
+        let mut is_given = vec![false; names.len()];
+        let mut values = self.each(args.iter().enumerate(), |this, (k, arg)| {
+            let position = match &arg.name {
+                None => k,
+                Some(name) => names.iter().position(|known| *known == name.text).map_or_else(
+                    || {
+                        let hint = suggestion(&name.text, names.iter().copied()).unwrap_or_else(signature);
+                        this.error_with_hint(name.span, format!("`{callee}` has nothing called `{}`", name.text), hint)
+                    },
+                    Ok,
+                )?,
+            };
+            if std::mem::replace(&mut is_given[position], true) {
+                return this.error(arg.value.span, format!("`{}` is given twice", names[position]));
+            }
+            Ok((position, evaluate(this, position, &arg.value)?))
+        })?;
+        values.sort_by_key(|&(position, _)| position);
+        Ok(values.into_iter().map(|(_, value)| value).collect())
+    }
+
+    /// A type in a function's signature, which sees the scene's names and not the caller's.
+    fn signature_type(&mut self, ty: &'a TypeExpr) -> Checked<Type> {
+        self.in_own_body(Purpose::Constant, "", |this| this.resolve_type(ty)).0
+    }
+
+    fn call_scene_function(&mut self, decl: &'a FunctionDecl, args: &'a [Arg], span: Span) -> Checked<Value> {
+        let name = decl.name.text.as_str();
+        if decl.is_kernel {
+            self.needs_serial_kernel(&format!("a call of the kernel `{name}`"), span)?;
+        }
+        if self.body.frames[1..].iter().any(|frame| frame.name == name) {
+            return self.error_with_hint(
+                span,
+                format!("`{name}` cannot call itself"),
+                "there is no recursion; write it with a loop",
+            );
+        }
+        let names: Vec<&str> = decl.params.iter().map(|(name, _)| name.text.as_str()).collect();
+        let values =
+            self.arranged(name, &names, args, span, |this, position, expr| match decl.params[position].1.as_ref() {
+                Some(ty) if !is_untyped(Some(ty)) => {
+                    let (value, ty) = (this.expr(expr), this.signature_type(ty));
+                    this.passed(value?, &ty?, expr.span)
+                }
+                mark => match this.field_or_value(expr)? {
+                    value if mark.is_some() && !matches!(value.ty, Type::Field(_)) => {
+                        this.error(expr.span, format!("expected a field, but this is {}", value.ty))
+                    }
+                    value => this.settle(value, expr.span),
+                },
+            })?;
+        let is_generic_instance = decl.params.iter().any(|(_, ty)| is_untyped(ty.as_ref()));
+        let arguments = values.iter().map(|value| value.ty.clone()).collect();
+        let frame = Frame { call: span, arguments, is_generic_instance, ..Frame::default() };
+        self.inline(decl, frame, values.into_iter().map(Ok).collect())
+    }
+
+    /// A reference, if the expression names a field, also one of rank 0.
+    pub(super) fn field_or_value(&mut self, expr: &'a Expr) -> Checked<Value> {
+        let place = self.place(expr)?;
+        match (&place.root, &expr.kind) {
+            (Root::Element(element), ExprKind::Name(_)) => Ok(Value::marker(Type::Field(element.field.id))),
+            _ => self.read(place),
+        }
+    }
+
+    pub(super) fn call_library(&mut self, name: &str, values: Vec<Value>, span: Span) -> Checked<Value> {
+        let is_complex = values.iter().any(|value| value.ty.number().is_some_and(|(_, scalar)| scalar.is_complex));
+        let overload = is_complex.then(|| LIBRARY.get(&format!("_complex_{name}"))).flatten();
+        let function: &'static LibraryFunction = overload.unwrap_or_else(|| &LIBRARY[name]);
+        let arguments: Vec<Type> = values.iter().map(|value| value.ty.clone()).collect();
+        let values = self.widen_together(&function.decl, values, name, span)?;
+        let inline = |this: &mut Self, values: Vec<Value>| {
+            let constants =
+                values.iter().map(|value| if let [Atom::Real(value)] = value.atoms[..] { Some(value) } else { None });
+            if let Some(value) =
+                constants.collect::<Option<Vec<f64>>>().and_then(|constants| widthless::function(name, &constants))
+            {
+                return Ok(Value::real(value));
+            }
+            let frame = Frame {
+                call: this.scene_span(span),
+                arguments: arguments.clone(),
+                is_library: true,
+                ..Frame::default()
+            };
+            this.inline(&function.decl, frame, values.into_iter().map(Ok).collect())
+        };
+        if function.is_by_component { self.by_component(&values, name, span, inline) } else { inline(self, values) }
+    }
+
+    fn widen_together(
+        &mut self,
+        decl: &FunctionDecl,
+        values: Vec<Value>,
+        name: &str,
+        span: Span,
+    ) -> Checked<Vec<Value>> {
+        let marks: Vec<Option<&str>> = decl.params.iter().map(|(_, ty)| mark(ty.as_ref())).collect();
+        let mut kind = if marks.contains(&Some("real")) { Kind::Real } else { Kind::Int };
+        for (value, _) in values.iter().zip(&marks).filter(|(_, mark)| mark.is_some()) {
+            let given = self.number(value, name, span)?.1.kind;
+            let Some(wider) = kind.join(given).filter(|_| given != BOOL) else {
+                let types: Vec<String> = values.iter().map(|value| value.ty.to_string()).collect();
+                return self.error(span, format!("`{name}` cannot take {}", types.join(", ")));
+            };
+            kind = wider;
+        }
+        // The library treats a value with no width as known, which a choice is not.
+        if values.iter().flat_map(|value| &value.atoms).any(|atom| matches!(atom, Atom::Choice(_))) {
+            kind = Kind::Typed(kind.settled());
+        }
+        self.each(values.into_iter().zip(marks), |this, (value, mark)| match mark {
+            Some(_) => this.with_kind(&value, kind, false, span),
+            None => Ok(value),
+        })
+    }
+
+    fn inline(&mut self, decl: &'a FunctionDecl, frame: Frame<'a>, values: Vec<Checked<Value>>) -> Checked<Value> {
+        let (name, call) = (decl.name.text.as_str(), frame.call);
+        if !frame.is_library {
+            self.called.insert(name);
+        }
+        let returns = decl.returns.as_ref().map(|ty| self.signature_type(ty)).transpose()?;
+        self.when_live(call, |this| {
+            let first_local = this.body.locals.len();
+            this.body.frames.push(Frame { name, is_fn: !decl.is_kernel, returns, first_local, ..frame });
+            let result = this.scoped(|this| this.function_body(decl, values));
+            this.body.frames.pop();
+            this.body.flow = Flow::running(this.body.flow.draws);
+            result
+        })
+    }
+
+    fn function_body(&mut self, decl: &'a FunctionDecl, values: Vec<Checked<Value>>) -> Checked<Value> {
+        for ((name, _), value) in decl.params.iter().zip(values) {
+            if self.body.find(&name.text).is_some() {
+                return self.error(name.span, format!("two parameters are called `{}`", name.text));
+            }
+            self.body.bind(name, Binding::Parameter, value);
+        }
+        self.block(&decl.body, Want::Return)?;
+        let always_returns = self.body.flow.live == Operand::FALSE;
+        match (self.body.flow.result.take(), self.body.frame().returns.clone()) {
+            (Some(result), _) if always_returns => Ok(result),
+            (None, Some(ty)) if always_returns => Ok(zero(ty)),
+            (_, Some(ty)) => {
+                let message = format!("`{}` must give {ty}, but some path through it gives no value", decl.name.text);
+                self.error_with_hint(
+                    decl.name.span,
+                    message,
+                    "end it with an expression, or give its last `if` an `else`",
+                )
+            }
+            (_, None) => Ok(Value::nothing()),
+        }
+    }
+
+    /// Checks what no entry point reaches, as far as that is possible without the types of a call.
+    pub(super) fn check_uncalled_functions(&mut self) {
+        for declaration in &self.scene.declarations {
+            let DeclKind::Function(decl) = &declaration.kind else { continue };
+            if self.called.contains(decl.name.text.as_str()) {
+                continue;
+            }
+            let _ = self.in_own_body(Purpose::Entry(EntryKind::Test), "", |this| {
+                let argument = |(_, ty): &'a (Name, Option<TypeExpr>)| {
+                    let ty = this.signature_type(ty.as_ref().filter(|&ty| !is_untyped(Some(ty))).ok_or(Failed)?)?;
+                    Ok(Value::from_operands(
+                        ty.clone(),
+                        ty.kinds().into_iter().map(|kind| this.body.out.reg(kind.settled()).into()),
+                    ))
+                };
+                let values = decl.params.iter().map(argument).collect();
+                this.inline(decl, Frame { call: decl.name.span, ..Frame::default() }, values)
+            });
+        }
+    }
+}
+
+fn zero(ty: Type) -> Value {
+    Value::from_operands(ty.clone(), ty.kinds().into_iter().map(|kind| Const::zero(kind.settled()).into()))
+}

@@ -1,0 +1,77 @@
+//! Calls of types.
+
+use vortica_ir::Span;
+
+use super::{Checked, Lowerer};
+use crate::ast::Arg;
+use crate::types::{Scalar, Shape, Type};
+use crate::value::Value;
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn construct(&mut self, ty: &Type, args: &'a [Arg], span: Span) -> Checked<Value> {
+        match ty {
+            &Type::Number(shape, scalar) => {
+                let name = ty.to_string();
+                let values = self.positional(&name, args)?;
+                self.construct_number(shape, scalar, &values, &name, span)
+            }
+            Type::Struct(structure) => {
+                let names: Vec<&str> = structure.members.iter().map(|(name, _)| name.as_str()).collect();
+                let members = self.arranged(&structure.name, &names, args, span, |this, position, expr| {
+                    this.expr(expr).and_then(|value| this.assigned(value, &structure.members[position].1, expr.span))
+                })?;
+                Ok(Value::from_parts(ty.clone(), members))
+            }
+            _ => unreachable!("only numbers and structs have names"),
+        }
+    }
+
+    fn construct_number(
+        &mut self,
+        shape: Shape,
+        scalar: Scalar,
+        values: &[Value],
+        name: &str,
+        span: Span,
+    ) -> Checked<Value> {
+        let mut components = Vec::new();
+        for value in values {
+            let (given_shape, given) = self.number(value, name, span)?;
+            if given.is_complex && !scalar.is_complex {
+                return self.error_with_hint(
+                    span,
+                    format!("`{name}` cannot take {}", value.ty),
+                    "take its `.re`, `.im` or `abs`",
+                );
+            }
+            if matches!(given_shape, Shape::Matrix(..)) && matches!(shape, Shape::Matrix(..)) && given_shape != shape {
+                return self.error(span, format!("the sizes differ: `{name}` is given {}", value.ty));
+            }
+            components.extend(value.components());
+        }
+        let is_real = |value: &Value| value.ty.kind().is_some();
+        match &components[..] {
+            [only] => self.cast_number(only, shape, scalar, true, span),
+            [re, im] if shape == Shape::Single && scalar.is_complex && is_real(re) && is_real(im) => {
+                Ok(Value::complex(
+                    self.with_kind(re, scalar.kind, true, span)?,
+                    self.with_kind(im, scalar.kind, true, span)?,
+                ))
+            }
+            _ if components.len() == shape.components() => {
+                let cast = self.each(&components, |this, component| {
+                    this.cast_number(component, Shape::Single, scalar, true, span)
+                })?;
+                Ok(Value::from_components(shape, cast))
+            }
+            _ => {
+                let wanted = match shape {
+                    Shape::Single if scalar.is_complex => "1 or 2 numbers".into(),
+                    Shape::Single => "one number".into(),
+                    _ => format!("{} components, or one to fill it", shape.components()),
+                };
+                self.error(span, format!("`{name}` takes {wanted}, but is given {}", components.len()))
+            }
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Conversions: the implicit ones that widen, and the explicit ones of constructors.
+
+use vortica_ir::{BinaryOp, Const, Operand, Span, Ty};
+
+use super::expressions::WHOLE_FIELD_HINT;
+use super::{Checked, Lowerer};
+use crate::types::{BOOL, Kind, Scalar, Shape, Type};
+use crate::value::{Atom, Value};
+
+impl Lowerer<'_> {
+    /// Converts as an assignment does: it widens, and a single value fills a vector or matrix.
+    pub(super) fn assigned(&mut self, value: Value, to: &Type, span: Span) -> Checked<Value> {
+        self.implicitly(value, to, true, span)
+    }
+
+    /// Converts as a call does: it only widens.
+    pub(super) fn passed(&mut self, value: Value, to: &Type, span: Span) -> Checked<Value> {
+        self.implicitly(value, to, false, span)
+    }
+
+    /// Gives constants the width that they have when left alone.
+    pub(super) fn settle(&mut self, value: Value, span: Span) -> Checked<Value> {
+        let ty = value.ty.settled();
+        self.passed(value, &ty, span)
+    }
+
+    pub(super) fn operand_as(&mut self, value: &Value, ty: Ty, span: Span) -> Checked<Operand> {
+        Ok(self.passed(value.clone(), &Kind::Typed(ty).into(), span)?.operand())
+    }
+
+    fn implicitly(&mut self, value: Value, to: &Type, fills: bool, span: Span) -> Checked<Value> {
+        if value.ty == *to {
+            return Ok(value);
+        }
+        if !widens(&value.ty, to, fills) {
+            let message = format!("expected {to}, but this is {}", value.ty);
+            return Err(self.report(crate::Diagnostic {
+                hint: conversion_hint(&value.ty, to),
+                ..crate::Diagnostic::new(span, message)
+            }));
+        }
+        match to {
+            &Type::Number(shape, scalar) => self.cast_number(&value, shape, scalar, false, span),
+            _ => {
+                let wanted = match to {
+                    Type::Tuple(parts) => parts.to_vec(),
+                    Type::Array(element, length) => vec![(**element).clone(); *length],
+                    _ => unreachable!("only numbers, tuples and arrays widen"),
+                };
+                let parts =
+                    value.parts().into_iter().zip(&wanted).map(|(part, ty)| self.implicitly(part, ty, fills, span));
+                Ok(Value::from_parts(to.clone(), parts.collect::<Checked<Vec<_>>>()?))
+            }
+        }
+    }
+
+    /// Converts each component, spreading a single one. A complex value must be going to a complex type.
+    pub(super) fn cast_number(
+        &mut self,
+        value: &Value,
+        shape: Shape,
+        scalar: Scalar,
+        is_explicit: bool,
+        span: Span,
+    ) -> Checked<Value> {
+        let mut cast = Value::marker(Type::Number(shape, scalar));
+        for k in 0..shape.components() {
+            let component = value.component(k);
+            for part in 0..scalar.atoms() {
+                cast.atoms.push(self.cast(
+                    component.atoms.get(part).unwrap_or(&Atom::Int(0)),
+                    scalar.kind,
+                    is_explicit,
+                    span,
+                )?);
+            }
+        }
+        Ok(cast)
+    }
+
+    /// The same number with scalars of another kind.
+    pub(super) fn with_kind(&mut self, value: &Value, kind: Kind, is_explicit: bool, span: Span) -> Checked<Value> {
+        let (shape, scalar) = value.ty.number().expect("a number");
+        if scalar.kind == kind {
+            Ok(value.clone())
+        } else {
+            self.cast_number(value, shape, Scalar { kind, ..scalar }, is_explicit, span)
+        }
+    }
+
+    fn cast(&mut self, atom: &Atom, to: Kind, is_explicit: bool, span: Span) -> Checked<Atom> {
+        let out = &mut self.body.out;
+        Ok(match (atom, to) {
+            (Atom::Choice(choice), _) => {
+                let options = choice.options.iter().map(|option| self.cast(option, to, is_explicit, span));
+                let options = options.collect::<Checked<Vec<_>>>()?;
+                match to {
+                    Kind::Typed(_) => {
+                        Atom::Typed(self.body.out.pick(choice.index, options.iter().map(Atom::operand).collect()))
+                    }
+                    _ => Atom::choice(choice.index, options),
+                }
+            }
+            (Atom::Int(_), Kind::Int) => atom.clone(),
+            (_, Kind::Int) => Atom::Int(atom.constant().expect("only a constant loses its width") as i64),
+            (_, Kind::Real) => Atom::Real(atom.constant().expect("only a constant loses its width")),
+            (&Atom::Typed(operand), BOOL) if out.ty(operand) != Ty::Bool => {
+                Atom::Typed(out.binary(BinaryOp::Ne, operand, out.number_like(operand, 0.0)))
+            }
+            (&Atom::Typed(operand), Kind::Typed(ty)) => Atom::Typed(out.convert(operand, ty)),
+            (&Atom::Int(value), Kind::Typed(ty)) if ty.is_integer() => {
+                let constant = Const::integer(ty, value);
+                if constant.as_i64() != value && !is_explicit {
+                    return self.error_with_hint(
+                        span,
+                        format!("{value} does not fit in {ty}"),
+                        format!("`{ty}(...)` keeps the low 32 bits"),
+                    );
+                }
+                Atom::Typed(constant.into())
+            }
+            (_, Kind::Typed(ty)) => {
+                let value = atom.constant().expect("a constant");
+                let constant = Const::number(ty, value);
+                if value.is_finite() && constant.as_f64().is_infinite() && !is_explicit {
+                    return self.error_with_hint(span, format!("{value:e} does not fit in {ty}"), "make it an `f64`");
+                }
+                Atom::Typed(constant.into())
+            }
+        })
+    }
+}
+
+fn widens(from: &Type, to: &Type, fills: bool) -> bool {
+    match (from, to) {
+        (&Type::Number(shape, scalar), &Type::Number(wanted_shape, wanted)) => {
+            (shape == wanted_shape || (fills && shape == Shape::Single)) && scalar.join(wanted) == Some(wanted)
+        }
+        (Type::Tuple(parts), Type::Tuple(wanted)) => {
+            parts.len() == wanted.len()
+                && parts.iter().zip(wanted.iter()).all(|(part, wanted)| widens(part, wanted, fills))
+        }
+        (Type::Array(element, length), Type::Array(wanted, wanted_length)) => {
+            length == wanted_length && widens(element, wanted, fills)
+        }
+        _ => from == to,
+    }
+}
+
+fn conversion_hint(from: &Type, to: &Type) -> Option<String> {
+    if matches!(from, Type::Field(_)) {
+        return Some(WHOLE_FIELD_HINT.into());
+    }
+    let ((shape, scalar), (wanted_shape, wanted)) = (from.number()?, to.number()?);
+    Some(match shape {
+        _ if shape != wanted_shape && shape != Shape::Single => return None,
+        _ if scalar.is_complex && !wanted.is_complex => "take its `.re`, `.im` or `abs`".into(),
+        _ if wanted.kind == BOOL => "compare it, as in `x != 0`".into(),
+        _ if scalar.kind == Kind::Real => format!("convert it with `{to}(...)`; a real variable starts as `0.0`"),
+        _ => format!("convert it with `{to}(...)`"),
+    })
+}

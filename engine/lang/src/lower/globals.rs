@@ -1,0 +1,220 @@
+//! The scene's own names. Their order is free, so each is resolved when it is first needed.
+
+use std::rc::Rc;
+
+use vortica_ir::{FieldId, Param, Span};
+
+use super::builtins::BUILTINS;
+use super::scope::Purpose;
+use super::{Checked, Failed, Lowerer};
+use crate::Diagnostic;
+use crate::ast::{DeclKind, Expr, FieldsDecl, FunctionDecl, LayoutChild, LayoutNode, Name, ParamDecl, TypeExpr};
+use crate::diagnostic::suggestion;
+use crate::library::LIBRARY;
+use crate::load::Override;
+use crate::types::{Struct, Type};
+use crate::value::Value;
+
+#[derive(Clone)]
+pub(super) enum Global<'a> {
+    Const {
+        ty: Option<&'a TypeExpr>,
+        value: &'a Expr,
+    },
+    Param {
+        decl: &'a ParamDecl,
+        index: u32,
+    },
+    /// `nodes` are those above it in a layout.
+    Field {
+        decl: &'a FieldsDecl,
+        id: FieldId,
+        nodes: Vec<&'a LayoutNode>,
+    },
+    Struct(&'a [(Name, TypeExpr)]),
+    Function(&'a FunctionDecl),
+    Invalid,
+}
+
+pub(super) enum Resolution {
+    Begun,
+    /// A constant's value, a parameter's default, or a marker of a field or a struct type.
+    Done(Checked<Value>),
+}
+
+/// What other languages call things that have another name here.
+const FOREIGN_NAMES: [(&str, &str); 12] = [
+    ("pow", "write `x ** y`"),
+    ("mod", "write `x % y`"),
+    ("lerp", "it is called `mix`"),
+    ("norm", "it is called `length`"),
+    ("rand", "it is called `random`"),
+    ("float", "the type is `f32`"),
+    ("double", "the type is `f64`"),
+    ("int", "the type is `i32`"),
+    ("True", "write `true`"),
+    ("False", "write `false`"),
+    ("range", "a range is written `0..n`"),
+    ("_", "`_` names a value that is not read"),
+];
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn declare_globals(&mut self) {
+        let mut names = Vec::new();
+        for declaration in &self.scene.declarations {
+            match &declaration.kind {
+                DeclKind::Const { name, ty, value } => names.push((name, Global::Const { ty: ty.as_ref(), value })),
+                DeclKind::Param(decl) => {
+                    names.push((&decl.name, Global::Param { decl, index: self.module.params.len() as u32 }));
+                    let (name, doc) = (decl.name.text.clone(), declaration.doc.clone());
+                    self.module.params.push(Param {
+                        name,
+                        doc,
+                        default: Vec::new(),
+                        control: vortica_ir::Control::Free,
+                    });
+                }
+                DeclKind::Fields(decl) => self.declare_fields(decl, &[], &mut names),
+                DeclKind::Layout(node) => self.declare_node(node, &[], &mut names),
+                DeclKind::Struct { name, members } => names.push((name, Global::Struct(members))),
+                DeclKind::Function(decl) => names.push((&decl.name, Global::Function(decl))),
+                DeclKind::Invalid(declared) => names.extend(declared.iter().map(|name| (name, Global::Invalid))),
+                _ => {}
+            }
+        }
+        for (name, global) in &names {
+            if let Some(&(_, first)) = self.globals.get(name.text.as_str()) {
+                self.report(
+                    Diagnostic::new(name.span, format!("`{}` is declared twice", name.text)).note(first, "first here"),
+                );
+            } else {
+                self.globals.insert(&name.text, (global.clone(), name.span));
+            }
+        }
+        self.check_overrides();
+        for (name, _) in names.iter().filter(|(_, global)| !matches!(global, Global::Function(_))) {
+            self.resolve(&name.text, name.span).ok();
+        }
+        self.layout_trees();
+    }
+
+    fn declare_fields(
+        &mut self,
+        decl: &'a FieldsDecl,
+        nodes: &[&'a LayoutNode],
+        names: &mut Vec<(&'a Name, Global<'a>)>,
+    ) {
+        for name in &decl.names {
+            names.push((name, Global::Field { decl, id: FieldId(self.fields.len() as u32), nodes: nodes.to_vec() }));
+            self.fields.push(None);
+        }
+    }
+
+    fn declare_node(
+        &mut self,
+        node: &'a LayoutNode,
+        above: &[&'a LayoutNode],
+        names: &mut Vec<(&'a Name, Global<'a>)>,
+    ) {
+        let nodes = [above, &[node]].concat();
+        for child in &node.children {
+            match child {
+                LayoutChild::Fields(decl) => self.declare_fields(decl, &nodes, names),
+                LayoutChild::Node(inner) => self.declare_node(inner, &nodes, names),
+            }
+        }
+    }
+
+    fn check_overrides(&mut self) {
+        let is_settable =
+            |global: &Global| matches!(global, Global::Const { .. } | Global::Param { .. } | Global::Invalid);
+        let mut settable: Vec<&str> =
+            self.globals.iter().filter(|(_, entry)| is_settable(&entry.0)).map(|(&name, _)| name).collect();
+        settable.sort_unstable();
+        for setting in self.scene.overrides.iter().filter(|setting| !settable.contains(&setting.name.as_str())) {
+            let hint =
+                suggestion(&setting.name, settable.iter().copied()).unwrap_or_else(|| match settable.is_empty() {
+                    true => "the scene declares none".into(),
+                    false => format!("the scene has {}", settable.join(", ")),
+                });
+            self.report(
+                Diagnostic::new(setting.span, format!("no `const` or `param` is called `{}`", setting.name)).hint(hint),
+            );
+        }
+    }
+
+    /// The last `--set` for the name.
+    pub(super) fn override_of(&self, name: &str) -> Option<&'a Override> {
+        self.scene.overrides.iter().rfind(|setting| setting.name == name)
+    }
+
+    pub(super) fn override_value(&mut self, setting: &'a Override) -> Checked<&'a Expr> {
+        setting.value.as_ref().map_err(|errors| {
+            self.diagnostics.extend(errors.iter().cloned());
+            Failed
+        })
+    }
+
+    /// What the scene declares under that name, unless this is the library, which cannot see the scene.
+    pub(super) fn global(&self, name: &str) -> Option<Global<'a>> {
+        self.globals.get(name).filter(|_| !self.in_library()).map(|(global, _)| global.clone())
+    }
+
+    /// Resolves one of the scene's names, used at `span`.
+    pub(super) fn resolve(&mut self, name: &'a str, span: Span) -> Checked<Value> {
+        let (global, declared) = self.globals[name].clone();
+        match self.resolved.get(name) {
+            Some(Resolution::Done(value)) => return value.clone(),
+            Some(Resolution::Begun) => {
+                let error = Diagnostic::new(span, format!("`{name}` depends on itself"));
+                return Err(self.report(error.note(declared, "declared here")));
+            }
+            None => self.resolved.insert(name, Resolution::Begun),
+        };
+        let (value, _) = self.in_own_body(Purpose::Constant, name, |this| {
+            this.descend(span, |this| match global {
+                Global::Const { ty, value } => {
+                    let value = this.override_of(name).map_or(Ok(value), |setting| this.override_value(setting))?;
+                    let ty = ty.map(|ty| this.resolve_type(ty)).transpose()?;
+                    this.constant(value, ty.as_ref())
+                }
+                Global::Param { decl, index } => this.resolve_param(decl, index),
+                Global::Field { decl, id, nodes } => this.resolve_field(name, declared, decl, id, &nodes),
+                Global::Struct(members) => this.resolve_struct(name, declared, members),
+                Global::Function(_) => {
+                    this.error_with_hint(span, format!("`{name}` is a function"), format!("call it: `{name}(...)`"))
+                }
+                Global::Invalid => Err(Failed),
+            })
+        });
+        self.resolved.insert(name, Resolution::Done(value.clone()));
+        value
+    }
+
+    fn resolve_struct(&mut self, name: &str, span: Span, members: &'a [(Name, TypeExpr)]) -> Checked<Value> {
+        let members = self.each(members.iter().enumerate(), |this, (k, (member, ty))| {
+            if members[..k].iter().any(|(earlier, _)| earlier.text == member.text) {
+                return this.error(member.span, format!("`{name}` has two members called `{}`", member.text));
+            }
+            Ok((member.text.clone(), this.resolve_type(ty)?))
+        })?;
+        if members.is_empty() {
+            return self.error(span, format!("`{name}` has no members"));
+        }
+        self.within_size(Type::Struct(Rc::new(Struct::new(name, members))), span).map(Value::marker)
+    }
+
+    /// Reports a name that nothing declares, with the closest one that something does.
+    pub(super) fn unknown<T>(&mut self, what: &str, name: &str, span: Span) -> Checked<T> {
+        if self.scene.is_partial {
+            return Err(Failed);
+        }
+        let locals = self.body.locals[self.body.frame().first_local..].iter().map(|local| local.name);
+        let library = LIBRARY.keys().map(String::as_str).chain(BUILTINS.iter().map(|builtin| builtin.name));
+        let values = ["frame", "time", "mouse", "f32", "f64", "i32", "u32", "bool", "complex", "vec2", "vec3", "ivec2"];
+        let known = locals.chain(self.globals.keys().copied()).chain(library.filter(|name| !name.starts_with('_')));
+        let foreign = FOREIGN_NAMES.iter().find(|(foreign, _)| *foreign == name).map(|(_, hint)| hint.to_string());
+        let hint = foreign.or_else(|| suggestion(name, known.chain(values)));
+        Err(self.report(Diagnostic { hint, ..Diagnostic::new(span, format!("no {what} is called `{name}`")) }))
+    }
+}

@@ -1,0 +1,195 @@
+//! Checks a scene and lowers it to IR, in one walk.
+//!
+//! A step that fails has reported why, and returns [`Failed`]. What depends on it then fails in silence, so one
+//! mistake gives one message, and independent mistakes are reported together.
+
+mod arithmetic;
+mod assign;
+mod builtins;
+mod calls;
+mod constants;
+mod construct;
+mod convert;
+mod drawing;
+mod elements;
+mod expressions;
+mod fields;
+mod flow;
+mod forall;
+mod globals;
+mod loops;
+mod matrices;
+mod messages;
+mod params;
+mod place;
+mod power;
+mod scope;
+mod statements;
+mod type_names;
+mod widthless;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use vortica_ir::{Entry, EntryKind, Function, Module, Site, SiteId, Span};
+
+use self::fields::FieldInfo;
+use self::globals::{Global, Resolution};
+use self::scope::{Body, Purpose};
+use self::statements::Want;
+use crate::ast::{Block, DeclKind};
+use crate::load::Scene;
+use crate::{Diagnostic, Options, library};
+
+/// Expressions and scalars, over the whole scene, with every call inlined.
+const MAX_WORK: usize = 3_000_000;
+/// Of calls, blocks and expressions inside each other.
+const MAX_DEPTH: usize = 4000;
+/// Of the IR's blocks, which later stages walk on ordinary stacks.
+const MAX_BLOCK_DEPTH: usize = 400;
+
+/// A mistake that has been reported.
+#[derive(Clone, Copy, Debug)]
+struct Failed;
+
+type Checked<T> = Result<T, Failed>;
+
+struct Lowerer<'a> {
+    scene: &'a Scene,
+    options: &'a Options,
+    diagnostics: &'a mut Vec<Diagnostic>,
+    module: Module,
+    globals: FxHashMap<&'a str, (Global<'a>, Span)>,
+    resolved: FxHashMap<&'a str, Resolution>,
+    /// By `FieldId`; none until it is resolved, or if that failed.
+    fields: Vec<Option<std::rc::Rc<FieldInfo>>>,
+    sites: FxHashMap<Site, SiteId>,
+    /// The scene's functions that have been inlined, and so checked.
+    called: FxHashSet<&'a str>,
+    body: Body<'a>,
+    work: usize,
+    depth: usize,
+}
+
+/// The module is whole only if no diagnostic was added.
+pub fn lower<'a>(scene: &'a Scene, options: &'a Options, diagnostics: &'a mut Vec<Diagnostic>) -> Module {
+    let (title, description) = scene.heading.clone().unzip();
+    let mut lowerer = Lowerer {
+        scene,
+        options,
+        diagnostics,
+        module: Module { title, description: description.unwrap_or_default(), ..Module::default() },
+        globals: FxHashMap::default(),
+        resolved: FxHashMap::default(),
+        fields: Vec::new(),
+        sites: FxHashMap::default(),
+        called: FxHashSet::default(),
+        body: Body::new(Purpose::Constant, ""),
+        work: 0,
+        depth: 0,
+    };
+    lowerer.declare_globals();
+    lowerer.entries();
+    lowerer.drawing();
+    lowerer.check_uncalled_functions();
+    lowerer.module.fields = lowerer.fields.iter().flatten().map(|info| info.to_field()).collect();
+    lowerer.module
+}
+
+impl<'a> Lowerer<'a> {
+    fn entries(&mut self) {
+        for (kind, name) in [(EntryKind::Start, "on start"), (EntryKind::Frame, "on frame")] {
+            let (name, doc) = (name.into(), String::new());
+            self.module.entries.push(Entry { kind, name, doc, span: Span::default(), function: Function::default() });
+        }
+        let mut seen: FxHashMap<(u8, &str), Span> = FxHashMap::default();
+        for declaration in &self.scene.declarations {
+            let DeclKind::Entry { kind, label, body } = &declaration.kind else { continue };
+            let span = Span { end: body.span.start, ..declaration.span };
+            if let Some(first) = seen.insert((*kind as u8, label), span).filter(|_| *kind != EntryKind::Test) {
+                self.report(Diagnostic::new(span, format!("`{label}` is declared twice")).note(first, "first here"));
+            }
+            let function = self.entry(*kind, label, body);
+            let entry = Entry { kind: *kind, name: label.clone(), doc: declaration.doc.clone(), span, function };
+            match kind {
+                EntryKind::Start => self.module.entries[Module::START] = entry,
+                EntryKind::Frame => self.module.entries[Module::FRAME] = entry,
+                EntryKind::Button | EntryKind::Test => self.module.entries.push(entry),
+            }
+        }
+    }
+
+    fn entry(&mut self, kind: EntryKind, name: &'a str, body: &'a Block) -> Function {
+        let (_, builder) = self.in_own_body(Purpose::Entry(kind), name, |this| this.block(body, Want::Nothing));
+        builder.finish(0, Vec::new())
+    }
+
+    /// Reports a mistake. One that shows inside the library is the caller's, so it is reported at the call.
+    fn report(&mut self, mut diagnostic: Diagnostic) -> Failed {
+        let frames = &self.body.frames;
+        if let Some(frame) =
+            frames.iter().find(|frame| frame.is_library).filter(|_| diagnostic.span.file == library::FILE)
+        {
+            let message = format!("`{}` cannot take {}", frame.name, frame.argument_types());
+            diagnostic = match frame.name.starts_with('_') {
+                true => Diagnostic::new(frame.call, diagnostic.message),
+                false => Diagnostic::new(frame.call, message).hint(diagnostic.message),
+            };
+        }
+        for frame in frames.iter().rev().filter(|frame| frame.is_generic_instance).take(3) {
+            diagnostic =
+                diagnostic.note(frame.call, format!("`{}` is called here with {}", frame.name, frame.argument_types()));
+        }
+        self.diagnostics.push(diagnostic);
+        Failed
+    }
+
+    fn error<T>(&mut self, span: Span, message: impl Into<String>) -> Checked<T> {
+        Err(self.report(Diagnostic::new(span, message)))
+    }
+
+    fn error_with_hint<T>(&mut self, span: Span, message: impl Into<String>, hint: impl Into<String>) -> Checked<T> {
+        Err(self.report(Diagnostic::new(span, message).hint(hint)))
+    }
+
+    /// `span`, or for one in the library, the scene's call.
+    fn scene_span(&self, span: Span) -> Span {
+        if span.file == library::FILE { self.body.frame().call } else { span }
+    }
+
+    /// Counts work toward the limit on the size of the inlined code.
+    fn spend(&mut self, work: usize, span: Span) -> Checked<()> {
+        let was_within = self.work <= MAX_WORK;
+        self.work += work;
+        match self.work <= MAX_WORK {
+            true => Ok(()),
+            false if was_within => self.error_with_hint(
+                self.scene_span(span),
+                format!("the scene is larger than {MAX_WORK} operations once its calls are inlined"),
+                "call large functions from a loop, not many times over",
+            ),
+            false => Err(Failed),
+        }
+    }
+
+    /// Runs `step` one level deeper.
+    fn descend<T>(&mut self, span: Span, step: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
+        self.spend(1, span)?;
+        if self.depth >= MAX_DEPTH || self.body.out.depth() >= MAX_BLOCK_DEPTH {
+            self.work = MAX_WORK + 1;
+            return self.error(self.scene_span(span), "this is nested too deeply, counting the calls that lead here");
+        }
+        self.depth += 1;
+        let result = step(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Runs `check` on every item, so that each mistake is reported, and fails if any did.
+    fn each<I, T>(
+        &mut self,
+        items: impl IntoIterator<Item = I>,
+        mut check: impl FnMut(&mut Self, I) -> Checked<T>,
+    ) -> Checked<Vec<T>> {
+        let results: Vec<Checked<T>> = items.into_iter().map(|item| check(self, item)).collect();
+        results.into_iter().collect()
+    }
+}

@@ -1,0 +1,134 @@
+//! The state of the function being lowered: its code so far, its locals, and the calls being inlined into it.
+
+use vortica_ir::{Builder, EntryKind, Operand, Span};
+
+use super::flow::Flow;
+use super::forall::Parallel;
+use super::{Checked, Lowerer};
+use crate::types::Type;
+use crate::value::Value;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Entry(EntryKind),
+    /// Computed while compiling: it can read no field and no input.
+    Constant,
+    /// An option of a layer: it can read inputs.
+    Drawing,
+}
+
+pub(super) struct Body<'a> {
+    pub purpose: Purpose,
+    pub out: Builder,
+    pub locals: Vec<Local<'a>>,
+    /// Never empty: the entry point, then each call being inlined.
+    pub frames: Vec<Frame<'a>>,
+    pub flow: Flow,
+    pub parallel: Option<Parallel>,
+}
+
+pub(super) struct Local<'a> {
+    pub name: &'a str,
+    pub binding: Binding,
+    /// Failed if its definition was.
+    pub value: Checked<Value>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Binding {
+    Let,
+    Var,
+    Parameter,
+    Index,
+}
+
+#[derive(Default)]
+pub(super) struct Frame<'a> {
+    pub name: &'a str,
+    /// In the scene, also for a call inside the library.
+    pub call: Span,
+    pub arguments: Vec<Type>,
+    pub is_library: bool,
+    pub is_fn: bool,
+    /// Whether a mistake in the body may be the caller's.
+    pub is_generic_instance: bool,
+    pub returns: Option<Type>,
+    /// The first of `locals` that it can see.
+    pub first_local: usize,
+    pub loops: Vec<EnclosingLoop>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum EnclosingLoop {
+    Serial { has_break: bool },
+    Forall,
+}
+
+impl Frame<'_> {
+    pub fn argument_types(&self) -> String {
+        self.arguments.iter().map(Type::to_string).collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl<'a> Body<'a> {
+    pub fn new(purpose: Purpose, name: &'a str) -> Body<'a> {
+        let frames = vec![Frame { name, ..Frame::default() }];
+        let flow = Flow::running(Operand::from(0u32));
+        Body { purpose, out: Builder::default(), locals: Vec::new(), frames, flow, parallel: None }
+    }
+
+    pub fn frame(&self) -> &Frame<'a> {
+        self.frames.last().expect("the entry point is a frame")
+    }
+
+    pub fn frame_mut(&mut self) -> &mut Frame<'a> {
+        self.frames.last_mut().expect("the entry point is a frame")
+    }
+
+    pub fn bind(&mut self, name: &'a crate::ast::Name, binding: Binding, value: Checked<Value>) {
+        self.locals.push(Local { name: &name.text, binding, value, span: name.span });
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        (self.frame().first_local..self.locals.len()).rev().find(|&k| self.locals[k].name == name && name != "_")
+    }
+
+    /// The locals that code here can assign.
+    pub fn variables(&self) -> Vec<usize> {
+        let first = self.frame().first_local.max(self.parallel.as_ref().map_or(0, |parallel| parallel.first_local));
+        (first..self.locals.len())
+            .filter(|&k| self.locals[k].binding == Binding::Var && self.locals[k].value.is_ok())
+            .collect()
+    }
+
+    pub fn variable(&mut self, local: usize) -> &mut Value {
+        self.locals[local].value.as_mut().expect("only variables with a value are tracked")
+    }
+}
+
+impl<'a> Lowerer<'a> {
+    /// Runs `lower` in a new function, and returns that function's code.
+    pub(super) fn in_own_body<T>(
+        &mut self,
+        purpose: Purpose,
+        name: &'a str,
+        lower: impl FnOnce(&mut Self) -> T,
+    ) -> (T, Builder) {
+        let outer = std::mem::replace(&mut self.body, Body::new(purpose, name));
+        let result = lower(self);
+        (result, std::mem::replace(&mut self.body, outer).out)
+    }
+
+    /// Runs `lower`, and then forgets the locals that it declared.
+    pub(super) fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.body.locals.len();
+        let result = lower(self);
+        self.body.locals.truncate(outer);
+        result
+    }
+
+    pub(super) fn in_library(&self) -> bool {
+        self.body.frame().is_library
+    }
+}

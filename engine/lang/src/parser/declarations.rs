@@ -1,0 +1,164 @@
+//! What stands at the top level of a file.
+
+use vortica_ir::EntryKind;
+
+use super::docs::doc_above;
+use super::{Parsed, Parser};
+use crate::Diagnostic;
+use crate::ast::{Decl, DeclKind, Edge, FieldsDecl, FunctionDecl, LayoutChild, LayoutNode, ParamDecl};
+use crate::diagnostic::suggestion;
+use crate::lexer::TokenKind;
+
+pub(super) const WORDS: [&str; 13] =
+    ["const", "param", "field", "layout", "struct", "fn", "kernel", "on", "test", "use", "draw", "view", "background"];
+
+impl Parser<'_> {
+    pub(super) fn declarations(&mut self) -> Vec<Decl> {
+        let mut declarations = Vec::new();
+        loop {
+            self.skip_separators();
+            if self.kind() == TokenKind::End {
+                return declarations;
+            }
+            let start = self.span();
+            let kind = self.line(Self::declaration).unwrap_or_else(DeclKind::Invalid);
+            declarations.push(Decl { kind, doc: doc_above(self.text, start.start as usize), span: self.since(start) });
+        }
+    }
+
+    fn not_yet(&self, what: &str) -> Box<Diagnostic> {
+        Box::new(Diagnostic::new(self.span(), format!("{what} not supported yet")))
+    }
+
+    fn declaration(&mut self) -> Parsed<DeclKind> {
+        let word = self.word();
+        if matches!(word, "formula" | "plot" | "camera") {
+            return Err(self.not_yet(&format!("`{word}` is")));
+        }
+        if !WORDS.contains(&word) {
+            let hint = match word {
+                "let" | "var" => "at the top level, write `const`, `param` or `field`".into(),
+                "}" => "this `}` closes nothing".into(),
+                _ => suggestion(word, WORDS).unwrap_or("statements go in `on start { }` or `on frame { }`".into()),
+            };
+            return Err(Box::new(self.unexpected("a declaration").hint(hint)));
+        }
+        self.take();
+        Ok(match word {
+            "const" => {
+                let (name, ty) = (self.new_name("the constant's name")?, self.type_annotation()?);
+                self.equals()?;
+                DeclKind::Const { name, ty, value: self.expressions()? }
+            }
+            "param" => DeclKind::Param(self.param()?),
+            "field" => DeclKind::Fields(self.fields()?),
+            "layout" => DeclKind::Layout(self.layout_node()?),
+            "struct" => self.structure()?,
+            "fn" | "kernel" => DeclKind::Function(self.function(word == "kernel")?),
+            "on" => self.handler()?,
+            "test" => {
+                let label = self.string("the test's name in quotes")?.text;
+                DeclKind::Entry { kind: EntryKind::Test, label, body: self.block()? }
+            }
+            "use" => DeclKind::Use(self.string("a path in quotes")?),
+            "draw" => DeclKind::Draw {
+                layer: self.name("a layer, such as `image`")?,
+                args: self.arguments()?,
+                condition: self.eat("if").then(|| self.expression()).transpose()?,
+            },
+            "view" => DeclKind::View(self.commas(Self::range_or_expression)?),
+            _ => DeclKind::Background(self.expression()?),
+        })
+    }
+
+    fn equals(&mut self) -> Parsed<()> {
+        self.expect("=").map(|_| self.skip_newline())
+    }
+
+    fn param(&mut self) -> Parsed<ParamDecl> {
+        let (name, ty) = (self.new_name("the parameter's name")?, self.type_annotation()?);
+        self.equals()?;
+        let value = self.expression()?;
+        let domain = self.eat("in").then(|| self.range_or_expression()).transpose()?;
+        Ok(ParamDecl { name, ty, value, logarithmic: domain.is_some() && self.eat("log"), domain })
+    }
+
+    fn fields(&mut self) -> Parsed<FieldsDecl> {
+        let names = self.commas(|parser| parser.new_name("the field's name"))?;
+        self.expect(":").map_err(|error| error.hint("a field has a type, as in `field u: f32[N, N]`"))?;
+        let element = self.type_expr()?;
+        let shape = if self.word() == "[" { self.bracketed("[", "]", Self::expression)? } else { Vec::new() };
+        let edges =
+            if self.at_line_end() { Vec::new() } else { self.commas(|parser| Ok((parser.edge()?, parser.take())))? };
+        if self.word() == "from" {
+            return Err(self.not_yet("`from` is"));
+        }
+        Ok(FieldsDecl { names, element, shape, edges })
+    }
+
+    fn edge(&self) -> Parsed<Edge> {
+        match self.word() {
+            "wrap" => Ok(Edge::Wrap),
+            "clamp" => Ok(Edge::Clamp),
+            "zero" => Ok(Edge::Zero),
+            "from" => Err(self.not_yet("`from` is")),
+            "format" | "csr" | "csc" | "dcsr" | "csf" | "capacity" => Err(self.not_yet("sparse tensors are")),
+            _ => Err(self.unexpected("`wrap`, `clamp`, `zero` or the end of the line")),
+        }
+    }
+
+    fn layout_node(&mut self) -> Parsed<LayoutNode> {
+        let kind = self.word();
+        if !matches!(kind, "dense" | "bitmasked" | "pointer" | "dynamic") {
+            return Err(self.unexpected("a node, such as `dense(i: N)`"));
+        }
+        let sparse = (kind != "dense").then(|| self.not_yet(&format!("`{kind}` nodes are")));
+        let start = self.take();
+        let axes = self.bracketed("(", ")", |parser| {
+            let name = parser.name("an axis, such as `i: N`")?;
+            parser.expect(":")?;
+            Ok((name, parser.expression()?))
+        })?;
+        let span = self.since(start);
+        if sparse.is_some() && self.eat("capacity") {
+            self.expression()?;
+        }
+        let children = self.braced(|parser| match parser.eat("field") {
+            true => parser.fields().map(LayoutChild::Fields),
+            false => parser.layout_node().map(LayoutChild::Node),
+        })?;
+        sparse.map_or(Ok(LayoutNode { axes, children, span }), Err)
+    }
+
+    fn structure(&mut self) -> Parsed<DeclKind> {
+        let name = self.new_name("the struct's name")?;
+        let members = self.braced(|parser| {
+            let name = parser.name("a member's name")?;
+            parser.expect(":")?;
+            let ty = parser.type_expr()?;
+            if parser.eat(",") || parser.at_line_end() { Ok((name, ty)) } else { Err(parser.unexpected("`,` or `}`")) }
+        })?;
+        Ok(DeclKind::Struct { name, members })
+    }
+
+    fn function(&mut self, is_kernel: bool) -> Parsed<FunctionDecl> {
+        let name = self.new_name("a name")?;
+        let params =
+            self.bracketed("(", ")", |parser| Ok((parser.name("a parameter's name")?, parser.type_annotation()?)))?;
+        let returns = self.eat("->").then(|| self.type_expr()).transpose()?;
+        Ok(FunctionDecl { name, is_kernel, params, returns, body: self.block()? })
+    }
+
+    fn handler(&mut self) -> Parsed<DeclKind> {
+        let (kind, label) = if self.eat("start") {
+            (EntryKind::Start, "on start".into())
+        } else if self.eat("frame") {
+            (EntryKind::Frame, "on frame".into())
+        } else if self.eat("button") {
+            (EntryKind::Button, self.string("the button's label in quotes")?.text)
+        } else {
+            return Err(self.unexpected("`start`, `frame` or `button`"));
+        };
+        Ok(DeclKind::Entry { kind, label, body: self.block()? })
+    }
+}

@@ -1,0 +1,111 @@
+//! Blocks and statements.
+
+use super::{Parsed, Parser};
+use crate::Diagnostic;
+use crate::ast::{Block, Head, Name, Operator, Stmt, StmtKind, TypeExpr, TypeKind};
+use crate::lexer::TokenKind;
+
+impl Parser<'_> {
+    pub(super) fn block(&mut self) -> Parsed<Block> {
+        let start = self.span();
+        let stmts = self.braced(|parser| {
+            let start = parser.span();
+            let kind = parser.line(Self::statement).unwrap_or_else(StmtKind::Invalid);
+            Ok(Stmt { kind, span: parser.since(start) })
+        })?;
+        Ok(Block { stmts, span: self.since(start) })
+    }
+
+    /// Items on lines of their own between braces.
+    pub(super) fn braced<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let opening = self.expect("{")?;
+        self.nested(true, |parser| {
+            let mut items = Vec::new();
+            loop {
+                parser.skip_separators();
+                if parser.eat("}") {
+                    return Ok(items);
+                }
+                // A layout holds fields, so there one is no sign of a missing brace.
+                if parser.kind() == TokenKind::End || (parser.starts_declaration(parser.at) && parser.word() != "field")
+                {
+                    // Back to the end of the last line, where the enclosing blocks end too.
+                    parser.at -= usize::from(parser.word_at(parser.at - 1) == "\n");
+                    let error = Diagnostic::new(opening, "this `{` is never closed");
+                    parser.diagnostics.push(error.note(parser.span(), "a `}` is missing by here"));
+                    return Ok(items);
+                }
+                items.push(item(parser)?);
+            }
+        })
+    }
+
+    fn statement(&mut self) -> Parsed<StmtKind> {
+        let word = self.word();
+        let is_declaration = matches!(word, "const" | "fn" | "kernel" | "field" | "param");
+        if is_declaration && self.tokens[self.at + 1].kind == TokenKind::Name {
+            let error =
+                Diagnostic::new(self.take(), format!("a `{word}` is declared at the top level, not in a block"));
+            self.new_name("a name")?;
+            return Err(Box::new(if word == "const" { error.hint("in a block, write `let`") } else { error }));
+        }
+        if !["let", "var", "for", "forall", "while", "break", "continue", "return", "assert"].contains(&word) {
+            return self.assignment_or_expression();
+        }
+        self.take();
+        Ok(match word {
+            "let" | "var" => self.binding(word)?,
+            "for" | "forall" => self.counted_loop(word)?,
+            "while" => StmtKind::While { cond: self.expression()?, body: self.block()? },
+            "break" => StmtKind::Break,
+            "continue" => StmtKind::Continue,
+            "return" => StmtKind::Return((!self.at_line_end()).then(|| self.expressions()).transpose()?),
+            _ => {
+                let cond = self.expression()?;
+                StmtKind::Assert { cond, message: self.eat_continuing(",").then(|| self.expression()).transpose()? }
+            }
+        })
+    }
+
+    fn binding(&mut self, keyword: &str) -> Parsed<StmtKind> {
+        let typed_name = |parser: &mut Self| -> Parsed<(Name, Option<TypeExpr>)> {
+            Ok((parser.new_name("a name")?, parser.type_annotation()?))
+        };
+        let mut names =
+            if self.word() == "(" { self.bracketed("(", ")", typed_name)? } else { self.commas(typed_name)? };
+        if let Some(TypeExpr { kind, span }) = self.type_annotation()? {
+            match kind {
+                TypeKind::Tuple(parts) if parts.len() == names.len() => {
+                    names.iter_mut().zip(parts).for_each(|(name, ty)| name.1 = Some(ty));
+                }
+                _ => {
+                    return Err(Box::new(Diagnostic::new(span, format!("expected {} types in brackets", names.len()))));
+                }
+            }
+        }
+        if !self.eat_continuing("=") {
+            return Err(Box::new(self.unexpected("`=`").hint(format!("a `{keyword}` starts with a value"))));
+        }
+        Ok(StmtKind::Let { is_mutable: keyword == "var", names, value: self.expressions()? })
+    }
+
+    fn counted_loop(&mut self, keyword: &str) -> Parsed<StmtKind> {
+        let start = self.span();
+        let names = self.commas(|parser| parser.name("a name for the index"))?;
+        self.expect("in")?;
+        let head = Head { names, domains: self.commas(Self::range_or_expression)?, span: self.since(start) };
+        Ok(StmtKind::For { is_parallel: keyword == "forall", head, body: self.block()? })
+    }
+
+    fn assignment_or_expression(&mut self) -> Parsed<StmtKind> {
+        let target = self.expressions()?;
+        let word = self.word();
+        let op = match word.strip_suffix('=').filter(|_| self.kind() == TokenKind::Symbol) {
+            Some("") => None,
+            Some(op) if Operator::spelled(op).is_some() => Operator::spelled(op),
+            _ => return Ok(StmtKind::Expr(target)),
+        };
+        self.eat_continuing(word);
+        Ok(StmtKind::Assign { target, op, value: self.expressions()? })
+    }
+}

@@ -1,0 +1,53 @@
+//! The texts that a scene is made of, and positions in them.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use vortica_ir::Span;
+
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    /// The scene's own file first.
+    pub files: Vec<SourceFile>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SourceFile {
+    pub path: PathBuf,
+    /// Normalised.
+    pub text: String,
+    /// Whether this is the value of a `--set`, and no file.
+    pub is_override: bool,
+}
+
+/// Lines and columns count from 1, in characters.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    pub path: PathBuf,
+    pub line: usize,
+    pub column: usize,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.path.display(), self.line, self.column)
+    }
+}
+
+/// The text without a byte order mark, and with plain newlines. Spans count bytes of this form.
+pub fn normalise(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+}
+
+impl Sources {
+    pub fn file(&self, span: Span) -> &SourceFile {
+        &self.files[span.file as usize]
+    }
+
+    pub fn locate(&self, span: Span) -> Location {
+        let file = self.file(span);
+        let before = &file.text[..span.start as usize];
+        let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
+        Location { path: file.path.clone(), line: before.matches('\n').count() + 1, column }
+    }
+}
