@@ -1,0 +1,89 @@
+// Reads a layer's numbers from fields of any layout and scalar type.
+//
+// Values travel as the bits of an f32, since a driver may assume that no float is NaN or infinite.
+
+const COLOR = 0u;
+const POSITION = 1u;
+const RADIUS = 2u;
+const COUNT = 3u;
+
+const TYPE_I32 = 1u;
+const TYPE_F32 = 2u;
+const TYPE_F64 = 3u;
+
+const SIGN = 0x80000000u;
+const INFINITY = 0x7f800000u;
+
+// A bit for each source. A software rasteriser runs both sides of a branch, so these are settled before compiling.
+override FIXED_SOURCES: u32;
+override TILED_SOURCES: u32;
+override F64_SOURCES: u32;
+
+@group(0) @binding(0) var<storage> color_words: array<u32>;
+@group(0) @binding(1) var<storage> position_words: array<u32>;
+@group(0) @binding(2) var<storage> radius_words: array<u32>;
+@group(0) @binding(3) var<storage> count_words: array<u32>;
+
+fn is_among(sources: u32, source: u32) -> bool {
+    return ((sources >> source) & 1u) != 0u;
+}
+
+fn is_nan(bits: u32) -> bool {
+    return (bits & ~SIGN) > INFINITY;
+}
+
+fn is_finite(bits: u32) -> bool {
+    return (bits & ~SIGN) < INFINITY;
+}
+
+// An infinity becomes the greatest finite value.
+fn to_finite(bits: u32) -> f32 {
+    return bitcast<f32>((bits & SIGN) | min(bits & ~SIGN, INFINITY - 1u));
+}
+
+fn word(source: u32, at: u32) -> u32 {
+    if source == COLOR { return color_words[at]; }
+    if source == POSITION { return position_words[at]; }
+    if source == RADIUS { return radius_words[at]; }
+    return count_words[at];
+}
+
+fn narrow_f64(low: u32, high: u32) -> u32 {
+    let wide_exponent = (high >> 20u) & 0x7ffu;
+    let exponent = i32(wide_exponent) - 1023 + 127;
+    let fraction = ((high & 0xfffffu) << 3u) | (low >> 29u);
+    let rounded = (u32(exponent) << 23u) + fraction + ((low >> 28u) & 1u);
+    let magnitude = select(select(rounded, INFINITY, exponent > 254), 0u, exponent < 1);
+    let was_nan = wide_exponent == 0x7ffu && (fraction | low) != 0u;
+    return (high & SIGN) | select(magnitude, ~SIGN, was_nan);
+}
+
+// How far an element lies past the first.
+fn locate(source: u32, index: vec2u) -> u32 {
+    var element = dot(index, layer.sources[source].strides);
+    if is_among(TILED_SOURCES, source) {
+        for (var k = 0u; k < layer.sources[source].digit_count; k++) {
+            let digit = layer.sources[source].digits[k];
+            element += select(index.x, index.y, digit.axis == 1u) / digit.divisor % digit.count * digit.stride;
+        }
+    }
+    return element;
+}
+
+fn load(source: u32, element: u32, component: u32) -> u32 {
+    let offset = layer.sources[source].offsets[component];
+    if is_among(FIXED_SOURCES, source) { return offset; }
+    let scalar_type = layer.sources[source].types[component];
+    let first = word(source, element + offset);
+    if is_among(F64_SOURCES, source) {
+        if scalar_type == TYPE_F64 { return narrow_f64(first, word(source, element + offset + 1u)); }
+    }
+    let integer = select(f32(first), f32(bitcast<i32>(first)), scalar_type == TYPE_I32);
+    return select(bitcast<u32>(integer), first, scalar_type == TYPE_F32);
+}
+
+// How many indices along the first axis are drawn.
+fn drawn_count() -> u32 {
+    let count = load(COUNT, 0u, 0u);
+    return select(min(u32(clamp(to_finite(count), 0.0, 4e9)), layer.shape.x), 0u, is_nan(count));
+}
