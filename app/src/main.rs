@@ -1,1 +1,14 @@
-fn main() {}
+//! The `vortica` program: the editor, and the commands that need no display.
+
+mod cli;
+mod commands;
+mod editor;
+mod scene_source;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    commands::dispatch(cli::Cli::parse()).unwrap_or_else(|error| commands::report(&error))
+}

@@ -1,1 +1,37 @@
+//! What the tests of the binary and the window share.
 
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+/// The `vortica` that was built with these tests, by `cargo test --workspace`.
+pub fn binary() -> PathBuf {
+    let test = std::env::current_exe().expect("a test has a path");
+    let binary = test.ancestors().nth(2).expect("tests lie in target/PROFILE/deps").join(format!("vortica{}", std::env::consts::EXE_SUFFIX));
+    assert!(binary.exists(), "{} is missing: run `cargo build --workspace` in this profile first", binary.display());
+    binary
+}
+
+/// A path from the root of the repository.
+pub fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(path)
+}
+
+/// How a call of the binary ended.
+#[derive(Debug)]
+pub struct Call {
+    pub status: Option<i32>,
+    pub out: String,
+    pub err: String,
+}
+
+impl From<Output> for Call {
+    fn from(output: Output) -> Call {
+        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).expect("the output is UTF-8"));
+        Call { status: output.status.code(), out, err }
+    }
+}
+
+/// Runs the binary in `folder`.
+pub fn vortica(folder: &Path, args: &[&str]) -> Call {
+    Command::new(binary()).current_dir(folder).args(args).output().expect("the binary starts").into()
+}

@@ -1,1 +1,16 @@
+//! The GPU back end: kernels become WGSL, fields live in a few packed buffers, and a frame is one submission.
+//!
+//! A steady frame makes no pipeline, bind group or buffer, and reads back only a small status, without waiting for it.
 
+mod adapter;
+mod compiler;
+mod device;
+mod interface;
+mod pacing;
+mod status;
+mod wgsl;
+
+pub use adapter::{Gpu, GpuError};
+pub use compiler::{GpuCompiler, GpuProgram, shader_sources};
+pub use device::{GpuCounters, GpuDevice};
+pub use interface::Abilities;

@@ -17,6 +17,7 @@ mod value;
 use std::path::Path;
 
 pub use diagnostic::{Diagnostic, Note};
+pub use load::MAX_SOURCE_BYTES;
 pub use source::{Location, SourceFile, Sources, normalise};
 use vortica_ir::Module;
 

@@ -9,7 +9,8 @@ use crate::ast::{Decl, DeclKind, Expr, Name};
 use crate::parser::{heading, parse_expression, parse_file};
 use crate::{Diagnostic, Loader, Options, SourceFile, Sources, normalise};
 
-const MAX_SOURCE_BYTES: usize = 8 << 20;
+/// Of one file.
+pub const MAX_SOURCE_BYTES: usize = 8 << 20;
 const MAX_FILES: usize = 1000;
 
 #[derive(Default)]

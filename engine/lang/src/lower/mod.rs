@@ -103,7 +103,7 @@ impl<'a> Lowerer<'a> {
         let mut seen: FxHashMap<(u8, &str), Span> = FxHashMap::default();
         for declaration in &self.scene.declarations {
             let DeclKind::Entry { kind, label, body } = &declaration.kind else { continue };
-            let span = Span { end: body.span.start, ..declaration.span };
+            let span = declaration.span;
             if let Some(first) = seen.insert((*kind as u8, label), span).filter(|_| *kind != EntryKind::Test) {
                 self.report(Diagnostic::new(span, format!("`{label}` is declared twice")).note(first, "first here"));
             }

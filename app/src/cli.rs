@@ -1,0 +1,174 @@
+//! The command line's grammar. The doc comments here are its help text.
+
+use std::num::{NonZeroU16, NonZeroU32};
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use vortica_runtime::{Backend, EngineOptions, Options};
+
+/// A physics sandbox. With no command, it opens the editor.
+#[derive(Parser)]
+#[command(version)]
+pub struct Cli {
+    /// A path, or the name of a gallery scene
+    pub scene: Option<PathBuf>,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run `on start` and some frames, drawing nothing
+    Run(Run),
+    /// Draw after each frame, off screen, into a GIF or PNG files
+    Record(Record),
+    /// Run the tests of scenes, and check their `# error:` and `# fault:` marks
+    Test {
+        /// Files, folders or gallery names
+        #[arg(required = true)]
+        paths: Vec<PathBuf>,
+    },
+    /// Report every error in scenes
+    Check {
+        #[arg(required = true)]
+        scenes: Vec<PathBuf>,
+    },
+    /// Show where the fields lie in memory
+    Layout {
+        scene: PathBuf,
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print generated code
+    Emit(Emit),
+    /// Show compile time, and time and GB/s for each launch
+    Bench {
+        scene: PathBuf,
+        #[arg(long, default_value = "30")]
+        frames: NonZeroU32,
+    },
+    /// Name the gallery's scenes
+    List,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// A path, or the name of a gallery scene
+    pub scene: PathBuf,
+    /// How many frames to run
+    #[arg(long, default_value_t = 60)]
+    pub frames: u32,
+    /// Write a field to an .npy file after the last frame; repeatable
+    #[arg(long, value_name = "FIELD=FILE", value_parser = assignment)]
+    pub save: Vec<(String, String)>,
+}
+
+#[derive(Args)]
+pub struct Record {
+    #[command(flatten)]
+    pub run: Run,
+    /// a.gif, dir/%04d.png, or a.png for the last frame alone
+    #[arg(short, long)]
+    pub output: PathBuf,
+    /// In pixels
+    #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "1280x720", value_parser = size)]
+    pub size: [u32; 2],
+    /// Pictures a second when the capture is played
+    #[arg(long, default_value_t = 60.0, value_parser = rate)]
+    pub fps: f64,
+    /// Draw only every Kth frame
+    #[arg(long, value_name = "K", default_value = "1")]
+    pub every: NonZeroU32,
+    /// Draw none of the first K frames
+    #[arg(long, value_name = "K", default_value_t = 0)]
+    pub skip: u32,
+}
+
+#[derive(Args)]
+pub struct Emit {
+    pub scene: PathBuf,
+    #[arg(long, value_enum, default_value = "ir")]
+    pub stage: StageName,
+    /// Only the launches written in this kernel, or in `start` or `frame`
+    #[arg(long)]
+    pub kernel: Option<String>,
+    /// The plan as JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Assembly for another processor, such as aarch64-unknown-linux-gnu
+    #[arg(long)]
+    pub target: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum StageName {
+    Ir,
+    Wgsl,
+    Clif,
+    Asm,
+    Plan,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum BackendName {
+    /// A hardware GPU that can run the scene, else the CPU
+    Auto,
+    /// Any adapter, software ones too
+    Gpu,
+    /// SIMD code on all cores
+    Cpu,
+    /// The reference interpreter
+    Interp,
+}
+
+#[derive(Args)]
+pub struct Common {
+    /// What runs the scene
+    #[arg(long, global = true, value_enum, default_value = "auto")]
+    backend: BackendName,
+    /// Replace a const or param; repeatable
+    #[arg(long, global = true, value_name = "NAME=VALUE", value_parser = assignment)]
+    set: Vec<(String, String)>,
+    /// Of the random numbers
+    #[arg(long, global = true, default_value_t = 0)]
+    seed: u64,
+    /// Of the CPU back end [default: one for each core]
+    #[arg(long, global = true)]
+    threads: Option<NonZeroU16>,
+    /// How often one `while` may pass in a row
+    #[arg(long, global = true, value_name = "N", default_value_t = Options::default().loop_budget)]
+    loop_budget: u32,
+}
+
+impl Common {
+    pub fn options(&self) -> Options {
+        Options { overrides: self.set.clone(), loop_budget: self.loop_budget }
+    }
+
+    pub fn engine_options(&self) -> EngineOptions {
+        let backend = match self.backend {
+            BackendName::Auto => Backend::Auto,
+            BackendName::Gpu => Backend::Gpu,
+            BackendName::Cpu => Backend::Cpu,
+            BackendName::Interp => Backend::Interp,
+        };
+        EngineOptions { backend, threads: self.threads.map(|threads| threads.get().into()), seed: self.seed, ..EngineOptions::default() }
+    }
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected a name, `=` and a value")?;
+    Ok((name.trim().into(), value.trim().into()))
+}
+
+fn size(text: &str) -> Result<[u32; 2], &'static str> {
+    let pixels = |side: &str| side.trim().parse::<NonZeroU32>().ok().map(u32::from);
+    let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([pixels(width)?, pixels(height)?]));
+    sides.ok_or("expected a width and a height of at least 1, as 1280x720")
+}
+
+fn rate(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|fps: &f64| fps.is_finite() && *fps > 0.0).ok_or("expected a number above 0")
+}

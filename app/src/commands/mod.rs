@@ -1,0 +1,79 @@
+//! The commands. Results go to standard output, and diagnostics and progress to standard error.
+
+mod bench;
+mod inspect;
+mod run;
+mod test;
+
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+
+use vortica_runtime::capture::CaptureError;
+use vortica_runtime::{CompileError, Engine, Error, Program, Scene};
+
+use crate::cli::{Cli, Command, Common};
+use crate::editor;
+use crate::scene_source::SceneSource;
+
+/// What the editor opens when no scene is named.
+const FIRST_SCENE: &str = "ink";
+/// The exit status of a wrong call. That of a mistake in a scene, a fault or a failed test is 1.
+const WRONG_CALL: u8 = 2;
+
+pub fn dispatch(Cli { scene, command, common }: Cli) -> anyhow::Result<ExitCode> {
+    match command {
+        None => {
+            let source = SceneSource::find(scene.as_deref().unwrap_or(FIRST_SCENE.as_ref()))?;
+            editor::open(source, common.options(), common.engine_options())?;
+        }
+        Some(_) if scene.is_some() => return Err(wrong_call("the command comes first, as in `vortica run SCENE`")),
+        Some(Command::Run(run)) => run::run(&run, &common)?,
+        Some(Command::Record(record)) => run::record(&record, &common)?,
+        Some(Command::Test { paths }) => return test::test(&paths, &common),
+        Some(Command::Check { scenes }) => return Ok(inspect::check(&scenes, &common)),
+        Some(Command::Layout { scene, json }) => inspect::layout(&scene, json, &common)?,
+        Some(Command::Emit(emit)) => inspect::emit(emit, &common)?,
+        Some(Command::Bench { scene, frames }) => bench::bench(&scene, frames.get(), &common)?,
+        Some(Command::List) => vortica_scenes::gallery().iter().try_for_each(|scene| say(scene.name))?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Shows an error, and gives the exit status for it.
+pub fn report(error: &anyhow::Error) -> ExitCode {
+    let is_override = |errors: &CompileError| errors.diagnostics.iter().all(|mistake| errors.sources.file(mistake.span).is_override);
+    let is_wrong_call = matches!(error.downcast_ref(), Some(Error::Request(_)))
+        || matches!(error.downcast_ref(), Some(CaptureError::UnknownFormat { .. }))
+        || error.downcast_ref().is_some_and(is_override);
+    // Whoever closed the pipe, such as `head`, has read enough.
+    if error.downcast_ref().is_some_and(|error: &std::io::Error| error.kind() == std::io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    let has_location = error.is::<CompileError>() || matches!(error.downcast_ref(), Some(Error::Fault(_) | Error::LoopsCut(_)));
+    eprintln!("{}{error:#}", if has_location { "" } else { "error: " });
+    if is_wrong_call { WRONG_CALL.into() } else { ExitCode::FAILURE }
+}
+
+fn wrong_call(message: impl Into<String>) -> anyhow::Error {
+    Error::Request(message.into()).into()
+}
+
+/// Prints a line. Unlike `println!`, it does not panic on a closed pipe.
+fn say(line: &str) -> std::io::Result<()> {
+    writeln!(std::io::stdout(), "{line}")
+}
+
+fn compile(scene: &Path, common: &Common) -> anyhow::Result<Scene> {
+    Ok(SceneSource::find(scene)?.compile(&common.options())?)
+}
+
+fn prepare(engine: &Engine, scene: &Scene) -> anyhow::Result<Program> {
+    let program = engine.prepare(scene)?;
+    program.fallback_reason().into_iter().for_each(say_why_cpu);
+    Ok(program)
+}
+
+fn say_why_cpu(reason: &str) {
+    eprintln!("note: running on the CPU, since {reason}");
+}

@@ -1,0 +1,224 @@
+//! Holds the fields in memory and runs launches on them.
+
+use std::io;
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use smallvec::{SmallVec, smallvec};
+use vortica_ir::device::{Device, Prints, Stop};
+use vortica_ir::layout::Layout;
+use vortica_ir::plan::{Kernel, Launch, Source};
+use vortica_ir::{Const, FieldId, Slot};
+
+use crate::abi::{Printer, Words};
+use crate::compiler::{Compiled, CpuProgram};
+use crate::jit::Failure;
+use crate::memory::{Buffer, Merge};
+use crate::schedule::Schedule;
+use crate::strategy::Scatter;
+
+type WordList = SmallVec<[u64; 32]>;
+
+pub struct CpuDevice {
+    program: CpuProgram,
+    layout: Arc<Layout>,
+    buffers: Vec<Buffer>,
+    slots: Vec<u64>,
+    /// For each thread but the first, its private copies. They are all zero between launches.
+    copies: Vec<Vec<Buffer>>,
+    printing: Mutex<Prints>,
+    printed: Vec<Prints>,
+    is_cancelled: Arc<AtomicBool>,
+}
+
+impl CpuDevice {
+    /// Takes the memory of `layout`, zeroed. `program` must be compiled from a plan for that layout.
+    pub fn new(program: CpuProgram, layout: Arc<Layout>, is_cancelled: Arc<AtomicBool>) -> io::Result<CpuDevice> {
+        Ok(CpuDevice {
+            buffers: layout.buffers.iter().map(|&bytes| Buffer::new(bytes as usize)).collect::<io::Result<_>>()?,
+            slots: vec![0; program.slot_count],
+            copies: (1..program.pool.threads()).map(|_| Vec::new()).collect(),
+            printing: Mutex::default(),
+            printed: Vec::new(),
+            program,
+            layout,
+            is_cancelled,
+        })
+    }
+
+    /// Goes on with the same memory and other code, for the same layout.
+    pub fn replace_program(&mut self, program: CpuProgram) {
+        self.slots = vec![0; program.slot_count];
+        self.program = program;
+    }
+
+    /// All but the printer's address.
+    fn words(&mut self, launch: &Launch, args: &[u64], homes: &[FieldId]) -> WordList {
+        let mut words = WordList::new();
+        for source in launch.kernel.counts.iter().chain(&launch.kernel.inputs) {
+            words.push(match *source {
+                Source::Const(value) => value.bits,
+                Source::Arg(k) => args[k as usize],
+                Source::Slot(slot) => self.slots[slot.0 as usize],
+            });
+        }
+        for field in &launch.fields {
+            let placement = &self.layout[homes[field.index()]];
+            words.push(self.buffers[placement.buffer].address() + placement.offset);
+        }
+        words.push(self.slots.as_mut_ptr().expose_provenance() as u64);
+        words
+    }
+
+    /// The words of each thread but the first, with its own copies in place of the fields that it scatters into.
+    fn words_of_helpers(&mut self, kernel: &Kernel, compiled: &Compiled, words: &WordList) -> io::Result<Vec<WordList>> {
+        let mut all = Vec::new();
+        for copies in self.copies.iter_mut().filter(|_| private_fields(compiled).next().is_some()) {
+            let mut words = words.clone();
+            for (k, (field, _)) in private_fields(compiled).enumerate() {
+                let bytes = kernel.fields[field].extent() as usize;
+                if copies.get_mut(k).is_none_or(|copy| copy.bytes().len() < bytes) {
+                    copies.splice(k..copies.len().min(k + 1), [Buffer::new(bytes)?]);
+                }
+                words[Words::of(kernel).fields + field] = copies[k].address();
+            }
+            all.push(words);
+        }
+        Ok(all)
+    }
+
+    /// Runs the chunks, and leaves each one's totals in `totals`.
+    fn run_chunks(&self, compiled: &Compiled, schedule: Schedule, words: &WordList, helpers: &[WordList], totals: &[AtomicU64]) -> Option<Failure> {
+        let failure = OnceLock::new();
+        let reductions = totals.len() / schedule.chunks;
+        let run = |thread: usize, chunk: usize| {
+            if failure.get().is_some() || self.is_cancelled.load(Relaxed) {
+                return;
+            }
+            let words = thread.checked_sub(1).and_then(|helper| helpers.get(helper)).unwrap_or(words);
+            let mut own: SmallVec<[u64; 8]> = smallvec![0; reductions];
+            if let Err(failed) = compiled.code.run(words, schedule.chunk(chunk), &mut own) {
+                failure.get_or_init(|| failed);
+            }
+            totals[chunk * reductions..].iter().zip(own).for_each(|(total, bits)| total.store(bits, Relaxed));
+        };
+        if compiled.is_threaded && schedule.chunks > 1 {
+            self.program.pool.run(schedule.chunks, &run);
+        } else {
+            (0..schedule.chunks).for_each(|chunk| run(0, chunk));
+        }
+        failure.into_inner()
+    }
+
+    fn merge_copies(&mut self, launch: &Launch, compiled: &Compiled, homes: &[FieldId]) {
+        for copies in &mut self.copies {
+            for ((field, ty), copy) in private_fields(compiled).zip(copies) {
+                let placement = &self.layout[homes[launch.fields[field].index()]];
+                let bytes = &mut self.buffers[placement.buffer].bytes()[to_usize(placement.range())];
+                Merge::new(bytes, copy.bytes(), ty).run(&self.program.pool);
+            }
+        }
+    }
+
+    /// Combines the chunks' totals in their order.
+    fn store_totals(&mut self, kernel: &Kernel, totals: &[AtomicU64]) {
+        for (k, reduction) in kernel.reductions.iter().enumerate() {
+            let ty = reduction.op.accumulator(reduction.ty);
+            let parts = totals.iter().skip(k).step_by(kernel.reductions.len()).map(|bits| Const { ty, bits: bits.load(Relaxed) });
+            let total = parts.fold(reduction.op.identity(ty), |total, part| reduction.op.binary().eval(total, part));
+            self.slots[reduction.slot.0 as usize] = Const::number(reduction.ty, total.as_f64()).bits;
+        }
+    }
+}
+
+fn private_fields(compiled: &Compiled) -> impl Iterator<Item = (usize, vortica_ir::Ty)> {
+    compiled.scatters.iter().enumerate().filter_map(|(field, scatter)| if let Scatter::Private(ty) = *scatter { Some((field, ty)) } else { None })
+}
+
+fn to_usize(range: Range<u64>) -> Range<usize> {
+    range.start as usize..range.end as usize
+}
+
+/// None if there is no iteration.
+fn schedule(compiled: &Compiled, counts: &[u64]) -> Result<Option<Schedule>, Stop> {
+    let (mut rows, mut columns) = (1u64, 1);
+    for (axis, &count) in counts.iter().enumerate() {
+        match count as i32 {
+            ..=0 => return Ok(None),
+            count if Some(axis) == compiled.lane_axis => columns = count as u32,
+            count => rows = rows.saturating_mul(count as u64),
+        }
+    }
+    if rows >= 1 << 60 {
+        return Err(Stop::Device("a `forall` has more than 2^60 iterations".into()));
+    }
+    Ok(Some(Schedule::new(rows, columns, compiled.cost)))
+}
+
+impl Device for CpuDevice {
+    fn launch(&mut self, launch: &Launch, args: &[u64], homes: &[FieldId]) -> Result<(), Stop> {
+        let (kernel, compiled) = (&*launch.kernel, self.program.launches[launch.id].clone());
+        let mut words = self.words(launch, args, homes);
+        let Some(schedule) = schedule(&compiled, &words[..kernel.counts.len()])? else {
+            self.store_totals(kernel, &[]);
+            return Ok(());
+        };
+        let printing = std::mem::take(&mut self.printing);
+        let printer = Printer { prints: &printing, sites: &launch.sites };
+        words.push((&raw const printer).expose_provenance() as u64);
+        let helpers = self.words_of_helpers(kernel, &compiled, &words).map_err(|error| Stop::Device(error.to_string()))?;
+        let totals: Vec<AtomicU64> = (0..schedule.chunks * kernel.reductions.len()).map(|_| AtomicU64::new(0)).collect();
+        let failure = self.run_chunks(&compiled, schedule, &words, &helpers, &totals);
+        self.printing = printing;
+        self.merge_copies(launch, &compiled, homes);
+        self.store_totals(kernel, &totals);
+        match failure {
+            Some(Failure { site, values }) => Err(Stop::Fault { site: launch.sites[site], values, frame: None }),
+            None if self.is_cancelled.load(Relaxed) => Err(Stop::Cancelled),
+            None => Ok(()),
+        }
+    }
+
+    fn fetch(&mut self, slot: Slot) -> Result<u64, Stop> {
+        Ok(self.slots[slot.0 as usize])
+    }
+
+    fn end_frame(&mut self, _frame: i32) -> Result<(), Stop> {
+        let prints = std::mem::take(self.printing.get_mut().expect("printing does not panic"));
+        self.printed.extend((!prints.lines.is_empty()).then_some(prints));
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    fn take_prints(&mut self) -> Vec<Prints> {
+        std::mem::take(&mut self.printed)
+    }
+
+    fn read(&mut self, buffer: usize, range: Range<u64>, reader: &mut dyn FnMut(&[u8])) -> Result<(), Stop> {
+        self.modify(buffer, range, &mut |bytes| reader(bytes))
+    }
+
+    fn modify(&mut self, buffer: usize, range: Range<u64>, writer: &mut dyn FnMut(&mut [u8])) -> Result<(), Stop> {
+        writer(&mut self.buffers[buffer].bytes()[to_usize(range)]);
+        Ok(())
+    }
+
+    fn time_copy(&mut self, bytes: u64) -> Result<Duration, Stop> {
+        const CHUNK_BYTES: usize = 1 << 20;
+        let (source, mut target) = (vec![1u8; bytes as usize], vec![2u8; bytes as usize]);
+        let pairs: Vec<_> = source.chunks(CHUNK_BYTES).zip(target.chunks_mut(CHUNK_BYTES)).map(Mutex::new).collect();
+        let began = Instant::now();
+        self.program.pool.run(pairs.len(), &|_, chunk| {
+            if let Ok((from, to)) = pairs[chunk].lock().as_deref_mut() {
+                to.copy_from_slice(from);
+            }
+        });
+        Ok(began.elapsed())
+    }
+}

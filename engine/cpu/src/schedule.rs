@@ -1,0 +1,59 @@
+//! Cuts a launch into chunks. The cut does not depend on the number of threads, so neither do sums.
+
+use std::ops::Range;
+
+/// In instructions: a few microseconds, which is what waking another thread is worth.
+const CHUNK_COST: f64 = 150_000.0;
+/// A chunk is made longer rather than have more than this many.
+const PLENTY_OF_CHUNKS: f64 = 256.0;
+/// In instructions: a launch can be cancelled between chunks.
+const MAX_CHUNK_COST: f64 = 1e8;
+const MAX_CHUNKS: f64 = 65536.0;
+/// Rows are cut at multiples of this, which keeps threads off each other's cache lines.
+const COLUMN_STEP: u64 = 16;
+
+pub fn chunk_count(cost: f64) -> u64 {
+    (cost / CHUNK_COST).min(PLENTY_OF_CHUNKS).max(cost / MAX_CHUNK_COST).clamp(1.0, MAX_CHUNKS) as u64
+}
+
+#[derive(Clone, Copy)]
+pub struct Schedule {
+    rows: u64,
+    columns: u64,
+    rows_a_chunk: u64,
+    columns_a_chunk: u64,
+    chunks_a_row: u64,
+    pub chunks: usize,
+}
+
+pub struct Chunk {
+    pub rows: Range<u64>,
+    pub columns: Range<u32>,
+}
+
+impl Schedule {
+    /// For at least one row and column, with iterations of `cost` instructions.
+    pub fn new(rows: u64, columns: u32, cost: f64) -> Schedule {
+        let columns = u64::from(columns);
+        let wanted = chunk_count(rows as f64 * columns as f64 * cost);
+        if wanted == 1 {
+            return Schedule { rows, columns, rows_a_chunk: rows, columns_a_chunk: columns, chunks_a_row: 1, chunks: 1 };
+        }
+        let rows_a_chunk = rows.div_ceil(wanted);
+        // Long iterations are worth sharing out even a vector at a time.
+        let step = if cost * COLUMN_STEP as f64 > MAX_CHUNK_COST { 4 } else { COLUMN_STEP };
+        let columns_a_chunk = columns.div_ceil((wanted / rows).max(1)).next_multiple_of(step);
+        let chunks_a_row = columns.div_ceil(columns_a_chunk);
+        let chunks = (rows.div_ceil(rows_a_chunk) * chunks_a_row) as usize;
+        Schedule { rows, columns, rows_a_chunk, columns_a_chunk, chunks_a_row, chunks }
+    }
+
+    pub fn chunk(&self, index: usize) -> Chunk {
+        let (band, piece) = if self.chunks_a_row == 1 { (index as u64, 0) } else { (index as u64 / self.chunks_a_row, index as u64 % self.chunks_a_row) };
+        let (row, column) = (band * self.rows_a_chunk, piece * self.columns_a_chunk);
+        Chunk {
+            rows: row..self.rows.min(row + self.rows_a_chunk),
+            columns: column as u32..self.columns.min(column + self.columns_a_chunk) as u32,
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! Chooses how a kernel runs: which axis goes in lanes and how many, where its interior is, and how it scatters.
+
+use vortica_ir::lanes::{Lanes, Pattern};
+use vortica_ir::ownership::Ownership;
+use vortica_ir::passes::{Interval, interior, specialise};
+use vortica_ir::plan::Kernel;
+use vortica_ir::{Axis, FieldId, Function, Inst, Operand, ReduceOp, Reg, Ty, cost};
+
+use crate::schedule;
+
+/// Cranelift's vectors hold this many 32-bit lanes.
+pub const GROUP: usize = 4;
+/// The most memory that the private copies of one field take.
+const MAX_PRIVATE_BYTES: u64 = 96 << 20;
+/// Merging this many words of a private copy costs about as much as one atomic add.
+const WORDS_FOR_AN_ATOMIC: f64 = 24.0;
+/// What an axis is taken to count when that is not a constant.
+const UNKNOWN_COUNT: i64 = 1 << 16;
+
+/// One form of the kernel's body.
+pub struct Version {
+    pub function: Function,
+    /// Vectors of lanes that run at once; 0 for scalar code.
+    pub groups: usize,
+}
+
+impl Version {
+    pub fn lanes(&self) -> usize {
+        (self.groups * GROUP).max(1)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scatter {
+    /// Threads update the field with atomic instructions.
+    Atomic,
+    /// One thread runs the launch, or the field has no scatter.
+    Alone,
+    /// Each further thread adds into a zeroed copy of its own, of scalars of this type, which is merged afterwards.
+    Private(Ty),
+}
+
+pub struct Strategy {
+    /// None for serial code.
+    pub lane_axis: Option<usize>,
+    /// For whole vectors of iterations inside `interior`.
+    pub inner: Version,
+    pub interior: Vec<Interval>,
+    /// For all other iterations, if there can be any.
+    pub border: Option<Version>,
+    /// Of each field.
+    pub scatters: Vec<Scatter>,
+    /// Of each field: whether the code may rewrite what idle lanes hold, since no other thread writes that.
+    pub blends: Vec<bool>,
+    /// Of one iteration, in instructions.
+    pub cost: f64,
+    pub is_threaded: bool,
+}
+
+impl Strategy {
+    pub fn choose(kernel: &Kernel, threads: usize) -> Strategy {
+        let counts = kernel.constant_counts();
+        let whole = kernel.axis_intervals();
+        let mut interior = interior(&kernel.function, &counts);
+        let function = specialise(&kernel.function, &interior);
+        let lane_axis = choose_axis(&function, &counts);
+        let inner = Version { groups: lane_axis.map_or(0, |axis| choose_groups(&function, axis, interior[axis])), function };
+
+        let border = lane_axis.and_then(|axis| {
+            let is_tiled = interior == whole && counts[axis].is_some_and(|count| count % inner.lanes() as i64 == 0);
+            // Masked gathers and scatters are long code, and no faster than scalar ones.
+            let groups = usize::from(inner.groups > 0 && Profile::of(&inner.function, axis).gathers == 0.0);
+            if groups > 0 {
+                interior[axis].low = (interior[axis].low as u64).next_multiple_of(GROUP as u64) as i64;
+            }
+            (!is_tiled).then(|| Version { function: specialise(&kernel.function, &whole), groups })
+        });
+
+        let cost = cost::instructions(&inner.function.body);
+        let iterations: f64 = counts.iter().map(|count| count.unwrap_or(UNKNOWN_COUNT).max(0) as f64).product();
+        let is_small = counts.iter().all(Option::is_some) && schedule::chunk_count(iterations * cost) == 1;
+        let is_threaded = threads > 1 && !is_small && lane_axis.is_some();
+        let fields = || (0..kernel.fields.len() as u32).map(FieldId);
+        let scatter = |field| if is_threaded { choose_scatter(kernel, field, iterations, threads) } else { Scatter::Alone };
+        let blends = fields().map(|field| lane_axis.is_some_and(|axis| can_blend(kernel, &inner.function, field, axis, interior[axis])));
+        Strategy { lane_axis, blends: blends.collect(), inner, interior, border, scatters: fields().map(scatter).collect(), cost, is_threaded }
+    }
+}
+
+/// How often one iteration does each kind of thing, with lanes along one axis.
+#[derive(Default)]
+struct Profile {
+    streams: f64,
+    gathers: f64,
+    /// Gathers in loops that lanes leave at different times.
+    divergent_gathers: f64,
+    has_loop: bool,
+    /// Of instructions that work on vectors, each counted once.
+    size: usize,
+}
+
+impl Profile {
+    fn of(function: &Function, axis: usize) -> Profile {
+        let lanes = Lanes::of(&function.body, function.types.len(), Some(Reg(axis as u32)));
+        let is_gather = |inst: &Inst| {
+            matches!(inst, Inst::Atomic { .. }) || inst.access().is_some_and(|access| lanes.pattern(access) == Pattern::Gather)
+        };
+        let mut profile = Profile::default();
+        cost::weigh(&function.body, 1.0, &mut |inst, times| {
+            profile.size += usize::from(!inst.results().iter().all(|&reg| lanes.is_uniform(reg.into())));
+            match inst {
+                _ if is_gather(inst) => profile.gathers += times,
+                Inst::Loop(repeat) => {
+                    profile.has_loop = true;
+                    if lanes.diverges(repeat) {
+                        cost::weigh(&repeat.body, times * cost::passes(repeat), &mut |inst, times| {
+                            profile.divergent_gathers += if is_gather(inst) { times } else { 0.0 };
+                        });
+                    }
+                }
+                _ if inst.access().is_some_and(|access| lanes.pattern(access) == Pattern::Stream) => profile.streams += times,
+                _ => {}
+            }
+        });
+        profile
+    }
+}
+
+/// The axis along which most accesses are streams, among those long enough to fill a vector.
+fn choose_axis(function: &Function, counts: &[Option<i64>]) -> Option<usize> {
+    let last = counts.len().checked_sub(1)?;
+    let long = (0..counts.len()).filter(|&axis| counts[axis].is_none_or(|count| count >= GROUP as i64));
+    let scored = long.map(|axis| (if last == 0 { 0.0 } else { Profile::of(function, axis).streams }, axis));
+    Some(scored.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(last, |(_, axis)| axis))
+}
+
+fn choose_groups(function: &Function, axis: usize, interior: Interval) -> usize {
+    let profile = Profile::of(function, axis);
+    let length = interior.high - interior.low + 1;
+    if let Ok(groups) = std::env::var("GROUPS") { if length >= 16 { return groups.parse().unwrap(); } }
+    match profile {
+        _ if length < GROUP as i64 => 0,
+        // Lanes would mostly wait for each other, and fetch one at a time anyway.
+        Profile { divergent_gathers: 1.0.., .. } => 0,
+        // A second vector hides the latency of a short loop, and halves the overhead of a short body, as long as
+        // both fit the registers.
+        Profile { gathers: 0.0, has_loop: true, size: ..=48, .. } | Profile { gathers: 0.0, size: ..=12, .. } if length >= 16 * GROUP as i64 => 2,
+        _ => 1,
+    }
+}
+
+fn choose_scatter(kernel: &Kernel, field: FieldId, iterations: f64, threads: usize) -> Scatter {
+    let addressing = &kernel.fields[field.index()];
+    let (mut adds, mut types, mut is_only_added_to, mut has_atomic) = (0.0, Vec::new(), true, false);
+    cost::weigh(&kernel.function.body, iterations, &mut |inst, times| {
+        if let Some(access) = inst.access().filter(|access| access.field == field) {
+            has_atomic |= matches!(inst, Inst::Atomic { .. });
+            is_only_added_to &= matches!(inst, Inst::Atomic { op: ReduceOp::Add, old: None, .. });
+            types.push(addressing.components[access.component as usize].ty);
+            adds += times;
+        }
+    });
+    types.dedup();
+    let private_bytes = addressing.extent().saturating_mul(threads as u64 - 1);
+    let pays = private_bytes <= MAX_PRIVATE_BYTES && (private_bytes / 4) as f64 <= WORDS_FOR_AN_ATOMIC * adds;
+    match types[..] {
+        _ if !has_atomic => Scatter::Alone,
+        [ty] if is_only_added_to && pays => Scatter::Private(ty),
+        _ => Scatter::Atomic,
+    }
+}
+
+/// Whether each element of the field has one writer, and idle lanes of the interior are inside the field too.
+fn can_blend(kernel: &Kernel, function: &Function, field: FieldId, lane_axis: usize, interior: Interval) -> bool {
+    let axis = |(index, count): (u32, Option<i64>)| Axis { index: Reg(index), count: (count.unwrap_or(i32::MAX.into()) as i32).into() };
+    let axes: Vec<Axis> = (0..).zip(kernel.constant_counts()).map(axis).collect();
+    let digits = &kernel.fields[field.index()].digits;
+    let mut is_inside = digits.last().is_some_and(|digit| interior.high < digit.count.into());
+    function.body.walk(&mut |inst| {
+        let written = inst.written().filter(|access| access.field == field);
+        is_inside &= written.is_none_or(|access| access.index.last() == Some(&Operand::Reg(Reg(lane_axis as u32))));
+    });
+    is_inside && Ownership::new(&axes, &function.body, function.types.len()).writes_are_private(field)
+}

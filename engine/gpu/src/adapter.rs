@@ -1,0 +1,159 @@
+//! Opens an adapter with its real limits and the optional features that kernels can use.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use wgpu::Features;
+
+use crate::Abilities;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum GpuError {
+    #[error("no GPU adapter was found")]
+    NoAdapter,
+    /// The scene needs something that this adapter lacks.
+    #[error("{0}")]
+    Unsupported(String),
+    #[error("the GPU failed: {0}")]
+    Failed(String),
+}
+
+#[derive(Clone)]
+pub struct Gpu {
+    adapter: wgpu::Adapter,
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    /// The first error that nobody was waiting for.
+    failure: Arc<OnceLock<String>>,
+}
+
+impl Gpu {
+    pub fn instance() -> wgpu::Instance {
+        wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env())
+    }
+
+    /// The fastest adapter, which is a software one if there is no other.
+    pub fn open(instance: &wgpu::Instance, surface: Option<&wgpu::Surface>) -> Result<Gpu, GpuError> {
+        let power_preference = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
+        let options = wgpu::RequestAdapterOptions { power_preference, compatible_surface: surface, ..Default::default() };
+        let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|_| GpuError::NoAdapter)?;
+        let wanted = Features::SHADER_F64
+            | Features::SHADER_INT64
+            | Features::SHADER_INT64_ATOMIC_ALL_OPS
+            | Features::SHADER_FLOAT32_ATOMIC
+            | Features::SUBGROUP;
+        let descriptor =
+            wgpu::DeviceDescriptor { required_features: adapter.features() & wanted, required_limits: adapter.limits(), ..Default::default() };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).map_err(failed)?;
+        let failure: Arc<OnceLock<String>> = Arc::default();
+        let (on_error, on_loss) = (failure.clone(), failure.clone());
+        device.on_uncaptured_error(Arc::new(move |error| drop(on_error.set(error.to_string()))));
+        device.set_device_lost_callback(move |_, message| drop(on_loss.set(format!("the device was lost: {message}"))));
+        Ok(Gpu { adapter, device, queue, failure })
+    }
+
+    pub fn adapter(&self) -> &wgpu::Adapter {
+        &self.adapter
+    }
+
+    pub fn device(&self) -> &wgpu::Device {
+        &self.device
+    }
+
+    pub fn queue(&self) -> &wgpu::Queue {
+        &self.queue
+    }
+
+    pub fn name(&self) -> String {
+        self.adapter.get_info().name
+    }
+
+    /// Whether it is emulated on the CPU.
+    pub fn is_software(&self) -> bool {
+        self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+    }
+
+    /// The most that one buffer of fields can hold. Shaders address it with 32 bits.
+    pub fn max_buffer_bytes(&self) -> u64 {
+        let limits = self.device.limits();
+        limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(u32::MAX.into()) / 8 * 8
+    }
+
+    pub fn abilities(&self) -> Abilities {
+        let (features, limits) = (self.device.features(), self.device.limits());
+        Abilities {
+            has_f64: features.contains(Features::SHADER_F64 | Features::SHADER_INT64),
+            has_wide_atomics: features.contains(Features::SHADER_INT64_ATOMIC_ALL_OPS),
+            has_float_atomics: features.contains(Features::SHADER_FLOAT32_ATOMIC),
+            has_subgroups: features.contains(Features::SUBGROUP),
+            may_cut_loops: self.is_software(),
+            max_storage_buffers: limits.max_storage_buffers_per_shader_stage,
+        }
+    }
+
+    /// Fails if the device has.
+    pub fn check(&self) -> Result<(), GpuError> {
+        self.failure.get().map_or(Ok(()), |message| Err(failed(message)))
+    }
+
+    /// Waits for one submission, or for all.
+    pub fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<(), GpuError> {
+        self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None }).map_err(failed)?;
+        self.check()
+    }
+
+    /// Runs `make`, and gives any error that it causes to the caller, leaving the device usable.
+    pub fn guarded<T>(&self, make: impl FnOnce(&wgpu::Device) -> T) -> Result<T, GpuError> {
+        use wgpu::ErrorFilter::*;
+        let scopes = [OutOfMemory, Validation, Internal].map(|filter| self.device.push_error_scope(filter));
+        let made = make(&self.device);
+        let errors: Vec<_> = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
+        errors.last().map_or(Ok(made), |error| Err(failed(error)))
+    }
+
+    /// A zeroed buffer.
+    pub fn buffer(&self, bytes: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer, GpuError> {
+        let descriptor = wgpu::BufferDescriptor { label: None, size: bytes.max(1).next_multiple_of(8), usage, mapped_at_creation: false };
+        self.guarded(|device| device.create_buffer(&descriptor))
+    }
+
+    /// Shows `reader` some bytes of a buffer, once all that was submitted is done.
+    pub(crate) fn read(&self, buffer: &wgpu::Buffer, range: Range<u64>, reader: &mut dyn FnMut(&[u8])) -> Result<(), GpuError> {
+        let bytes = range.end - range.start;
+        let staging = self.buffer(bytes, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST)?;
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        encoder.copy_buffer_to_buffer(buffer, range.start, &staging, 0, bytes);
+        let submission = self.queue.submit([encoder.finish()]);
+        self.finish_mapping(&begin_mapping(&staging), submission)?;
+        reader(&staging.get_mapped_range(..).map_err(failed)?[..bytes as usize]);
+        Ok(())
+    }
+
+    pub(crate) fn finish_mapping(&self, mapping: &Mapping, submission: wgpu::SubmissionIndex) -> Result<(), GpuError> {
+        // Another thread's poll may have taken the callback and not yet run it.
+        while mapping.get().is_none() {
+            self.wait(Some(submission.clone()))?;
+        }
+        mapping.wait().clone().map_err(failed)
+    }
+}
+
+/// Set when a buffer has been mapped.
+pub(crate) type Mapping = Arc<OnceLock<Result<(), wgpu::BufferAsyncError>>>;
+
+pub(crate) fn begin_mapping(buffer: &wgpu::Buffer) -> Mapping {
+    let mapping = Mapping::default();
+    let done = mapping.clone();
+    buffer.map_async(wgpu::MapMode::Read, .., move |result| drop(done.set(result)));
+    mapping
+}
+
+pub(crate) fn failed(error: impl ToString) -> GpuError {
+    GpuError::Failed(error.to_string())
+}
+
+impl From<GpuError> for vortica_ir::device::Stop {
+    fn from(error: GpuError) -> Self {
+        Self::Device(error.to_string())
+    }
+}

@@ -1,0 +1,93 @@
+//! Makes the pipelines of a plan, in parallel, and only those that it has not seen.
+
+use std::sync::{Arc, Mutex, Weak};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use vortica_ir::layout::Layout;
+use vortica_ir::plan::Plan;
+
+use crate::interface::{FIXED_BINDINGS, Interface, roaming_fields};
+use crate::{Abilities, Gpu, GpuError, wgsl};
+
+/// One adapter, and the pipelines made for it that some program still holds.
+pub struct GpuCompiler {
+    gpu: Gpu,
+    compiled: Mutex<FxHashMap<Interface, Weak<Compiled>>>,
+}
+
+pub(crate) struct Compiled {
+    pub interface: Interface,
+    pub bind_group_layout: wgpu::BindGroupLayout,
+    pub main: wgpu::ComputePipeline,
+    /// Combines the workgroups' partial results, if the kernel reduces.
+    pub finish: Option<wgpu::ComputePipeline>,
+}
+
+/// The pipelines of each launch of one plan.
+#[derive(Clone)]
+pub struct GpuProgram {
+    pub(crate) gpu: Gpu,
+    pub(crate) plan: Arc<Plan>,
+    pub(crate) launches: Vec<Arc<Compiled>>,
+}
+
+fn interfaces(plan: &Plan, layout: &Layout, abilities: Abilities) -> Result<Vec<Interface>, GpuError> {
+    let roams = roaming_fields(plan, layout);
+    plan.launches.iter().map(|launch| Interface::new(launch, layout, &roams, abilities)).collect()
+}
+
+/// The WGSL of each launch. It needs no adapter.
+pub fn shader_sources(plan: &Plan, layout: &Layout, abilities: Abilities) -> Result<Vec<String>, GpuError> {
+    Ok(interfaces(plan, layout, abilities)?.iter().map(wgsl::shader).collect())
+}
+
+impl GpuCompiler {
+    pub fn new(gpu: Gpu) -> GpuCompiler {
+        GpuCompiler { gpu, compiled: Mutex::default() }
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    pub fn compile(&self, plan: Arc<Plan>, layout: &Layout) -> Result<GpuProgram, GpuError> {
+        let interfaces = interfaces(&plan, layout, self.gpu.abilities())?;
+        let mut cache = self.compiled.lock().expect("compiling does not panic");
+        let known: FxHashMap<&Interface, Option<Arc<Compiled>>> =
+            interfaces.iter().map(|interface| (interface, cache.get(interface).and_then(Weak::upgrade))).collect();
+        let compiled = known.into_par_iter().map(|(interface, known)| {
+            Ok((interface, known.map_or_else(|| self.gpu.guarded(|device| Arc::new(make_pipelines(device, interface))), Ok)?))
+        });
+        let compiled: FxHashMap<&Interface, Arc<Compiled>> = compiled.collect::<Result<_, GpuError>>()?;
+        cache.retain(|_, pipelines| pipelines.strong_count() > 0);
+        cache.extend(compiled.iter().map(|(&interface, pipelines)| (interface.clone(), Arc::downgrade(pipelines))));
+        Ok(GpuProgram { gpu: self.gpu.clone(), plan, launches: interfaces.iter().map(|interface| compiled[interface].clone()).collect() })
+    }
+}
+
+fn make_pipelines(device: &wgpu::Device, interface: &Interface) -> Compiled {
+    let entry = |binding: u32| {
+        let ty = if binding == 0 { wgpu::BufferBindingType::Uniform } else { wgpu::BufferBindingType::Storage { read_only: false } };
+        let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: binding == 0, min_binding_size: None };
+        wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }
+    };
+    let entries: Vec<_> = (0..FIXED_BINDINGS + interface.bindings.len() as u32).map(entry).collect();
+    let bind_group_layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
+    let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { bind_group_layouts: &[Some(&bind_group_layout)], ..Default::default() });
+    let source = wgpu::ShaderSource::Wgsl(wgsl::shader(interface).into());
+    let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+    let pipeline = |entry_point: &str| {
+        device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: None,
+            layout: Some(&layout),
+            module: &module,
+            entry_point: Some(entry_point),
+            // Reductions write workgroup memory before they read it.
+            compilation_options: wgpu::PipelineCompilationOptions { zero_initialize_workgroup_memory: false, ..Default::default() },
+            cache: None,
+        })
+    };
+    let finish = (!interface.kernel.reductions.is_empty()).then(|| pipeline("finish"));
+    Compiled { interface: interface.clone(), main: pipeline("main"), finish, bind_group_layout }
+}

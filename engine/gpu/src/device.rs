@@ -1,0 +1,247 @@
+//! Holds the fields in buffers, and encodes launches into one compute pass a frame.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashMap;
+use vortica_ir::device::{Device, Prints, Stop};
+use vortica_ir::layout::Layout;
+use vortica_ir::plan::Launch;
+use vortica_ir::{FieldId, Slot, cost};
+use wgpu::BufferUsages;
+
+use crate::compiler::Compiled;
+use crate::interface::{HEADER, MAX_PARTIALS, MAX_UNIFORM_BYTES};
+use crate::pacing::Pacer;
+use crate::status::{Status, too_many_iterations};
+use crate::{GpuError, GpuProgram};
+
+/// Room for the arguments of one submission: a few thousand launches.
+const UNIFORM_BYTES: usize = 1 << 20;
+const STORAGE: BufferUsages = BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
+
+/// What the device has done so far, to show that a steady frame does no more than it must.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct GpuCounters {
+    pub submissions: u64,
+    pub bind_groups: u64,
+    /// Of fields or slots, each of which waits for the device.
+    pub readbacks: u64,
+}
+
+pub struct GpuDevice {
+    layout: Arc<Layout>,
+    buffers: Vec<wgpu::Buffer>,
+    code: Code,
+    recording: Option<(wgpu::ComputePass<'static>, wgpu::CommandEncoder)>,
+    uniform_buffer: wgpu::Buffer,
+    /// The arguments of the launches being recorded.
+    uniforms: Vec<u32>,
+    uniform_alignment: usize,
+    max_dispatch: u32,
+    is_cancelled: Arc<AtomicBool>,
+    counters: GpuCounters,
+}
+
+/// What belongs to one program, and goes when it is replaced.
+struct Code {
+    program: GpuProgram,
+    status: Status,
+    /// Two words for each slot, then the partial results of one launch's reductions.
+    scratch: wgpu::Buffer,
+    /// By launch, and the buffer of each of its bindings.
+    bind_groups: FxHashMap<(usize, Vec<usize>), wgpu::BindGroup>,
+    pacer: Option<Pacer>,
+}
+
+impl Code {
+    fn new(program: GpuProgram, is_paced: bool) -> Result<Code, GpuError> {
+        let (gpu, plan) = (&program.gpu, &program.plan);
+        let reductions = plan.launches.iter().map(|launch| launch.kernel.reductions.len()).max().unwrap_or(0) as u64;
+        Ok(Code {
+            status: Status::new(gpu, plan)?,
+            scratch: gpu.buffer(8 * (u64::from(plan.slot_count) + reductions * u64::from(MAX_PARTIALS)), STORAGE)?,
+            bind_groups: FxHashMap::default(),
+            pacer: is_paced.then(|| Pacer::new(plan.launches.iter().map(|launch| cost::instructions(&launch.kernel.function.body)))),
+            program,
+        })
+    }
+}
+
+impl GpuDevice {
+    /// Takes the memory of `layout`, zeroed. A paced device cuts a long frame into short submissions.
+    pub fn new(program: GpuProgram, layout: Arc<Layout>, is_paced: bool, is_cancelled: Arc<AtomicBool>) -> Result<GpuDevice, GpuError> {
+        let (gpu, limits) = (&program.gpu, program.gpu.device().limits());
+        Ok(GpuDevice {
+            buffers: layout.buffers.iter().map(|&bytes| gpu.buffer(bytes, STORAGE)).collect::<Result<_, _>>()?,
+            uniform_buffer: gpu.buffer((UNIFORM_BYTES + MAX_UNIFORM_BYTES) as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST)?,
+            uniforms: Vec::new(),
+            uniform_alignment: limits.min_uniform_buffer_offset_alignment as usize,
+            max_dispatch: limits.max_compute_workgroups_per_dimension,
+            recording: None,
+            code: Code::new(program, is_paced)?,
+            counters: GpuCounters::default(),
+            layout,
+            is_cancelled,
+        })
+    }
+
+    /// Whether the program was compiled for this device.
+    pub fn can_run(&self, program: &GpuProgram) -> bool {
+        self.code.program.gpu.device() == program.gpu.device()
+    }
+
+    /// Goes on with the same memory and other code, for the same layout. Any fault is forgotten.
+    pub fn replace_program(&mut self, program: GpuProgram) -> Result<(), GpuError> {
+        self.submit_recorded();
+        Code::new(program, self.code.pacer.is_some()).map(|code| self.code = code)
+    }
+
+    /// One of the layout's buffers, with all launches so far submitted.
+    pub fn buffer(&self, index: usize) -> &wgpu::Buffer {
+        &self.buffers[index]
+    }
+
+    pub fn counters(&self) -> GpuCounters {
+        self.counters
+    }
+
+    fn bind_group(&mut self, launch: &Launch, compiled: &Compiled, homes: &[FieldId]) -> wgpu::BindGroup {
+        let buffer_of = |field: usize| self.layout[homes[launch.fields[field].index()]].buffer;
+        let buffers = compiled.interface.bindings.iter().map(|binding| buffer_of(binding.field)).collect();
+        let Code { bind_groups, status, scratch, program, .. } = &mut self.code;
+        let make = |(_, buffers): &(usize, Vec<usize>)| {
+            self.counters.bind_groups += 1;
+            let size = wgpu::BufferSize::new(compiled.interface.uniform_bytes() as u64);
+            let uniforms = wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: &self.uniform_buffer, offset: 0, size });
+            let storage = [&status.buffer, &*scratch].into_iter().chain(buffers.iter().map(|&index| &self.buffers[index]));
+            let resources = [uniforms].into_iter().chain(storage.map(wgpu::Buffer::as_entire_binding));
+            let entries: Vec<_> = (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
+            program.gpu.device().create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &compiled.bind_group_layout, entries: &entries })
+        };
+        bind_groups.entry((launch.id, buffers)).or_insert_with_key(make).clone()
+    }
+
+    /// Adds the uniform words of one dispatch, and gives their offset in bytes.
+    fn push_uniforms(&mut self, launch: &Launch, args: &[u64], homes: &[FieldId], [first_group, group_count]: [u32; 2]) -> u32 {
+        let offset = (4 * self.uniforms.len()).next_multiple_of(self.uniform_alignment);
+        self.uniforms.resize(offset / 4, 0);
+        let (first_partial, print_stride) = (2 * self.code.program.plan.slot_count, self.code.status.line_stride as u32);
+        let header: [u32; HEADER.len()] = [0, 2, launch.id as u32, first_group, group_count, first_partial, print_stride];
+        self.uniforms.extend(header);
+        self.uniforms.extend(launch.fields.iter().map(|field| (self.layout[homes[field.index()]].offset / 4) as u32));
+        self.uniforms.extend(args.iter().flat_map(|&bits| [bits as u32, (bits >> 32) as u32]));
+        offset as u32
+    }
+
+    fn dispatch(&mut self, pipeline: &wgpu::ComputePipeline, bind_group: &wgpu::BindGroup, uniform_offset: u32, groups: u32) -> Result<(), Stop> {
+        let (pass, _) = self.recording.get_or_insert_with(|| {
+            let mut encoder = self.code.program.gpu.device().create_command_encoder(&Default::default());
+            (encoder.begin_compute_pass(&Default::default()).forget_lifetime(), encoder)
+        });
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(0, bind_group, &[uniform_offset]);
+        pass.dispatch_workgroups(groups, 1, 1);
+        if 4 * self.uniforms.len() + self.uniform_alignment > UNIFORM_BYTES || self.code.pacer.as_ref().is_some_and(Pacer::is_full) {
+            self.submit(None, true)?;
+        }
+        if self.is_cancelled.load(Ordering::Relaxed) { Err(Stop::Cancelled) } else { Ok(()) }
+    }
+
+    fn take_recorded(&mut self) -> Option<wgpu::CommandEncoder> {
+        let (pass, encoder) = self.recording.take()?;
+        drop(pass);
+        self.code.program.gpu.queue().write_buffer(&self.uniform_buffer, 0, bytemuck::cast_slice(&self.uniforms));
+        self.uniforms.clear();
+        self.counters.submissions += 1;
+        Some(encoder)
+    }
+
+    /// Without looking at the status, so that the fields can be read after a fault.
+    fn submit_recorded(&mut self) {
+        let recorded = self.take_recorded();
+        self.code.program.gpu.queue().submit(recorded.map(wgpu::CommandEncoder::finish));
+    }
+
+    /// `frame` is the one that this ends, if any.
+    fn submit(&mut self, frame: Option<i32>, waits: bool) -> Result<(), Stop> {
+        let (began, recorded) = (Instant::now(), self.take_recorded());
+        let Code { program, status, pacer, .. } = &mut self.code;
+        // Lines that were printed before a wait in the middle of the frame are still to be read.
+        let for_prints = || (frame.is_some() && status.line_stride > 0).then(|| program.gpu.device().create_command_encoder(&Default::default()));
+        if let Some(encoder) = recorded.or_else(for_prints) {
+            status.submit(&program.gpu, encoder, frame);
+        }
+        let outcome = status.collect(&program.gpu, &program.plan, waits || pacer.is_some());
+        pacer.iter_mut().for_each(|pacer| pacer.measured(began.elapsed()));
+        outcome
+    }
+}
+
+impl Device for GpuDevice {
+    fn launch(&mut self, launch: &Launch, args: &[u64], homes: &[FieldId]) -> Result<(), Stop> {
+        let compiled = self.code.program.launches[launch.id].clone();
+        let (groups, iterations) = compiled.interface.groups(args).ok_or_else(|| too_many_iterations(launch))?;
+        let bind_group = self.bind_group(launch, &compiled, homes);
+        let mut first = 0;
+        while first < groups {
+            let most = (groups - first).min(self.max_dispatch);
+            let count = self.code.pacer.as_mut().map_or(most, |pacer| pacer.slice(launch.id, most, iterations as f64 / f64::from(groups)));
+            let offset = self.push_uniforms(launch, args, homes, [first, groups]);
+            self.dispatch(&compiled.main, &bind_group, offset, count)?;
+            first += count;
+        }
+        let Some(finish) = &compiled.finish else { return Ok(()) };
+        let offset = self.push_uniforms(launch, args, homes, [0, groups]);
+        self.dispatch(finish, &bind_group, offset, 1)
+    }
+
+    fn fetch(&mut self, slot: Slot) -> Result<u64, Stop> {
+        self.finish()?;
+        self.counters.readbacks += 1;
+        let (start, mut bits) = (8 * u64::from(slot.0), 0);
+        self.code.program.gpu.read(&self.code.scratch, start..start + 8, &mut |bytes| bits = bytemuck::pod_read_unaligned(bytes))?;
+        Ok(bits)
+    }
+
+    fn end_frame(&mut self, frame: i32) -> Result<(), Stop> {
+        self.submit(Some(frame), false)
+    }
+
+    fn finish(&mut self) -> Result<(), Stop> {
+        self.submit(None, true)
+    }
+
+    fn take_prints(&mut self) -> Vec<Prints> {
+        std::mem::take(&mut self.code.status.printed)
+    }
+
+    fn read(&mut self, buffer: usize, range: Range<u64>, reader: &mut dyn FnMut(&[u8])) -> Result<(), Stop> {
+        self.submit_recorded();
+        self.counters.readbacks += 1;
+        Ok(self.code.program.gpu.read(&self.buffers[buffer], range, reader)?)
+    }
+
+    fn modify(&mut self, buffer: usize, range: Range<u64>, writer: &mut dyn FnMut(&mut [u8])) -> Result<(), Stop> {
+        let mut bytes = Vec::new();
+        self.read(buffer, range.clone(), &mut |old| bytes = old.to_vec())?;
+        writer(&mut bytes);
+        self.code.program.gpu.queue().write_buffer(&self.buffers[buffer], range.start, &bytes);
+        Ok(self.code.program.gpu.check()?)
+    }
+
+    fn time_copy(&mut self, bytes: u64) -> Result<Duration, Stop> {
+        let gpu = &self.code.program.gpu;
+        let (source, target) = (gpu.buffer(bytes, STORAGE)?, gpu.buffer(bytes, STORAGE)?);
+        let copy = || {
+            let mut encoder = gpu.device().create_command_encoder(&Default::default());
+            encoder.copy_buffer_to_buffer(&source, 0, &target, 0, None);
+            let began = Instant::now();
+            gpu.wait(Some(gpu.queue().submit([encoder.finish()]))).map(|()| began.elapsed())
+        };
+        // The first copy also pays for zeroing the buffers.
+        Ok(copy().and_then(|_| copy())?)
+    }
+}

@@ -1,0 +1,216 @@
+//! What a launch's shader and the host agree on: its bindings, its uniform words, and how it is cut into workgroups.
+
+use std::sync::Arc;
+
+use vortica_ir::layout::Layout;
+use vortica_ir::plan::{Kernel, Launch, Plan, Source};
+use vortica_ir::{Block, FieldId, Inst, ReduceOp, Ty, cost};
+
+use crate::GpuError;
+
+/// The arguments, the status and the scratch come before the views of fields.
+pub const FIXED_BINDINGS: u32 = 3;
+/// The uniform words that every launch has, in this order. A base for each field follows, and two words an argument.
+pub const HEADER: [&str; 7] = ["zero", "two", "launch", "first_group", "group_count", "first_partial", "print_stride"];
+/// The least that any adapter offers.
+pub const MAX_UNIFORM_BYTES: usize = 16 << 10;
+/// Leaves room above for the last workgroup, in 32 bits.
+pub const MAX_ITERATIONS: u64 = 4_000_000_000;
+/// Of a launch with reductions, each of which leaves two words of partial result.
+pub const MAX_PARTIALS: u32 = 16384;
+/// Of a launch whose counts only the device knows.
+const BLIND_GROUPS: u32 = 512;
+/// In instructions: a thread that reduces takes iterations up to about this much work, to pay for its barriers.
+const REDUCING_THREAD_COST: f64 = 1024.0;
+/// Lavapipe ignores branches nested more deeply than 80, in silence.
+const MAX_NESTING: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Abilities {
+    pub has_f64: bool,
+    pub has_wide_atomics: bool,
+    pub has_float_atomics: bool,
+    pub has_subgroups: bool,
+    /// Debian 12's lavapipe ends an invocation's loops after 65,535 passes in all.
+    pub may_cut_loops: bool,
+    pub max_storage_buffers: u32,
+}
+
+impl Abilities {
+    /// Those of a current desktop card on Vulkan, for showing code where there is no adapter to ask.
+    pub const DESKTOP: Abilities = Abilities {
+        has_f64: true,
+        has_wide_atomics: true,
+        has_float_atomics: true,
+        has_subgroups: true,
+        may_cut_loops: false,
+        max_storage_buffers: u32::MAX,
+    };
+}
+
+/// The scalar type through which a buffer is bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum View {
+    Words,
+    AtomicWords,
+    AtomicFloats,
+    Doubles,
+    AtomicDoubles,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Binding {
+    pub view: View,
+    /// One of the kernel's fields. The binding holds whichever buffer that field is in.
+    pub field: usize,
+}
+
+/// All that a shader's text depends on.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Interface {
+    pub kernel: Arc<Kernel>,
+    pub abilities: Abilities,
+    pub bindings: Vec<Binding>,
+    /// For each field, the binding of its 4-byte scalars and that of its 8-byte ones, where it uses any.
+    pub field_bindings: Vec<[Option<usize>; 2]>,
+    pub workgroup_size: u32,
+    /// How many iterations a thread takes, where it takes more than one.
+    iterations_a_thread: u32,
+}
+
+/// Whether swaps can move each field to another buffer.
+pub fn roaming_fields(plan: &Plan, layout: &Layout) -> Vec<bool> {
+    let mut swapped = Vec::new();
+    for host in plan.entries.iter().flatten() {
+        host.body.walk(&mut |inst| {
+            if let Inst::Swap(a, b, _) = inst {
+                swapped.extend([*a, *b]);
+            }
+        });
+    }
+    let mut roams = vec![false; layout.placements.len()];
+    for &field in &swapped {
+        let is_elsewhere = |other: &FieldId| layout[*other].buffer != layout[field].buffer && layout[*other].addressing == layout[field].addressing;
+        roams[field.index()] = swapped.iter().any(is_elsewhere);
+    }
+    roams
+}
+
+fn nesting(block: &Block) -> usize {
+    block.insts.iter().flat_map(Inst::blocks).map(|inner| 1 + nesting(inner)).max().unwrap_or(0)
+}
+
+impl Interface {
+    pub fn new(launch: &Launch, layout: &Layout, roams: &[bool], abilities: Abilities) -> Result<Interface, GpuError> {
+        let kernel = &launch.kernel;
+        let iterations = kernel.constant_counts().into_iter().map(|count| count.map(|count| count as f64)).product::<Option<f64>>();
+        let reducing_share = (REDUCING_THREAD_COST / cost::instructions(&kernel.function.body)).clamp(1.0, 64.0) as u32;
+        let mut interface = Interface {
+            kernel: kernel.clone(),
+            abilities,
+            bindings: Vec::new(),
+            field_bindings: Vec::new(),
+            // Small groups spread a small launch over more of a card.
+            workgroup_size: if kernel.counts.is_empty() { 1 } else if iterations.is_some_and(|count| count < 65536.0) { 64 } else { 256 },
+            iterations_a_thread: if kernel.reductions.is_empty() { 1 } else { reducing_share },
+        };
+        for (field, &id) in launch.fields.iter().enumerate() {
+            let shares_buffer = |other: usize| {
+                let other_id = launch.fields[other];
+                other == field || (!roams[id.index()] && !roams[other_id.index()] && layout[other_id].buffer == layout[id].buffer)
+            };
+            let bindings = interface.views(field).map(|view| {
+                let view = view?;
+                let known = interface.bindings.iter().position(|binding| binding.view == view && shares_buffer(binding.field));
+                known.or_else(|| {
+                    interface.bindings.push(Binding { view, field });
+                    Some(interface.bindings.len() - 1)
+                })
+            });
+            interface.field_bindings.push(bindings);
+        }
+        interface.lack().map_or(Ok(interface), |lack| Err(GpuError::Unsupported(format!("`{}` {lack}", launch.name))))
+    }
+
+    /// A launch reaches all scalars of one width in a field through one view, so that it sees its own writes.
+    fn views(&self, field: usize) -> [Option<View>; 2] {
+        [4, 8].map(|bytes| {
+            let (mut is_used, mut is_atomic, mut suits_floats) = (false, false, self.abilities.has_float_atomics);
+            self.kernel.function.body.walk(&mut |inst| {
+                let Some(access) = inst.access().filter(|access| access.field.index() == field) else { return };
+                let ty = self.kernel.fields[field].components[access.component as usize].ty;
+                if ty.bytes() == bytes {
+                    is_used = true;
+                    is_atomic |= matches!(inst, Inst::Atomic { .. });
+                    suits_floats &= ty == Ty::F32 && !matches!(inst, Inst::Atomic { op: ReduceOp::Min | ReduceOp::Max, .. });
+                }
+            });
+            is_used.then_some(match (bytes, is_atomic) {
+                (4, true) if suits_floats => View::AtomicFloats,
+                (4, true) => View::AtomicWords,
+                (4, false) => View::Words,
+                (_, true) => View::AtomicDoubles,
+                (_, false) => View::Doubles,
+            })
+        })
+    }
+
+    pub fn uses_f64(&self) -> bool {
+        let function = &self.kernel.function;
+        let mut uses_f64 = function.types.contains(&Ty::F64) || self.kernel.reductions.iter().any(|reduction| reduction.ty == Ty::F64);
+        function.body.each_use(&mut |operand| uses_f64 |= operand.ty(&function.types) == Ty::F64);
+        uses_f64
+    }
+
+    /// What the launch needs that the adapter does not have.
+    fn lack(&self) -> Option<String> {
+        let (abilities, storage_buffers) = (self.abilities, self.bindings.len() as u32 + FIXED_BINDINGS - 1);
+        Some(if self.uses_f64() && !abilities.has_f64 {
+            "needs f64, which this adapter lacks".into()
+        } else if self.bindings.iter().any(|binding| binding.view == View::AtomicDoubles) && !abilities.has_wide_atomics {
+            "scatters into f64, and this adapter has no 64-bit atomics".into()
+        } else if storage_buffers > abilities.max_storage_buffers {
+            format!("needs {storage_buffers} storage buffers, and this adapter has {}", abilities.max_storage_buffers)
+        } else if self.uniform_bytes() > MAX_UNIFORM_BYTES {
+            format!("takes more than {MAX_UNIFORM_BYTES} bytes of arguments")
+        } else if nesting(&self.kernel.function.body) > MAX_NESTING {
+            format!("has branches, early exits and loops nested more than {MAX_NESTING} deep")
+        } else {
+            return None;
+        })
+    }
+
+    /// The position of an argument's low word among the uniform words.
+    pub fn argument_word(&self, argument: u32) -> usize {
+        HEADER.len() + self.kernel.fields.len() + 2 * argument as usize
+    }
+
+    pub fn uniform_bytes(&self) -> usize {
+        let arguments = self.kernel.counts.iter().chain(&self.kernel.inputs).filter(|source| matches!(source, Source::Arg(_)));
+        (4 * self.argument_word(arguments.count() as u32)).next_multiple_of(16)
+    }
+
+    pub fn is_blind(&self) -> bool {
+        self.kernel.counts.iter().any(|count| matches!(count, Source::Slot(_)))
+    }
+
+    /// Whether a thread loops over several iterations.
+    pub fn has_shares(&self) -> bool {
+        self.is_blind() || !self.kernel.reductions.is_empty()
+    }
+
+    /// How many workgroups to run, and about how many iterations; none if there are too many.
+    pub fn groups(&self, args: &[u64]) -> Option<(u32, u64)> {
+        if self.is_blind() {
+            return Some((BLIND_GROUPS, u64::from(BLIND_GROUPS * self.workgroup_size)));
+        }
+        let count = |source: &Source| match *source {
+            Source::Const(count) => count.as_i64().max(0) as u64,
+            Source::Arg(k) => (args[k as usize] as i32).max(0) as u64,
+            Source::Slot(_) => unreachable!("not blind"),
+        };
+        let iterations = self.kernel.counts.iter().map(count).fold(1, u64::saturating_mul);
+        let groups = iterations.div_ceil((self.workgroup_size * self.iterations_a_thread).into()) as u32;
+        (iterations <= MAX_ITERATIONS).then(|| (if self.has_shares() { groups.min(MAX_PARTIALS) } else { groups }, iterations))
+    }
+}

@@ -1,0 +1,124 @@
+//! The small buffer in which shaders report faults and printed lines, and reading it without stalling.
+
+use std::collections::VecDeque;
+
+use vortica_ir::device::{MAX_PRINTS, Prints, Stop};
+use vortica_ir::plan::{Launch, Plan};
+use vortica_ir::{Inst, Site};
+use wgpu::BufferUsages;
+
+use crate::adapter::{Mapping, begin_mapping, failed};
+use crate::interface::MAX_ITERATIONS;
+use crate::{Gpu, GpuError};
+
+/// Positions of words. The first is nonzero once a fault has been claimed.
+pub const CLAIMED: usize = 0;
+pub const LAUNCH: usize = 1;
+/// The launch's own number for a site, or one of the two codes below.
+pub const SITE: usize = 2;
+pub const VALUES: usize = 3;
+pub const PRINT_COUNT: usize = VALUES + Site::MAX_FAULT_VALUES;
+/// Each line is its launch, its site, and two words for each value.
+pub const LINES: usize = PRINT_COUNT + 1;
+
+pub const LOOPS_CUT: u32 = u32::MAX;
+pub const TOO_MANY_ITERATIONS: u32 = u32::MAX - 1;
+
+/// How many frames the host may be ahead of the device.
+const FRAMES_IN_FLIGHT: usize = 3;
+
+pub struct Status {
+    pub buffer: wgpu::Buffer,
+    /// In words; 0 if nothing prints.
+    pub line_stride: usize,
+    free: Vec<wgpu::Buffer>,
+    in_flight: VecDeque<Readback>,
+    pub printed: Vec<Prints>,
+}
+
+struct Readback {
+    staging: wgpu::Buffer,
+    mapping: Mapping,
+    submission: wgpu::SubmissionIndex,
+    /// The frame that it ends; none in the middle of one.
+    frame: Option<i32>,
+}
+
+pub fn too_many_iterations(launch: &Launch) -> Stop {
+    Stop::Device(format!("a `forall` in `{}` has more than {MAX_ITERATIONS} iterations, which only the CPU back end can run", launch.name))
+}
+
+impl Status {
+    pub fn new(gpu: &Gpu, plan: &Plan) -> Result<Status, GpuError> {
+        let mut line_stride = 0;
+        for launch in &plan.launches {
+            launch.kernel.function.body.walk(&mut |inst| {
+                if let Inst::Print { values, .. } = inst {
+                    line_stride = line_stride.max(2 + 2 * values.len());
+                }
+            });
+        }
+        let bytes = 4 * (LINES + MAX_PRINTS * line_stride) as u64;
+        let free = (0..FRAMES_IN_FLIGHT).map(|_| gpu.buffer(bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST));
+        Ok(Status {
+            buffer: gpu.buffer(bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST)?,
+            line_stride,
+            free: free.collect::<Result<_, _>>()?,
+            in_flight: VecDeque::new(),
+            printed: Vec::new(),
+        })
+    }
+
+    /// Submits the encoder with a copy of the status at its end.
+    pub fn submit(&mut self, gpu: &Gpu, mut encoder: wgpu::CommandEncoder, frame: Option<i32>) {
+        let staging = self.free.pop().expect("`collect` leaves one free");
+        encoder.copy_buffer_to_buffer(&self.buffer, 0, &staging, 0, None);
+        if frame.is_some() && self.line_stride > 0 {
+            encoder.clear_buffer(&self.buffer, 4 * PRINT_COUNT as u64, Some(4));
+        }
+        let submission = gpu.queue().submit([encoder.finish()]);
+        self.in_flight.push_back(Readback { mapping: begin_mapping(&staging), staging, submission, frame });
+    }
+
+    /// Reads the copies that have arrived, or with `waits` all of them. Gives the first fault.
+    pub fn collect(&mut self, gpu: &Gpu, plan: &Plan, waits: bool) -> Result<(), Stop> {
+        gpu.device().poll(wgpu::PollType::Poll).map_err(failed)?;
+        let mut outcome = Ok(());
+        while let Some(readback) =
+            self.in_flight.pop_front_if(|oldest| waits || outcome.is_err() || self.free.is_empty() || oldest.mapping.get().is_some())
+        {
+            let Readback { staging, mapping, submission, frame } = readback;
+            self.free.push(staging.clone());
+            gpu.finish_mapping(&mapping, submission)?;
+            let words: Vec<u32> = bytemuck::pod_collect_to_vec(&staging.get_mapped_range(..).map_err(failed)?[..]);
+            staging.unmap();
+            if frame.is_some() && words[PRINT_COUNT] > 0 {
+                self.printed.push(self.prints(&words, plan));
+            }
+            outcome = outcome.and_then(|()| fault(&words, gpu, plan, frame));
+        }
+        outcome
+    }
+
+    fn prints(&self, words: &[u32], plan: &Plan) -> Prints {
+        let count = words[PRINT_COUNT] as usize;
+        let line = |line: &[u32]| {
+            let values = line[2..].chunks(2).map(|pair| u64::from(pair[0]) | u64::from(pair[1]) << 32);
+            (plan.launches[line[0] as usize].sites[line[1] as usize], values.collect())
+        };
+        let lines = words[LINES..].chunks(self.line_stride).take(count.min(MAX_PRINTS)).map(line).collect();
+        Prints { lines, dropped: count.saturating_sub(MAX_PRINTS) as u64 }
+    }
+}
+
+fn fault(words: &[u32], gpu: &Gpu, plan: &Plan, frame: Option<i32>) -> Result<(), Stop> {
+    if words[CLAIMED] == 0 {
+        return Ok(());
+    }
+    let launch = &plan.launches[words[LAUNCH] as usize];
+    Err(match words[SITE] {
+        LOOPS_CUT => Stop::LoopsCut { driver: format!("{} of {}", gpu.name(), gpu.adapter().get_info().driver_info), span: launch.span },
+        TOO_MANY_ITERATIONS => too_many_iterations(launch),
+        site => Stop::Fault { site: launch.sites[site as usize], values: words[VALUES..PRINT_COUNT].iter().map(|&word| word.into()).collect(), frame },
+    })
+}

@@ -1,0 +1,107 @@
+//! Statements and control flow.
+
+use vortica_ir::device::MAX_PRINTS;
+use vortica_ir::{Block, If, Inst, Loop, Operand, Reg, SiteId};
+
+use super::{Writer, emit};
+use crate::status;
+
+impl Writer<'_> {
+    pub(super) fn block(&mut self, block: &Block) {
+        let mut rest = &block.insts[..];
+        while let Some(inst) = rest.first() {
+            let is_effect = |inst: &Inst| matches!(inst, Inst::Store(..) | Inst::Atomic { old: None, .. } | Inst::Print { .. });
+            let (run, later) = rest.split_at(rest.iter().take_while(|inst| is_effect(inst)).count().max(1));
+            if is_effect(inst) {
+                self.unless_failed(|this| run.iter().for_each(|inst| this.inst(inst)));
+            } else {
+                self.inst(inst);
+            }
+            rest = later;
+        }
+    }
+
+    pub(super) fn unless_failed(&mut self, write: impl FnOnce(&mut Self)) {
+        if !std::mem::take(&mut self.may_have_failed) {
+            return write(self);
+        }
+        self.line("if (ok) {");
+        write(self);
+        self.line("}");
+        self.may_have_failed = true;
+    }
+
+    fn inst(&mut self, inst: &Inst) {
+        match inst {
+            Inst::Let(reg, expr) => emit!(self, "let v{} = {};", reg.0, self.expr(expr)),
+            Inst::Store(access, value) => self.store(access, *value),
+            Inst::Atomic { op, access, value, old: None } => self.update(*op, access, *value, None),
+            Inst::Atomic { op, access, value, old: Some(old) } => {
+                self.declare(*old);
+                self.unless_failed(|this| this.update(*op, access, *value, Some(*old)));
+            }
+            Inst::Reduce(id, value) => self.reduce(id.0 as usize, *value),
+            Inst::Check { holds, site, values } => self.check(*holds, *site, values),
+            Inst::Print { site, values } => self.print(*site, values),
+            Inst::SetSlot(slot, value) => {
+                let [low, high] = self.words_of(*value);
+                emit!(self, "scratch[{}] = {low}; scratch[{}] = {high};", 2 * slot.0, 2 * slot.0 + 1);
+            }
+            Inst::If(branch) => self.branch(branch),
+            Inst::Loop(repeat) => self.repeat(repeat),
+            Inst::Forall(_) | Inst::Swap(..) | Inst::Advance | Inst::Launch(..) => unreachable!("the host's work"),
+        }
+    }
+
+    fn declare(&mut self, reg: Reg) {
+        emit!(self, "var v{}: {};", reg.0, self.ty(reg.into()));
+    }
+
+    fn check(&mut self, holds: Operand, site: SiteId, values: &[Operand]) {
+        let values: String = values.iter().enumerate().map(|(k, &value)| format!(" value{k} = {};", self.words_of(value)[0])).collect();
+        emit!(self, "if (ok & !{}) {{ ok = false; site = {}u;{values} }}", self.operand(holds), site.0);
+        self.may_have_failed = true;
+    }
+
+    fn print(&mut self, site: SiteId, values: &[Operand]) {
+        self.line("{");
+        emit!(self, "let number = atomicAdd(&status[{}], 1u);", status::PRINT_COUNT);
+        emit!(self, "if (number < {MAX_PRINTS}u) {{");
+        let words = ["launch".into(), format!("{}u", site.0)].into_iter().chain(values.iter().flat_map(|&value| self.words_of(value)));
+        for (position, word) in (status::LINES..).zip(words.collect::<Vec<_>>()) {
+            emit!(self, "atomicStore(&status[number * print_stride + {position}u], {word});");
+        }
+        self.line("}");
+        self.line("}");
+    }
+
+    fn branch(&mut self, branch: &If) {
+        branch.results.iter().for_each(|&result| self.declare(result));
+        emit!(self, "if ({}) {{", self.operand(branch.cond));
+        for (side, end) in [(&branch.then, "} else {"), (&branch.otherwise, "}")] {
+            self.block(side);
+            branch.results.iter().zip(&side.yields).for_each(|(result, &value)| emit!(self, "v{} = {};", result.0, self.operand(value)));
+            self.line(end);
+        }
+    }
+
+    /// A carried variable lives in its result, and each pass starts by copying it to its parameter.
+    fn repeat(&mut self, repeat: &Loop) {
+        let is_check = &mut |inst: &Inst| matches!(inst, Inst::Check { .. });
+        self.may_have_failed |= repeat.header.any(is_check) || repeat.body.any(is_check);
+        self.has_loops = true;
+        repeat.carried.iter().for_each(|carried| emit!(self, "var v{} = {};", carried.result.0, self.operand(carried.init)));
+        let counter = self.operand(repeat.counter.into());
+        let within = repeat.count.map(|count| format!("(({counter}) < ({}))", self.operand(count)));
+        let conditions: Vec<String> = within.into_iter().chain(self.may_have_failed.then(|| "ok".into())).collect();
+        emit!(self, "for (var {counter} = 0i; {}; {counter} += 1i) {{", conditions.join(" & "));
+        repeat.carried.iter().for_each(|carried| emit!(self, "let v{} = v{};", carried.param.0, carried.result.0));
+        self.block(&repeat.header);
+        if repeat.header.yields[0] != Operand::TRUE {
+            emit!(self, "if (!{}) {{ break; }}", self.operand(repeat.header.yields[0]));
+        }
+        self.block(&repeat.body);
+        repeat.carried.iter().zip(&repeat.body.yields).for_each(|(carried, &next)| emit!(self, "v{} = {};", carried.result.0, self.operand(next)));
+        self.line("}");
+    }
+}

@@ -1,0 +1,136 @@
+//! Pure expressions, in forms that mean the same on every driver.
+
+use vortica_ir::{BinaryOp, Const, Expr, Operand, Ty, UnaryOp};
+
+use super::Writer;
+
+pub(super) fn literal(value: Const) -> String {
+    match value.ty {
+        Ty::Bool => value.is_true().to_string(),
+        Ty::I32 => format!("i32({})", value.as_i64()),
+        Ty::U32 => format!("{}u", value.bits),
+        // WGSL has no constant that is not finite, so such a one is made while the shader runs.
+        ty if !value.as_f64().is_finite() => from_words(ty, [value.bits as u32, (value.bits >> 32) as u32].map(|word| format!("({word:#x}u | zero)"))),
+        Ty::F32 => format!("({:e}f)", value.as_f64() as f32),
+        Ty::F64 => format!("({:e}lf)", value.as_f64()),
+    }
+}
+
+/// A value from its low and high words. Only an `f64` has a high one.
+pub(super) fn from_words(ty: Ty, [low, high]: [String; 2]) -> String {
+    match ty {
+        Ty::Bool => format!("({low} != 0u)"),
+        Ty::U32 => low,
+        Ty::I32 | Ty::F32 => format!("bitcast<{ty}>({low})"),
+        Ty::F64 => format!("bitcast<f64>(u64({low}) | (u64({high}) << 32u))"),
+    }
+}
+
+pub(super) fn to_words(ty: Ty, value: &str) -> [String; 2] {
+    match ty {
+        Ty::Bool => [format!("u32({value})"), "0u".into()],
+        Ty::U32 => [value.into(), "0u".into()],
+        Ty::I32 | Ty::F32 => [format!("bitcast<u32>({value})"), "0u".into()],
+        Ty::F64 => [format!("u32(bitcast<u64>({value}))"), format!("u32(bitcast<u64>({value}) >> 32u)")],
+    }
+}
+
+pub(super) fn binary(op: BinaryOp, ty: Ty, a: &str, b: &str) -> String {
+    use BinaryOp::*;
+    let symbol = match op {
+        Min => return format!("min({a}, {b})"),
+        Max => return format!("max({a}, {b})"),
+        Shl => return format!("{a} << (u32({b}) & 31u)"),
+        Shr => return format!("{a} >> (u32({b}) & 31u)"),
+        // Unlike `!=`, this is true of a NaN.
+        Ne => return format!("!({a} == {b})"),
+        Below => return format!("(u32({a})) < (u32({b}))"),
+        Lt => return format!("({a}) < ({b})"),
+        FromWords => return from_words(Ty::F64, [b.into(), a.into()]),
+        FloorMod => unreachable!("expanded by `specialise`"),
+        Xor if ty == Ty::Bool => "!=",
+        Add => "+",
+        Sub => "-",
+        Mul => "*",
+        Div | FloorDiv => "/",
+        And => "&",
+        Or => "|",
+        Xor => "^",
+        Eq => "==",
+        Le => "<=",
+    };
+    format!("{a} {symbol} {b}")
+}
+
+fn unary(op: UnaryOp, from: Ty, a: &str) -> String {
+    use UnaryOp::*;
+    match op {
+        Neg if from == Ty::U32 => format!("0u - {a}"),
+        Neg => format!("-{a}"),
+        Not if from == Ty::Bool => format!("!{a}"),
+        Not => format!("~{a}"),
+        Abs => format!("abs({a})"),
+        Floor => format!("floor({a})"),
+        Ceil => format!("ceil({a})"),
+        Round => format!("round({a})"),
+        Trunc => format!("trunc({a})"),
+        Sqrt => format!("sqrt({a})"),
+        Rsqrt if from == Ty::F64 => format!("1.0lf / sqrt({a})"),
+        Rsqrt => format!("inverseSqrt({a})"),
+        Convert(to) if from.is_float() && to.is_integer() => saturate(from, to, a),
+        Convert(to) => format!("{to}({a})"),
+        Bitcast(to) => format!("bitcast<{to}>({a})"),
+        LowWord | HighWord => to_words(from, a)[usize::from(op == HighWord)].clone(),
+    }
+}
+
+/// WGSL saturates at the last float below the greatest integer, and says nothing of NaN.
+fn saturate(from: Ty, to: Ty, a: &str) -> String {
+    let greatest = Const::number(to, f64::INFINITY);
+    let is_nan = match from {
+        Ty::F32 => format!("(bitcast<u32>({a}) & 0x7fffffffu) > 0x7f800000u"),
+        _ => format!("(bitcast<u64>({a}) & 0x7ffffffffffffffflu) > 0x7ff0000000000000lu"),
+    };
+    let limit = literal(Const::number(from, greatest.as_f64()));
+    format!("select(select({to}({a}), {}, {a} >= {limit}), {to}(0), {is_nan})", literal(greatest))
+}
+
+impl Writer<'_> {
+    pub(super) fn ty(&self, operand: Operand) -> Ty {
+        operand.ty(&self.function.types)
+    }
+
+    pub(super) fn operand(&self, operand: Operand) -> String {
+        match operand {
+            Operand::Reg(reg) => format!("v{}", reg.0),
+            Operand::Const(value) => literal(value),
+        }
+    }
+
+    pub(super) fn words_of(&self, operand: Operand) -> [String; 2] {
+        match operand {
+            Operand::Const(value) => [value.bits as u32, (value.bits >> 32) as u32].map(|word| format!("{word}u")),
+            Operand::Reg(_) => to_words(self.ty(operand), &self.operand(operand)),
+        }
+    }
+
+    pub(super) fn expr(&mut self, expr: &Expr) -> String {
+        match *expr {
+            Expr::Unary(op, a) => unary(op, self.ty(a), &self.operand(a)),
+            Expr::Binary(op, a, b) => binary(op, self.ty(a), &self.operand(a), &self.operand(b)),
+            Expr::Select(cond, a, b) => format!("select({}, {}, {})", self.operand(b), self.operand(a), self.operand(cond)),
+            Expr::Pick(index, ref options) => self.look_up(index, options),
+            Expr::Load(ref access) => self.load(access),
+            Expr::Input(_) | Expr::Fetch(_) => unreachable!("the host's work"),
+        }
+    }
+
+    fn look_up(&mut self, index: Operand, options: &[Operand]) -> String {
+        let (ty, table) = (self.ty(options[0]), self.tables.len());
+        let width = ty.bytes() as usize / 4;
+        let words: Vec<String> = options.iter().flat_map(|&option| self.words_of(option).into_iter().take(width)).collect();
+        self.tables.push(format!("const table{table} = array<u32, {}>({});\n", words.len(), words.join(", ")));
+        let first = format!("min(u32({}), {}u) * {width}u", self.operand(index), options.len() - 1);
+        from_words(ty, [0, 1].map(|half| format!("table{table}[{first} + {half}u]")))
+    }
+}

@@ -1,0 +1,77 @@
+//! A field's numbers outside the simulation.
+
+use std::ops::Range;
+
+use vortica_ir::{Const, Element, Field, FieldId, Ty};
+
+use crate::error::unknown;
+use crate::{Error, Scene};
+
+/// Numbers of one type in C order, whatever the field's layout.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Array {
+    /// The field's shape, then its element's.
+    pub shape: Vec<u64>,
+    pub ty: Ty,
+    /// Then each number is two scalars.
+    pub is_complex: bool,
+    bytes: Vec<u8>,
+    /// Which scalars of the field's element it holds.
+    components: Range<usize>,
+}
+
+impl Array {
+    /// An array with no numbers yet, for a name such as `grains.x`.
+    pub(crate) fn describe(scene: &Scene, name: &str) -> Result<(FieldId, Array), Error> {
+        let mut path = name.split('.');
+        let id = scene.field(path.next().unwrap_or_default())?;
+        let field = &scene.module()[id];
+        let (mut element, mut components) = (&field.element, 0..field.components.len());
+        let members = |element: &Element| match element {
+            Element::Record(members) => members.iter().map(|(name, _)| name.clone()).collect(),
+            Element::Numbers { .. } => Vec::new(),
+        };
+        for member in path {
+            let (inner, own) = element.member(member).ok_or_else(|| unknown("member", member, members(element).iter().map(String::as_str)))?;
+            (element, components) = (inner, components.start + own.start..components.start + own.end);
+        }
+        let Element::Numbers { ty, complex, shape } = element else {
+            return Err(Error::Request(format!("`{name}` holds structs; name one member, as `{name}.{}`", members(element)[0])));
+        };
+        let shape = field.shape.iter().chain(shape).map(|&size| size.into()).collect();
+        Ok((id, Array { shape, ty: *ty, is_complex: *complex, bytes: Vec::new(), components }))
+    }
+
+    /// Of its part in each element.
+    fn byte_range(&self, field: &Field) -> Range<usize> {
+        let start = field.components[self.components.start].offset as usize;
+        start..start + self.components.len() * self.ty.bytes() as usize
+    }
+
+    pub(crate) fn filled(mut self, field: &Field, elements: &[u8]) -> Array {
+        let own = self.byte_range(field);
+        self.bytes.reserve_exact(field.element_count() as usize * own.len());
+        elements.chunks(field.element.bytes() as usize).for_each(|element| self.bytes.extend(&element[own.clone()]));
+        self
+    }
+
+    pub(crate) fn store(&self, numbers: &[f64], field: &Field, elements: &mut [u8]) -> Result<(), Error> {
+        let (own, wanted) = (self.byte_range(field), field.element_count() as usize * self.components.len());
+        if numbers.len() != wanted {
+            return Err(Error::Request(format!("`{}` takes {wanted} numbers, not {}", field.name, numbers.len())));
+        }
+        let parts = elements.chunks_mut(field.element.bytes() as usize).map(|element| &mut element[own.clone()]);
+        let scalars = parts.flat_map(|part| part.chunks_mut(self.ty.bytes() as usize));
+        scalars.zip(numbers).for_each(|(scalar, &number)| Const::number(self.ty, number).write(scalar));
+        Ok(())
+    }
+
+    pub fn scalars(&self) -> impl Iterator<Item = Const> {
+        self.bytes.chunks(self.ty.bytes() as usize).map(|scalar| Const::read(self.ty, scalar))
+    }
+
+    /// Every scalar, exactly.
+    pub fn to_f64(&self) -> Vec<f64> {
+        self.scalars().map(Const::as_f64).collect()
+    }
+}

@@ -1,0 +1,83 @@
+//! What can go wrong.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use vortica_gpu::GpuError;
+use vortica_ir::Span;
+use vortica_lang::{Diagnostic, Location, Sources};
+use vortica_render::RenderError;
+
+/// The mistakes in a scene's text.
+#[derive(Clone, Debug, thiserror::Error)]
+pub struct CompileError {
+    pub sources: Sources,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl fmt::Display for CompileError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rendered: Vec<String> = self.diagnostics.iter().map(|diagnostic| diagnostic.render(&self.sources)).collect();
+        f.write_str(&rendered.join("\n\n"))
+    }
+}
+
+/// What stopped a running scene.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{location}: {message} (frame {frame})")]
+pub struct Fault {
+    pub location: Location,
+    pub span: Span,
+    pub message: String,
+    pub frame: i32,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Fault(Fault),
+    /// The driver gave up on a long loop, so the results cannot be trusted.
+    #[error(transparent)]
+    LoopsCut(Fault),
+    #[error("the run was cancelled")]
+    Cancelled,
+    #[error("the fields have no memory yet: start the simulation first")]
+    NotMaterialized,
+    #[error("the fields need {needed} bytes, and this machine has {available} bytes of memory")]
+    TooLarge { needed: u64, available: u64 },
+    /// The scene needs something that the adapter lacks.
+    #[error("the GPU cannot run this scene: {0}")]
+    Unsupported(String),
+    #[error("no GPU adapter was found; install a Vulkan driver (on Debian, mesa-vulkan-drivers)")]
+    NoAdapter,
+    /// A device, its driver or the system failed.
+    #[error("{0}")]
+    Device(String),
+    /// A name, value or option that does not fit the scene.
+    #[error("{0}")]
+    Request(String),
+    #[error("cannot write {}: {message}", path.display())]
+    Write { path: PathBuf, message: String },
+}
+
+impl From<GpuError> for Error {
+    fn from(error: GpuError) -> Error {
+        match error {
+            GpuError::NoAdapter => Error::NoAdapter,
+            GpuError::Unsupported(lack) => Error::Unsupported(lack),
+            GpuError::Failed(_) => Error::Device(error.to_string()),
+        }
+    }
+}
+
+impl From<RenderError> for Error {
+    fn from(error: RenderError) -> Error {
+        Error::Device(error.to_string())
+    }
+}
+
+/// A name that the scene does not have, with those that it has.
+pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
+    let known = Some(known.collect::<Vec<_>>().join(", ")).filter(|known| !known.is_empty());
+    Error::Request(format!("no {what} is called `{name}`; the scene has {}", known.as_deref().unwrap_or("none")))
+}

@@ -1,0 +1,54 @@
+//! Reads scenes, and replaces a file only once its new content is whole.
+
+use std::io::{self, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+/// New content for a file, written beside it. Dropped without `commit`, it leaves the old file as it was.
+pub struct Replacement {
+    writer: BufWriter<NamedTempFile>,
+    path: PathBuf,
+}
+
+impl Replacement {
+    pub fn new(path: &Path) -> io::Result<Replacement> {
+        // Through a link, the file that it points to is replaced.
+        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let old = path.metadata().ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        // Made as any new file is, and not private as temporary files are.
+        let file = tempfile::Builder::new().prefix(".vortica-").make_in(path.with_file_name(""), |path| std::fs::File::create_new(path))?;
+        old.map_or(Ok(()), |old| file.as_file().set_permissions(old.permissions()))?;
+        Ok(Replacement { writer: BufWriter::new(file), path })
+    }
+
+    pub fn commit(self) -> io::Result<()> {
+        let file = self.writer.into_inner()?;
+        file.as_file().sync_data()?;
+        file.persist(self.path).map(drop).map_err(|failed| failed.error)
+    }
+}
+
+impl Write for Replacement {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.writer.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.writer.flush()
+    }
+}
+
+pub fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let mut replacement = Replacement::new(path)?;
+    replacement.write_all(contents)?;
+    replacement.commit()
+}
+
+/// A scene's text. It stops just past the greatest size that the compiler takes, so that any file is refused quickly.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    io::read_to_string(std::fs::File::open(path)?.take(vortica_lang::MAX_SOURCE_BYTES as u64 + 1))
+}

@@ -1,0 +1,91 @@
+//! Runs the host's side of a plan, which starts launches on a device.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use vortica_ir::device::{Device, Stop};
+use vortica_ir::interp::{self, World};
+use vortica_ir::plan::Plan;
+use vortica_ir::{Const, FieldId, Input, Inputs, Module, Slot};
+
+use crate::profile::Timings;
+
+/// The inputs, and the counts that advance them in the same way on every back end.
+pub(crate) struct Clock {
+    pub inputs: Inputs,
+    runs_begun: u32,
+}
+
+impl Clock {
+    pub fn new(inputs: Inputs) -> Clock {
+        Clock { inputs, runs_begun: 0 }
+    }
+
+    pub fn reset(&mut self) {
+        (self.inputs.frame, self.runs_begun) = (0, 0);
+    }
+
+    /// Gives the enclosing run, as a test runs frames inside its own.
+    pub fn begin_run(&mut self) -> u32 {
+        self.runs_begun = self.runs_begun.wrapping_add(1);
+        std::mem::replace(&mut self.inputs.run, self.runs_begun)
+    }
+
+    pub fn end_run(&mut self, entry: usize, outer: u32) {
+        self.inputs.run = outer;
+        self.inputs.frame = self.inputs.frame.wrapping_add((entry == Module::FRAME).into());
+    }
+}
+
+pub(crate) struct Host<'a> {
+    pub plan: &'a Plan,
+    pub device: &'a mut dyn Device,
+    pub homes: &'a mut [FieldId],
+    pub clock: &'a mut Clock,
+    pub is_cancelled: &'a AtomicBool,
+    /// With these, each launch is waited for and timed.
+    pub timings: Option<&'a mut Timings>,
+}
+
+impl Host<'_> {
+    pub fn run(&mut self, entry: usize) -> Result<(), Stop> {
+        let (plan, outer) = (self.plan, self.clock.begin_run());
+        let outcome = interp::run(plan.entries[entry].as_ref().expect("the entry was planned"), self);
+        // Ended even after a fault, so that what was printed before it is shown. The device's fault is the earlier one.
+        let ended = self.device.end_frame(self.clock.inputs.frame);
+        let ended = ended.and_then(|()| if outcome.is_err() { self.device.finish() } else { Ok(()) });
+        ended.and(outcome).map(|_| self.clock.end_run(entry, outer))
+    }
+}
+
+impl World for Host<'_> {
+    fn input(&self, input: Input) -> Const {
+        self.clock.inputs.read(input)
+    }
+
+    fn swap(&mut self, a: FieldId, b: FieldId) {
+        self.homes.swap(a.index(), b.index());
+    }
+
+    fn advance(&mut self) -> Result<(), Stop> {
+        self.run(Module::FRAME)
+    }
+
+    fn launch(&mut self, launch: u32, args: &[u64]) -> Result<(), Stop> {
+        let launch = &self.plan.launches[launch as usize];
+        let Some(timings) = &mut self.timings else { return self.device.launch(launch, args, self.homes) };
+        let began = Instant::now();
+        self.device.launch(launch, args, self.homes)?;
+        self.device.finish()?;
+        timings.add(launch, args, began.elapsed());
+        Ok(())
+    }
+
+    fn fetch(&mut self, slot: Slot) -> Result<u64, Stop> {
+        self.device.fetch(slot)
+    }
+
+    fn next_pass(&mut self) -> Result<(), Stop> {
+        if self.is_cancelled.load(Ordering::Relaxed) { Err(Stop::Cancelled) } else { Ok(()) }
+    }
+}

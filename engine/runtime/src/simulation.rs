@@ -1,0 +1,201 @@
+//! A running scene.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use vortica_gpu::GpuCounters;
+use vortica_ir::device::Stop;
+use vortica_ir::{Const, Controls, EntryKind, Inputs, Module};
+
+use crate::error::unknown;
+use crate::host::Clock;
+use crate::profile::Timings;
+use crate::reload::Start;
+use crate::storage::{Memory, Storage};
+use crate::{Array, Error, Program, Test, npy};
+
+pub struct Simulation {
+    pub(crate) program: Program,
+    pub(crate) clock: Clock,
+    /// None before the first launch.
+    pub(crate) storage: Option<Storage>,
+    /// What stopped the run. Nothing more runs until a reset or a reload.
+    pub(crate) fault: Option<Error>,
+    /// What `on start` still owes, if it was cut short.
+    pub(crate) unfinished_start: Start,
+    pub(crate) is_cancelled: Arc<AtomicBool>,
+    pub(crate) timings: Option<Timings>,
+    output: Vec<String>,
+}
+
+/// Stops a simulation's current work from another thread.
+#[derive(Clone)]
+pub struct Canceller(Arc<AtomicBool>);
+
+impl Canceller {
+    /// The running call returns [`Error::Cancelled`] soon, with its frame half done. Without one, nothing happens.
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+impl Simulation {
+    /// Takes no memory for fields.
+    pub fn new(program: Program) -> Simulation {
+        Simulation {
+            clock: Clock::new(Inputs::new(program.scene.module(), program.seed)),
+            program,
+            storage: None,
+            fault: None,
+            unfinished_start: Start::Afresh,
+            is_cancelled: Arc::default(),
+            timings: None,
+            output: Vec::new(),
+        }
+    }
+
+    /// Starts, or starts again: zeroed fields, frame 0, and `on start`. Parameters keep their values.
+    pub fn start(&mut self) -> Result<(), Error> {
+        self.collect_output();
+        self.storage = None;
+        self.storage = Some(Storage::materialize(&self.program, &self.is_cancelled)?);
+        self.clock.reset();
+        self.run_start(Start::Afresh)
+    }
+
+    pub(crate) fn run_start(&mut self, reason: Start) -> Result<(), Error> {
+        (self.fault, self.unfinished_start) = (None, reason);
+        self.run(Module::START)?;
+        self.finish().map(|()| self.unfinished_start = Start::Needless)
+    }
+
+    /// Runs one frame. A GPU is not waited for, so its fault may come from a later call, or from [`Self::finish`].
+    pub fn step(&mut self) -> Result<(), Error> {
+        self.run(Module::FRAME)
+    }
+
+    /// Waits until the device is done.
+    pub fn finish(&mut self) -> Result<(), Error> {
+        self.unless_faulted(|this| this.storage.as_mut().map_or(Ok(()), Storage::finish))
+    }
+
+    pub fn press(&mut self, label: &str) -> Result<(), Error> {
+        let (entries, buttons) = (&self.program.scene.module().entries, self.program.scene.buttons());
+        let entry = entries.iter().position(|entry| entry.kind == EntryKind::Button && entry.name == label);
+        self.run(entry.ok_or_else(|| unknown("button", label, buttons.iter().map(|button| button.label.as_str())))?)
+    }
+
+    /// Runs a test on fresh fields, after `on start`. The program must be prepared for that test.
+    pub fn run_test(&mut self, test: &Test) -> Result<(), Error> {
+        if self.program.plan.entries.get(test.entry).is_some_and(Option::is_none) {
+            return Err(Error::Request(format!("this program was not prepared for the test `{}`", test.name)));
+        }
+        self.start()?;
+        self.run(test.entry)?;
+        self.finish()
+    }
+
+    fn run(&mut self, entry: usize) -> Result<(), Error> {
+        self.storage.as_ref().ok_or(Error::NotMaterialized)?;
+        self.is_cancelled.store(false, Ordering::Relaxed);
+        self.unless_faulted(|this| {
+            let storage = this.storage.as_mut().expect("just tested");
+            storage.run(&this.program, entry, &mut this.clock, &this.is_cancelled, this.timings.as_mut())
+        })
+    }
+
+    fn unless_faulted(&mut self, work: impl FnOnce(&mut Self) -> Result<(), Stop>) -> Result<(), Error> {
+        self.fault.clone().map_or(Ok(()), Err)?;
+        work(self).map_err(|stop| {
+            let error = self.explain(stop);
+            self.fault = Some(error.clone()).filter(|error| !matches!(error, Error::Cancelled));
+            error
+        })
+    }
+
+    pub(crate) fn explain(&self, stop: Stop) -> Error {
+        self.program.scene.explain(stop, self.frame())
+    }
+
+    /// How many frames have been run.
+    pub fn frame(&self) -> i32 {
+        self.clock.inputs.frame
+    }
+
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    pub fn canceller(&self) -> Canceller {
+        Canceller(self.is_cancelled.clone())
+    }
+
+    /// In the order of the scene's parameters.
+    pub fn param_values(&self) -> &[Vec<Const>] {
+        &self.clock.inputs.params
+    }
+
+    /// Takes a number for each component, and converts it to the parameter's type.
+    pub fn set_param(&mut self, name: &str, value: &[Const]) -> Result<(), Error> {
+        let params = self.program.scene.params();
+        let position = params.iter().position(|param| param.name == name);
+        let current = &mut self.clock.inputs.params[position.ok_or_else(|| unknown("parameter", name, params.iter().map(|param| param.name.as_str())))?];
+        if value.len() != current.len() {
+            return Err(Error::Request(format!("`{name}` has {} components, not {}", current.len(), value.len())));
+        }
+        current.iter_mut().zip(value).for_each(|(current, new)| *current = Const::number(current.ty, new.as_f64()));
+        Ok(())
+    }
+
+    pub fn set_controls(&mut self, controls: Controls) {
+        self.clock.inputs.controls = controls;
+    }
+
+    /// The lines printed since the last call.
+    pub fn take_output(&mut self) -> Vec<String> {
+        self.collect_output();
+        std::mem::take(&mut self.output)
+    }
+
+    /// Turns what was printed into text, while the program that it came from is still in place.
+    pub(crate) fn collect_output(&mut self) {
+        for prints in self.storage.iter_mut().flat_map(Storage::take_prints) {
+            self.output.extend(prints.lines.iter().map(|(site, values)| self.program.scene.module()[*site].format(values)));
+            self.output.extend((prints.dropped > 0).then(|| format!("({} more lines were dropped in this frame)", prints.dropped)));
+        }
+    }
+
+    /// A copy of a field, or of a member of its structs, as `grains.x`.
+    pub fn read(&mut self, name: &str) -> Result<Array, Error> {
+        let storage = self.storage.as_mut().ok_or(Error::NotMaterialized)?;
+        let (field, empty) = Array::describe(&self.program.scene, name)?;
+        let elements = storage.read(&self.program, field).map_err(|stop| self.explain(stop))?;
+        Ok(empty.filled(&self.program.scene.module()[field], &elements))
+    }
+
+    /// Replaces a field, or a member of its structs, with numbers in the order that [`Self::read`] gives.
+    pub fn write(&mut self, name: &str, numbers: &[f64]) -> Result<(), Error> {
+        let storage = self.storage.as_mut().ok_or(Error::NotMaterialized)?;
+        let (field, array) = Array::describe(&self.program.scene, name)?;
+        let explain = |stop: Stop| self.program.scene.explain(stop, self.clock.inputs.frame);
+        let mut elements = storage.read(&self.program, field).map_err(explain)?;
+        array.store(numbers, &self.program.scene.module()[field], &mut elements)?;
+        storage.write(&self.program, field, &elements).map_err(explain)
+    }
+
+    /// Writes what [`Self::read`] gives to an `.npy` file.
+    pub fn save(&mut self, name: &str, path: &Path) -> Result<(), Error> {
+        npy::write(&self.read(name)?, path)
+    }
+
+    /// Fails as [`Self::save`] would for the name or the path, so that a long run need not be lost to a slip.
+    pub fn check_save(&self, name: &str, path: &Path) -> Result<(), Error> {
+        Array::describe(&self.program.scene, name).and_then(|_| npy::begin(path)).map(drop)
+    }
+
+    /// None on other back ends, and before the start.
+    pub fn gpu_counters(&self) -> Option<GpuCounters> {
+        if let Memory::Gpu(device) = &self.storage.as_ref()?.memory { Some(device.counters()) } else { None }
+    }
+}

@@ -1,0 +1,131 @@
+//! The fields' memory on one back end. [`Storage::materialize`] is the one place where it is taken.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use vortica_cpu::CpuDevice;
+use vortica_gpu::GpuDevice;
+use vortica_ir::FieldId;
+use vortica_ir::device::{Device, Prints, Stop};
+
+use crate::engine::Code;
+use crate::host::{Clock, Host};
+use crate::profile::Timings;
+use crate::reference::{Arrays, Reference};
+use crate::{Error, Program};
+
+/// Below this, asking the system how much memory it has is not worth the time.
+const SURELY_FITS_BYTES: u64 = 256 << 20;
+
+pub(crate) struct Storage {
+    pub memory: Memory,
+    /// After swaps, field `f` lives where the layout put `homes[f]`.
+    pub homes: Vec<FieldId>,
+}
+
+pub(crate) enum Memory {
+    Arrays(Arrays),
+    Cpu(CpuDevice),
+    Gpu(Box<GpuDevice>),
+}
+
+impl Memory {
+    /// The device, or else the interpreter's arrays.
+    pub fn device(&mut self) -> Result<&mut dyn Device, &mut Arrays> {
+        match self {
+            Memory::Arrays(arrays) => Err(arrays),
+            Memory::Cpu(device) => Ok(device),
+            Memory::Gpu(device) => Ok(&mut **device),
+        }
+    }
+}
+
+/// The system hands out more than it has, and kills the process that then uses it.
+fn check_fits(needed: u64) -> Result<(), Error> {
+    if needed <= SURELY_FITS_BYTES {
+        return Ok(());
+    }
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    let available = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
+    if needed > available && available > 0 { Err(Error::TooLarge { needed, available }) } else { Ok(()) }
+}
+
+impl Storage {
+    /// Takes the memory of all fields, zeroed.
+    pub fn materialize(program: &Program, is_cancelled: &Arc<AtomicBool>) -> Result<Storage, Error> {
+        let (module, layout, is_cancelled) = (program.scene.module(), program.layout.clone(), is_cancelled.clone());
+        if !matches!(&program.code, Code::Gpu { gpu, .. } if !gpu.is_software()) {
+            check_fits(layout.total_bytes())?;
+        }
+        let memory = match program.code.clone() {
+            Code::Interp => Memory::Arrays(Arrays::new(module)),
+            Code::Cpu(code) => Memory::Cpu(CpuDevice::new(code, layout, is_cancelled).map_err(|error| {
+                Error::Device(format!("cannot get {} bytes for the fields: {error}", program.layout.total_bytes()))
+            })?),
+            Code::Gpu { program, is_paced, .. } => Memory::Gpu(Box::new(GpuDevice::new(program, layout, is_paced, is_cancelled)?)),
+        };
+        Ok(Storage { memory, homes: module.field_ids().collect() })
+    }
+
+    /// Goes on in the same memory with a program that has the same fields and layout, if the back end allows that.
+    pub fn adopt(&mut self, program: &Program) -> Result<bool, Error> {
+        // A shader is told which fields can be in another buffer by the swaps of its own program only.
+        let are_buffers_as_laid_out =
+            (0..).zip(&self.homes).all(|(field, &home)| program.layout[FieldId(field)].buffer == program.layout[home].buffer);
+        match (&mut self.memory, program.code.clone()) {
+            (Memory::Arrays(_), Code::Interp) => {}
+            (Memory::Cpu(device), Code::Cpu(code)) => device.replace_program(code),
+            (Memory::Gpu(device), Code::Gpu { program, .. }) if are_buffers_as_laid_out && device.can_run(&program) => {
+                device.replace_program(program)?;
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    pub fn run(
+        &mut self,
+        program: &Program,
+        entry: usize,
+        clock: &mut Clock,
+        is_cancelled: &AtomicBool,
+        timings: Option<&mut Timings>,
+    ) -> Result<(), Stop> {
+        match self.memory.device() {
+            Ok(device) => Host { plan: &program.plan, device, homes: &mut self.homes, clock, is_cancelled, timings }.run(entry),
+            Err(arrays) => Reference { module: program.scene.module(), arrays, clock, is_cancelled }.run(entry),
+        }
+    }
+
+    pub fn finish(&mut self) -> Result<(), Stop> {
+        self.memory.device().map_or(Ok(()), Device::finish)
+    }
+
+    pub fn take_prints(&mut self) -> Vec<Prints> {
+        self.memory.device().map_or_else(|arrays| std::mem::take(&mut arrays.printed), Device::take_prints)
+    }
+
+    /// The field's elements in C order.
+    pub fn read(&mut self, program: &Program, id: FieldId) -> Result<Vec<u8>, Stop> {
+        let (field, placement) = (&program.scene.module()[id], &program.layout[self.homes[id.index()]]);
+        let device = match self.memory.device() {
+            Ok(device) => device,
+            Err(arrays) => return Ok(arrays.fields[id.index()].clone()),
+        };
+        let mut elements = vec![0; field.bytes() as usize];
+        device.read(placement.buffer, placement.range(), &mut |placed| placement.addressing.unpack(field, placed, &mut elements))?;
+        Ok(elements)
+    }
+
+    pub fn write(&mut self, program: &Program, id: FieldId, elements: &[u8]) -> Result<(), Stop> {
+        let (field, placement) = (&program.scene.module()[id], &program.layout[self.homes[id.index()]]);
+        match self.memory.device() {
+            Ok(device) => device.modify(placement.buffer, placement.range(), &mut |placed| placement.addressing.pack(field, elements, placed)),
+            Err(arrays) => {
+                arrays.fields[id.index()].copy_from_slice(elements);
+                Ok(())
+            }
+        }
+    }
+}
