@@ -1,0 +1,168 @@
+//! The text being edited, and how it stands to its file. Neither is ever overwritten with the other unasked.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use vortica_runtime::{files, normalise};
+
+use crate::scene_source::SceneSource;
+
+pub struct Document {
+    /// Normalised.
+    pub text: String,
+    path: PathBuf,
+    is_built_in: bool,
+    /// The file as it was last read or written, normalised.
+    saved: String,
+    encoding: Encoding,
+    is_missing: bool,
+    /// What another program wrote while there were edits here, until the user chooses a side.
+    rival: Option<String>,
+}
+
+/// What normalising takes away and saving puts back.
+#[derive(Clone, Copy)]
+struct Encoding {
+    has_bom: bool,
+    has_crlf: bool,
+}
+
+impl Encoding {
+    fn of(raw: &str) -> Encoding {
+        let has_crlf = raw.split_once('\n').is_some_and(|(first_line, _)| first_line.ends_with('\r'));
+        Encoding { has_bom: raw.starts_with('\u{feff}'), has_crlf }
+    }
+
+    fn apply(self, text: &str) -> String {
+        let bom = if self.has_bom { "\u{feff}" } else { "" };
+        bom.to_owned() + &text.replace('\n', if self.has_crlf { "\r\n" } else { "\n" })
+    }
+}
+
+impl Document {
+    pub fn new(source: SceneSource) -> Document {
+        let text = normalise(&source.text);
+        Document {
+            saved: text.clone(),
+            text,
+            path: source.path,
+            is_built_in: source.is_built_in,
+            encoding: Encoding::of(&source.text),
+            is_missing: false,
+            rival: None,
+        }
+    }
+
+    pub fn source(&self) -> SceneSource {
+        SceneSource { path: self.path.clone(), text: self.text.clone(), is_built_in: self.is_built_in }
+    }
+
+    /// `None` for a copy of a gallery scene.
+    pub fn file(&self) -> Option<&Path> {
+        (!self.is_built_in).then_some(&self.path)
+    }
+
+    pub fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// Whether closing would lose anything.
+    pub fn is_unsaved(&self) -> bool {
+        self.is_missing || self.text != self.saved
+    }
+
+    pub fn has_conflict(&self) -> bool {
+        self.rival.is_some()
+    }
+
+    /// Takes the file's text if another program changed it; with edits here, that is a conflict instead.
+    pub fn read_again(&mut self) -> io::Result<()> {
+        let Some(path) = self.file() else { return Ok(()) };
+        let result = fs::read_to_string(path);
+        self.is_missing = result.is_err();
+        self.rival = None;
+        let raw = match result {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+            result => result?,
+        };
+        let on_disk = normalise(&raw);
+        if on_disk == self.saved {
+            self.encoding = Encoding::of(&raw);
+            return Ok(());
+        }
+        self.rival = Some(raw);
+        if self.text == self.saved || self.text == on_disk {
+            self.resolve_conflict(Side::File);
+        }
+        Ok(())
+    }
+
+    pub fn resolve_conflict(&mut self, winner: Side) {
+        let Some(raw) = self.rival.take() else { return };
+        self.saved = normalise(&raw);
+        self.encoding = Encoding::of(&raw);
+        if winner == Side::File {
+            self.text.clone_from(&self.saved);
+        }
+    }
+
+    pub fn save_to(&mut self, path: &Path) -> io::Result<()> {
+        files::replace(path, self.encoding.apply(&self.text).as_bytes())?;
+        self.path = path.into();
+        self.saved.clone_from(&self.text);
+        (self.is_built_in, self.is_missing, self.rival) = (false, false, None);
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    Editor,
+    File,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn document_of(raw: &str) -> (tempfile::TempDir, PathBuf, Document) {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("scene.vort");
+        fs::write(&path, raw).unwrap();
+        let document = Document::new(SceneSource { path: path.clone(), text: raw.into(), is_built_in: false });
+        (folder, path, document)
+    }
+
+    #[test]
+    fn saving_keeps_the_byte_order_mark_and_line_ends() {
+        let (_folder, path, mut document) = document_of("\u{feff}a\r\n");
+        document.text.push_str("b\n");
+        document.save_to(&path).unwrap();
+        assert_eq!(fs::read_to_string(&path).unwrap(), "\u{feff}a\r\nb\r\n");
+        assert!(!document.is_unsaved());
+    }
+
+    #[test]
+    fn a_change_on_disk_never_replaces_edits_unasked() {
+        let (_folder, path, mut document) = document_of("first");
+        fs::write(&path, "second").unwrap();
+        document.read_again().unwrap();
+        assert_eq!(document.text, "second");
+
+        document.text = "mine".into();
+        fs::write(&path, "theirs").unwrap();
+        document.read_again().unwrap();
+        assert!(document.has_conflict());
+        document.resolve_conflict(Side::Editor);
+        document.read_again().unwrap();
+        assert!(document.text == "mine" && document.is_unsaved() && !document.has_conflict());
+    }
+
+    #[test]
+    fn text_whose_file_is_gone_is_unsaved() {
+        let (_folder, path, mut document) = document_of("first");
+        fs::remove_file(&path).unwrap();
+        document.read_again().unwrap();
+        assert!(document.text == "first" && document.is_unsaved());
+    }
+}

@@ -1,0 +1,23 @@
+//! The editor: a window with a scene's text, its picture and its controls.
+//!
+//! `window` feeds events to the `workbench`, which lays out the `panels` around one `session`. A session joins a
+//! `document` to a `watcher`, a `compiler` and a `runner`, each on a thread of its own, so the window never waits.
+
+mod background;
+mod command;
+mod compiler;
+mod document;
+mod file_dialog;
+mod input;
+mod meter;
+mod panels;
+mod problem;
+mod runner;
+mod screen;
+mod session;
+mod theme;
+mod watcher;
+mod window;
+mod workbench;
+
+pub use window::open;

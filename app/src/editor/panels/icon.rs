@@ -1,0 +1,38 @@
+//! Buttons with a drawn symbol, as egui's default fonts have no glyphs for these.
+
+use std::f32::consts::TAU;
+
+use egui::{Button, Color32, Rect, Response, Shape, Stroke, Ui, Vec2, vec2};
+
+#[derive(Clone, Copy)]
+pub enum Icon {
+    Play,
+    Pause,
+    Step,
+    Reset,
+}
+
+pub fn button(ui: &mut Ui, icon: Icon, size: Vec2) -> Response {
+    let response = ui.add(Button::new("").frame_when_inactive(false).min_size(size));
+    let colour = ui.style().interact(&response).text_color();
+    ui.painter().extend(icon.shapes(response.rect, colour));
+    response
+}
+
+impl Icon {
+    fn shapes(self, rect: Rect, colour: Color32) -> Vec<Shape> {
+        let at = |offset: Vec2| rect.center() + offset;
+        let triangle = |corners: [Vec2; 3]| Shape::convex_polygon(corners.map(at).into(), colour, Stroke::NONE);
+        let bar = |x: f32| Shape::rect_filled(Rect::from_center_size(at(vec2(x, 0.0)), vec2(3.0, 12.0)), 0.5, colour);
+        match self {
+            Icon::Play => vec![triangle([vec2(-4.5, -6.5), vec2(6.5, 0.0), vec2(-4.5, 6.5)])],
+            Icon::Pause => vec![bar(-3.5), bar(3.5)],
+            Icon::Step => vec![triangle([vec2(-6.0, -6.0), vec2(3.0, 0.0), vec2(-6.0, 6.0)]), bar(4.5)],
+            Icon::Reset => {
+                let arc = (0..=20).map(|k| at(5.0 * Vec2::angled(TAU * (-0.27 + 0.04 * k as f32)) + vec2(0.0, 0.5)));
+                let head = triangle([vec2(0.0, -8.0), vec2(0.0, -1.0), vec2(-4.5, -4.5)]);
+                vec![Shape::line(arc.collect(), Stroke::new(1.6, colour)), head]
+            }
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! The parts of the window, one to a file.
+
+pub mod code;
+pub mod console;
+mod highlight;
+mod icon;
+pub mod parameters;
+pub mod question;
+pub mod status;
+pub mod toolbar;
+pub mod viewport;

@@ -1,0 +1,111 @@
+//! Questions that need an answer before editing goes on.
+
+use std::path::{Path, PathBuf};
+
+use egui::{Align, Button, Frame, Id, Key, Layout, Modal, RichText, TextEdit, Ui, vec2};
+
+use crate::editor::document::{Document, Side};
+use crate::editor::file_dialog::Purpose;
+use crate::editor::theme;
+
+pub enum Question {
+    Unsaved,
+    Conflict,
+    /// Stands in for the file dialog on a system that has none.
+    Path {
+        purpose: Purpose,
+        typed: String,
+    },
+    Failure {
+        heading: &'static str,
+        reason: String,
+    },
+}
+
+pub enum Answer {
+    Save,
+    Discard,
+    Cancel,
+    Keep(Side),
+    File(Purpose, PathBuf),
+}
+
+impl Question {
+    pub fn path(purpose: Purpose, document: &Document) -> Question {
+        let file = document.file().map_or_else(|| document.name().into(), PathBuf::from);
+        let file = std::path::absolute(&file).unwrap_or(file);
+        let start = if purpose == Purpose::Open { file.with_file_name("") } else { file };
+        Question::Path { purpose, typed: start.display().to_string() }
+    }
+
+    pub fn show(&mut self, context: &egui::Context, document: &Document) -> Option<Answer> {
+        let frame = Frame::popup(&context.global_style()).inner_margin(20);
+        let modal = Modal::new(Id::unique("question")).frame(frame).show(context, |ui| {
+            ui.set_width(420.0);
+            self.contents(ui, &document.name())
+        });
+        // A conflict has no way out but to choose a side.
+        let is_dismissed = !matches!(self, Question::Conflict) && modal.should_close();
+        modal.inner.or(is_dismissed.then_some(Answer::Cancel))
+    }
+
+    fn contents(&mut self, ui: &mut Ui, name: &str) -> Option<Answer> {
+        match self {
+            Question::Unsaved => {
+                explain(ui, &format!("Save the changes to {name}?"), "They will be lost otherwise.");
+                buttons(ui, [("Save", Answer::Save), ("Discard", Answer::Discard), ("Cancel", Answer::Cancel)])
+            }
+            Question::Conflict => {
+                let body = "It also has unsaved edits here. If you keep those, the next save replaces the file.";
+                explain(ui, &format!("{name} changed on disk"), body);
+                buttons(
+                    ui,
+                    [("Keep my edits", Answer::Keep(Side::Editor)), ("Load the file", Answer::Keep(Side::File))],
+                )
+            }
+            Question::Path { purpose, typed } => ask_path(ui, *purpose, typed),
+            Question::Failure { heading, reason } => {
+                explain(ui, heading, reason);
+                buttons(ui, [("OK", Answer::Cancel)])
+            }
+        }
+    }
+}
+
+fn ask_path(ui: &mut Ui, purpose: Purpose, typed: &mut String) -> Option<Answer> {
+    let heading = if purpose == Purpose::Open { "Open a scene" } else { "Save the scene as" };
+    explain(ui, heading, "Type the file's path. For a file dialog, install xdg-desktop-portal or zenity.");
+    let field = ui.add(TextEdit::singleline(typed).font(theme::CODE_FONT).desired_width(f32::INFINITY));
+    let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+    if ui.memory(|memory| memory.focused().is_none()) {
+        field.request_focus();
+    }
+    let would_replace = purpose == Purpose::Save && Path::new(typed).exists();
+    let verb = match purpose {
+        Purpose::Open => "Open",
+        Purpose::Save if would_replace => "Replace the file",
+        Purpose::Save => "Save",
+    };
+    let chosen = || Answer::File(purpose, PathBuf::from(&*typed));
+    buttons(ui, [(verb, chosen()), ("Cancel", Answer::Cancel)]).or_else(|| (is_entered && !would_replace).then(chosen))
+}
+
+fn explain(ui: &mut Ui, heading: &str, body: &str) {
+    ui.label(RichText::new(heading).size(17.0).color(theme::STRONG));
+    ui.weak(body);
+}
+
+/// The first is the usual answer.
+fn buttons<const N: usize>(ui: &mut Ui, choices: [(&str, Answer); N]) -> Option<Answer> {
+    ui.add_space(12.0);
+    let mut chosen = None;
+    ui.allocate_ui_with_layout(vec2(ui.available_width(), 28.0), Layout::right_to_left(Align::Center), |ui| {
+        for (index, (label, answer)) in choices.into_iter().enumerate() {
+            let button = Button::new((egui::Atom::grow(), label, egui::Atom::grow())).min_size(vec2(88.0, 28.0));
+            if ui.add(if index == 0 { button.fill(ui.visuals().selection.bg_fill) } else { button }).clicked() {
+                chosen = Some(answer);
+            }
+        }
+    });
+    chosen
+}

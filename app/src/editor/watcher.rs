@@ -1,0 +1,67 @@
+//! Notices when a scene's files may have changed. It watches their folders, as a save by rename replaces the file.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
+
+use super::background::{Waker, lock};
+
+#[derive(Default)]
+struct Shared {
+    names: Mutex<HashSet<OsString>>,
+    has_changed: AtomicBool,
+}
+
+pub struct Watcher {
+    watcher: RecommendedWatcher,
+    folders: HashSet<PathBuf>,
+    shared: Arc<Shared>,
+}
+
+impl Watcher {
+    pub fn new(waker: Waker) -> notify::Result<Watcher> {
+        let shared = Arc::new(Shared::default());
+        let ours = Arc::clone(&shared);
+        let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+            let is_watched = |path: &PathBuf| path.file_name().is_some_and(|name| lock(&ours.names).contains(name));
+            // Compiling reads the files, so heeding an access would never end.
+            let matters =
+                event.is_ok_and(|it| it.need_rescan() || (!it.kind.is_access() && it.paths.iter().any(is_watched)));
+            if matters {
+                ours.has_changed.store(true, Ordering::Release);
+                waker.wake();
+            }
+        })?;
+        Ok(Watcher { watcher, folders: HashSet::new(), shared })
+    }
+
+    /// Watches these files and no others. They need not exist.
+    pub fn watch(&mut self, files: &[PathBuf]) -> notify::Result<()> {
+        // Either end of a symbolic link may change.
+        let paths = files.iter().flat_map(|file| [std::path::absolute(file), file.canonicalize()]).flatten();
+        let (folders, names): (HashSet<_>, HashSet<_>) = paths.filter_map(|path| nearest_entry(&path)).unzip();
+        let are_names_new = !names.is_subset(&std::mem::replace(&mut *lock(&self.shared.names), names.clone()));
+        for folder in self.folders.difference(&folders) {
+            // It fails for a folder that is gone, whose watch went with it.
+            let _ = self.watcher.unwatch(folder);
+        }
+        let added: Vec<_> = folders.difference(&self.folders).cloned().collect();
+        self.folders = folders;
+        // A file that is new to us may have changed since it was read.
+        self.shared.has_changed.fetch_or(are_names_new || !added.is_empty(), Ordering::Release);
+        added.iter().try_for_each(|folder| self.watcher.watch(folder, RecursiveMode::NonRecursive))
+    }
+
+    pub fn take_change(&self) -> bool {
+        self.shared.has_changed.swap(false, Ordering::Acquire)
+    }
+}
+
+/// The innermost folder on `path` that exists, and the name in it that leads on.
+fn nearest_entry(path: &Path) -> Option<(PathBuf, OsString)> {
+    path.ancestors().find_map(|path| Some((path.parent()?.canonicalize().ok()?, path.file_name()?.into())))
+}

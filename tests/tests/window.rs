@@ -1,0 +1,202 @@
+//! Drives the editor as a user does, on an X server of its own, and judges it by what is on the screen.
+//!
+//! Needs the Debian packages xvfb, xdotool, libxkbcommon-x11-0, libxcursor1, libxi6 and mesa-vulkan-drivers.
+
+#![cfg(target_os = "linux")]
+
+#[path = "window/desktop.rs"]
+mod desktop;
+#[path = "window/screenshot.rs"]
+mod screenshot;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use desktop::{Desktop, Editor};
+use screenshot::{Colour, Region};
+
+const GREEN: Colour = [0, 255, 0];
+const BLUE: Colour = [0, 0, 255];
+const CYAN: Colour = [0, 255, 255];
+const YELLOW: Colour = [255, 255, 0];
+/// The theme's, for the text cursor and for errors.
+const ACCENT: Colour = [0x62, 0xb6, 0xe8];
+const RED: Colour = [0xf2, 0x7d, 0x82];
+
+/// In the code pane, below the end of the text.
+const CODE_PANE: [u32; 2] = [300, 550];
+
+/// A click leaves a yellow spot on the ground. A right click starts a frame that takes hours.
+const SCENE: &str = "\
+use \"ground.vort\"
+const N = 64
+field spots, toil: i32[N, N]
+field picture: vec3[N, N]
+on frame {
+    if mouse.right {
+        for k in 0..2_000_000_000 { forall I in toil { toil[I] += k } }
+    }
+    forall I in spots {
+        let is_near = distance((vec2(I) + 0.5) / N, mouse.pos) < 0.06
+        if mouse.left and is_near { spots[I] = 1 }
+        if key(\"space\") { spots[I] = 0 }
+        picture[I] = if spots[I] == 1 { vec3(1, 1, 0) } else { GROUND }
+    }
+}
+draw image(picture)
+";
+
+struct Files {
+    folder: tempfile::TempDir,
+}
+
+impl Files {
+    fn new(scene: &str) -> Files {
+        let files = Files { folder: tempfile::tempdir().unwrap() };
+        fs::write(files.scene(), scene).unwrap();
+        files.write_ground("vec3(0, 1, 0)");
+        files
+    }
+
+    fn scene(&self) -> PathBuf {
+        self.folder.path().join("spots.vort")
+    }
+
+    /// In place, and into the file that the scene uses.
+    fn write_ground(&self, colour: &str) {
+        fs::write(self.folder.path().join("ground.vort"), format!("const GROUND = {colour}\n")).unwrap();
+    }
+
+    fn save_by_rename(&self, text: &str) {
+        let draft = self.folder.path().join("spots.vort.new");
+        fs::write(&draft, text).unwrap();
+        fs::rename(draft, self.scene()).unwrap();
+    }
+}
+
+fn await_ground(editor: &Editor, colour: Colour) -> Region {
+    editor.await_screen(&format!("a ground of {colour:?}"), |screen| screen.find(colour).filter(|it| it.area > 50_000))
+}
+
+fn await_errors(editor: &Editor, are_shown: bool) {
+    editor.await_screen("errors to come or go", |screen| (screen.find(RED).is_some() == are_shown).then_some(()));
+}
+
+/// Waits for a spot that is centred on `place`.
+fn await_spot(editor: &Editor, place: [u32; 2]) {
+    editor.await_screen(&format!("a spot at {place:?}"), |screen| {
+        let spot = screen.find_near(YELLOW, place, 70)?;
+        (0..2).all(|axis| spot.at([0.5, 0.5])[axis].abs_diff(place[axis]) <= 8).then_some(())
+    });
+}
+
+fn edit_live(backend: &str) {
+    let (desktop, files) = (Desktop::start(), Files::new(SCENE));
+    let editor = desktop.open(&files.scene(), backend);
+    editor.await_title("spots.vort — Vortica");
+    let ground = await_ground(&editor, GREEN);
+    let [first, second, third] = [[0.25, 0.3], [0.7, 0.8], [0.7, 0.25]].map(|share| ground.at(share));
+
+    // The press and the release come at once, well within a frame.
+    editor.click(first, 1);
+    await_spot(&editor, first);
+
+    // A save by rename changes the picture and keeps the fields.
+    files.save_by_rename(&SCENE.replace("{ GROUND }", "{ vec3(0, 0, 1) }"));
+    await_ground(&editor, BLUE);
+    await_spot(&editor, first);
+
+    // With errors in the text, the old program goes on.
+    files.save_by_rename(&SCENE.replace("{ GROUND }", "{ GROUND +"));
+    await_errors(&editor, true);
+    editor.click(second, 1);
+    await_spot(&editor, second);
+    await_ground(&editor, BLUE);
+    files.save_by_rename(SCENE);
+    await_ground(&editor, GREEN);
+    await_errors(&editor, false);
+
+    // During a slow frame the window still takes text, shows it and saves it.
+    editor.click(second, 3);
+    editor.click(CODE_PANE, 1);
+    editor.await_screen("the text cursor", |screen| screen.find_near(ACCENT, [100, 340], 150));
+    editor.type_text("oops");
+    editor.await_title("*spots.vort — Vortica");
+    await_errors(&editor, true);
+    editor.click(third, 1);
+    editor.press("ctrl+s");
+    editor.await_title("spots.vort — Vortica");
+    assert_eq!(fs::read_to_string(files.scene()).unwrap(), format!("{SCENE}oops"));
+    assert!(editor.screen().find_near(YELLOW, third, 70).is_none(), "the slow frame should not have ended");
+
+    // A reload cuts that frame short, and the click that had to wait is not lost.
+    files.save_by_rename(SCENE);
+    await_spot(&editor, third);
+
+    files.write_ground("vec3(0, 1, 1)");
+    await_ground(&editor, CYAN);
+    await_spot(&editor, first);
+
+    editor.press("space");
+    editor.await_screen("the key to wipe the spots", |screen| screen.find(YELLOW).is_none().then_some(()));
+
+    editor.press("F6");
+    editor.await_idleness();
+    editor.press("ctrl+q");
+    editor.await_clean_exit();
+}
+
+#[test]
+fn editing_is_live_on_the_cpu() {
+    edit_live("cpu");
+}
+
+#[test]
+fn editing_is_live_on_the_gpu() {
+    edit_live("gpu");
+}
+
+#[test]
+fn a_broken_scene_opens_and_a_fault_waits_for_the_next_good_edit() {
+    let (desktop, files) = (Desktop::start(), Files::new("field a: f32["));
+    let editor = desktop.open(&files.scene(), "cpu");
+    await_errors(&editor, true);
+
+    files.save_by_rename(&SCENE.replace("on frame {", "on frame {\n    assert not key(\"f\")"));
+    let place = await_ground(&editor, GREEN).at([0.4, 0.6]);
+    await_errors(&editor, false);
+    editor.click(place, 1);
+    await_spot(&editor, place);
+    editor.press("f");
+    await_errors(&editor, true);
+    editor.await_idleness();
+
+    files.write_ground("vec3(0, 0, 1)");
+    await_ground(&editor, BLUE);
+    await_spot(&editor, place);
+    await_errors(&editor, false);
+}
+
+/// Runs the editor where it cannot work, and returns what it says.
+fn complaint(scene: &Path, prepare: impl FnOnce(&mut Command) -> &mut Command) -> String {
+    let output = prepare(&mut desktop::vortica(scene)).output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr).into_owned();
+    assert!(!output.status.success() && !message.contains("panicked"), "{message}");
+    message
+}
+
+#[test]
+fn without_a_display_it_says_what_to_do() {
+    let message = complaint(&Files::new(SCENE).scene(), |command| command);
+    assert!(message.contains("no display") && message.contains("vortica run"), "{message}");
+}
+
+#[test]
+fn without_an_adapter_it_says_what_to_install() {
+    let (desktop, files) = (Desktop::start(), Files::new(SCENE));
+    let nowhere = files.folder.path().join("no-driver.json");
+    let variables = [("VK_DRIVER_FILES", &nowhere), ("VK_ICD_FILENAMES", &nowhere)];
+    let message = complaint(&files.scene(), |command| command.env("DISPLAY", desktop.display()).envs(variables));
+    assert!(message.contains("mesa-vulkan-drivers"), "{message}");
+}
