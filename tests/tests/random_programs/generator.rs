@@ -1,0 +1,198 @@
+//! What a program's generator knows at the current point, and the outline of the scene that it writes.
+
+use std::ops::RangeInclusive;
+
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+
+use crate::fields::{Field, Kind};
+
+/// What the code being written may do with a field, which is what keeps a program free of races.
+#[derive(Clone, PartialEq)]
+pub enum Role {
+    /// Anything: the code is serial.
+    Free,
+    Read,
+    /// Each iteration has one element of its own, at this subscript.
+    Owned {
+        subscript: String,
+        is_readable: bool,
+    },
+    /// Updated anywhere with this one operation, and never read.
+    Combined(Combine),
+    Hidden,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Combine {
+    Add,
+    Min,
+    Max,
+}
+
+#[derive(Clone)]
+pub struct Local {
+    pub name: String,
+    pub kind: Kind,
+    pub is_mutable: bool,
+    /// Of a loop index, which lies in `0..extent`.
+    pub extent: Option<u32>,
+}
+
+/// All that ends with a block.
+#[derive(Clone, Default)]
+pub struct Scope {
+    pub locals: Vec<Local>,
+    /// Of each field.
+    pub roles: Vec<Role>,
+    /// The `var`s from outside the `forall` that it reduces.
+    pub totals: Vec<(String, Kind, Combine)>,
+    /// Statements that may leave the block early.
+    pub exits: Vec<&'static str>,
+    pub returns: Option<Kind>,
+    pub may_launch: bool,
+    /// At most how often the block runs in a frame.
+    pub passes: u32,
+    pub nesting: usize,
+}
+
+pub struct Generator {
+    rng: SmallRng,
+    text: String,
+    names: usize,
+    pub fields: Vec<Field>,
+    /// Each takes an `i32` and an `f32`, and gives this kind.
+    pub functions: Vec<(String, Kind)>,
+    pub scope: Scope,
+    /// Keeps the interpreter's work small.
+    pub max_passes: u32,
+    /// How many more floats the current `forall` may sum without rounding.
+    pub terms_left: u32,
+    pub faults_left: u32,
+    pub may_scatter_f64: bool,
+}
+
+const PRELUDE: &str = "\
+struct Grain { id: i32, v: vec2, on: bool, mass: f64 }
+const INTEGERS = [3, -1, 4, 1, -5, 9, 2]
+const FLOATS = [0.25, -1.5, 2.0, 7.75, -8.0]
+const STEPS = [ivec2(0, 1), ivec2(1, 0), ivec2(-1, 2)]
+param three: i32 = 3
+param half = 0.5
+";
+
+impl Generator {
+    pub fn new(seed: u64, may_scatter_f64: bool) -> Generator {
+        Generator {
+            rng: SmallRng::seed_from_u64(seed),
+            text: PRELUDE.into(),
+            names: 0,
+            fields: Vec::new(),
+            functions: Vec::new(),
+            scope: Scope { passes: 1, ..Scope::default() },
+            max_passes: 0,
+            terms_left: 0,
+            faults_left: 0,
+            may_scatter_f64,
+        }
+    }
+
+    pub fn scene(mut self) -> (String, Vec<Field>) {
+        let is_large = self.chance(0.07);
+        self.declare_fields(is_large);
+        for _ in 0..self.between(0..=2) {
+            self.function();
+        }
+        self.max_passes = if is_large { 50_000 } else { 6_000 };
+        self.block("on start", Generator::fill_fields);
+        self.faults_left = u32::from(self.chance(0.2));
+        self.block("on frame", |this| {
+            this.scope.roles.fill(Role::Free);
+            // Functions read it, wherever they are called.
+            this.scope.roles[Field::CONSTANT] = Role::Read;
+            this.scope.may_launch = true;
+            this.statements(if is_large { 1..=2 } else { 2..=4 }, 2);
+            this.launches();
+        });
+        (self.text, self.fields)
+    }
+
+    fn function(&mut self) {
+        let (name, kind) = (self.name("fun"), self.pick(&[Kind::I32, Kind::I32, Kind::U32, Kind::F32, Kind::Bool]));
+        self.max_passes = 6;
+        self.block(&format!("fn {name}(n: i32, x: f32) -> {kind}"), |this| {
+            this.bind("n", Kind::I32, false);
+            this.bind("x", Kind::F32, false);
+            this.scope.returns = Some(kind);
+            this.scope.roles[Field::CONSTANT] = Role::Read;
+            this.statements(1..=3, 2);
+            let result = this.digest(kind);
+            this.line(format!("return {result}"));
+        });
+        self.functions.push((name, kind));
+    }
+
+    pub fn line(&mut self, line: impl AsRef<str>) {
+        self.text += &format!("{}{}\n", "    ".repeat(self.scope.nesting), line.as_ref());
+    }
+
+    pub fn block(&mut self, head: &str, body: impl FnOnce(&mut Generator)) {
+        self.line(format!("{head} {{"));
+        let outer = self.scope.clone();
+        self.scope.nesting += 1;
+        body(self);
+        self.scope = outer;
+        self.line("}");
+    }
+
+    pub fn name(&mut self, prefix: &str) -> String {
+        self.names += 1;
+        format!("{prefix}{}", self.names)
+    }
+
+    pub fn bind(&mut self, name: &str, kind: Kind, is_mutable: bool) {
+        self.scope.locals.push(Local { name: name.into(), kind, is_mutable, extent: None });
+    }
+
+    pub fn bind_index(&mut self, name: &str, extent: u32) {
+        self.scope.locals.push(Local { name: name.into(), kind: Kind::I32, is_mutable: false, extent: Some(extent) });
+    }
+
+    /// Whether to write something here that may fault.
+    pub fn risks_fault(&mut self) -> bool {
+        let risks = self.faults_left > 0 && self.chance(0.15);
+        self.faults_left -= u32::from(risks);
+        risks
+    }
+
+    pub fn chance(&mut self, probability: f64) -> bool {
+        self.rng.random_bool(probability)
+    }
+
+    pub fn between(&mut self, range: RangeInclusive<i32>) -> i32 {
+        self.rng.random_range(range)
+    }
+
+    pub fn below(&mut self, count: u32) -> u32 {
+        self.rng.random_range(0..count)
+    }
+
+    pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len() as u32) as usize].clone()
+    }
+
+    pub fn pick_any<T: Clone>(&mut self, choices: &[T]) -> Option<T> {
+        (!choices.is_empty()).then(|| self.pick(choices))
+    }
+
+    pub fn pick_local(&mut self, is_wanted: impl Fn(&Local) -> bool) -> Option<Local> {
+        let wanted: Vec<Local> = self.scope.locals.iter().filter(|local| is_wanted(local)).cloned().collect();
+        self.pick_any(&wanted)
+    }
+
+    pub fn pick_field(&mut self, is_wanted: impl Fn(&Field, &Role) -> bool) -> Option<usize> {
+        let wanted: Vec<usize> =
+            (0..self.fields.len()).filter(|&id| is_wanted(&self.fields[id], &self.scope.roles[id])).collect();
+        self.pick_any(&wanted)
+    }
+}

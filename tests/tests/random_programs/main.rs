@@ -1,0 +1,119 @@
+//! Random race-free programs must give the same fields on every back end as on the interpreter.
+//!
+//! `VORTICA_RANDOM_PROGRAMS` says how many to run, and `VORTICA_RANDOM_SEED` the seed of the first.
+
+mod expressions;
+mod fields;
+mod floats;
+mod generator;
+mod indices;
+mod launches;
+mod statements;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use vortica_runtime::{Array, Backend, Engine, EngineOptions, Error, Options, Scene, Simulation};
+
+use crate::fields::Element;
+use crate::generator::Generator;
+
+const FRAMES: usize = 2;
+/// Shaders are slow to compile, so only the seeds that are multiples of this run on the GPU.
+const GPU_SHARE: u64 = 6;
+
+#[test]
+fn the_cpu_agrees_with_the_interpreter() {
+    let engines =
+        [1, 3].map(|threads| (format!("the CPU with {threads} thread(s)"), engine(Backend::Cpu, Some(threads))));
+    check_all(seeds(), &engines);
+}
+
+#[test]
+fn the_gpu_agrees_with_the_interpreter() {
+    check_all(seeds().filter(|seed| seed.is_multiple_of(GPU_SHARE)), &[("the GPU".into(), engine(Backend::Gpu, None))]);
+}
+
+fn seeds() -> std::ops::Range<u64> {
+    let setting = |name: &str, default: u64| {
+        std::env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} is no number")))
+    };
+    let first = setting("VORTICA_RANDOM_SEED", 0);
+    first..first + setting("VORTICA_RANDOM_PROGRAMS", 150)
+}
+
+fn engine(backend: Backend, threads: Option<usize>) -> Engine {
+    Engine::new(EngineOptions { backend, threads, seed: 7, ..EngineOptions::default() })
+}
+
+/// Goes on after a failure, so that a long run finds more than one bug.
+fn check_all(seeds: impl Iterator<Item = u64>, engines: &[(String, Engine)]) {
+    let (mut count, mut faulted, mut failed) = (0, 0, Vec::new());
+    for seed in seeds {
+        // Not every adapter has the 64-bit atomics that a scatter into `f64` needs.
+        let (text, fields) = Generator::new(seed, !seed.is_multiple_of(GPU_SHARE)).scene();
+        let names: Vec<String> = fields.iter().flat_map(|field| Element::arrays(field.element, &field.name)).collect();
+        count += 1;
+        match catch_unwind(AssertUnwindSafe(|| check(&text, &names, engines))).unwrap_or(Err("a panic".into())) {
+            Ok(has_faulted) => faulted += usize::from(has_faulted),
+            Err(why) => {
+                eprintln!("==== seed {seed}: {why}\n---- its program\n{text}==== end of seed {seed}");
+                failed.push(seed);
+            }
+        }
+    }
+    println!("{count} programs, of which {faulted} faulted");
+    assert!(failed.is_empty(), "run one of {failed:?} with VORTICA_RANDOM_SEED=N VORTICA_RANDOM_PROGRAMS=1");
+    assert!(count < 20 || faulted < count / 3, "too many programs fault before their fields are compared");
+}
+
+/// Says whether the program faults.
+fn check(text: &str, names: &[String], engines: &[(String, Engine)]) -> Result<bool, String> {
+    let scene =
+        Scene::compile("random.vort".as_ref(), text, &Options::default()).map_err(|errors| errors.to_string())?;
+    let expected = run(&engine(Backend::Interp, None), &scene, names).map_err(|error| error.to_string())?;
+    for (backend, engine) in engines {
+        match run(engine, &scene, names) {
+            Ok(found) => compare(&expected, &found, names).map_err(|why| format!("on {backend}, {why}"))?,
+            Err(Error::LoopsCut(fault)) => println!("skipped on {backend}: {fault}"),
+            Err(error) => return Err(format!("on {backend}, {error}")),
+        }
+    }
+    Ok(expected.fault.is_some())
+}
+
+struct History {
+    /// The fields after the start, and after each frame without a fault.
+    states: Vec<Vec<Array>>,
+    fault: Option<String>,
+}
+
+fn run(engine: &Engine, scene: &Scene, names: &[String]) -> Result<History, Error> {
+    let mut simulation = Simulation::new(engine.prepare(scene)?);
+    let mut states = Vec::new();
+    for stage in 0..=FRAMES {
+        match if stage == 0 { simulation.start() } else { simulation.step() }.and_then(|()| simulation.finish()) {
+            Ok(()) => states.push(names.iter().map(|name| simulation.read(name)).collect::<Result<_, _>>()?),
+            Err(Error::Fault(fault)) => return Ok(History { states, fault: Some(fault.to_string()) }),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(History { states, fault: None })
+}
+
+fn compare(expected: &History, found: &History, names: &[String]) -> Result<(), String> {
+    for (frames, (expected, found)) in expected.states.iter().zip(&found.states).enumerate() {
+        for (name, (expected, found)) in names.iter().zip(expected.iter().zip(found)) {
+            // As numbers and not as bits, since the order of a sum or a minimum decides the sign of a zero.
+            let (expected, found) = (expected.to_f64(), found.to_f64());
+            if let Some(at) = (0..expected.len()).find(|&at| expected[at] != found[at]) {
+                let (found, expected) = (found[at], expected[at]);
+                return Err(format!("scalar {at} of `{name}` is {found}, not {expected}, after {frames} frame(s)"));
+            }
+        }
+    }
+    // Of several faults any one may be reported, so only their frames are compared.
+    if expected.states.len() != found.states.len() {
+        return Err(format!("the fault is {:?}, not {:?}", found.fault, expected.fault));
+    }
+    Ok(())
+}
