@@ -18,6 +18,7 @@ pub enum Command {
     TogglePlay,
     Step,
     Reset,
+    ToggleCode,
 }
 
 impl Command {
@@ -31,6 +32,7 @@ impl Command {
             Command::TogglePlay => (Modifiers::NONE, Key::F6),
             Command::Step => (Modifiers::NONE, Key::F10),
             Command::Reset => (Modifiers::NONE, Key::F5),
+            Command::ToggleCode => (Modifiers::NONE, Key::F9),
             Command::OpenFile(_) | Command::OpenSource(_) => return None,
         };
         Some(KeyboardShortcut::new(modifiers, key))
@@ -41,7 +43,7 @@ impl Command {
         use Command::*;
         let mut pressed = Vec::new();
         // A shortcut also matches with Shift held, so `SaveAs` comes before `Save`.
-        for command in [Browse, SaveAs, Save, Quit, Reload, TogglePlay, Step, Reset] {
+        for command in [Browse, SaveAs, Save, Quit, Reload, TogglePlay, Step, Reset, ToggleCode] {
             let Some(KeyboardShortcut { modifiers, logical_key }) = command.shortcut() else { continue };
             let count = context.input_mut(|input| input.count_and_consume_key(modifiers, logical_key));
             pressed.extend(std::iter::repeat_n(command, count));

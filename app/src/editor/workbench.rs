@@ -15,6 +15,7 @@ use super::session::{Services, Session};
 use super::theme;
 use crate::scene_source::SceneSource;
 
+const MIN_PARAMETERS_WIDTH: f32 = 200.0;
 const MIN_VIEWPORT_WIDTH: f32 = 260.0;
 
 /// Something that closes the open scene.
@@ -37,6 +38,7 @@ pub struct Workbench {
     options: Options,
     session: Session,
     panes: Panes,
+    is_code_shown: bool,
     question: Option<Question>,
     dialog: Option<FileDialog>,
     /// Waits for the text to be saved or given up.
@@ -51,6 +53,7 @@ impl Workbench {
             services,
             options: Options { overrides: Vec::new(), ..options },
             panes: Panes::default(),
+            is_code_shown: true,
             question: None,
             dialog: None,
             departure: None,
@@ -96,16 +99,22 @@ impl Workbench {
         let size = ui.available_size();
         Panel::top("toolbar").frame(theme::bar()).show(ui, |ui| toolbar::show(ui, session, &mut commands));
         Panel::bottom("status").frame(theme::bar()).show(ui, |ui| status::show(ui, session));
+        if self.is_code_shown {
+            let widest = size.x - MIN_PARAMETERS_WIDTH - MIN_VIEWPORT_WIDTH;
+            let code = Panel::left("code").default_size(size.x * 0.37).size_range(between(200.0, widest));
+            code.frame(theme::well()).show(ui, |ui| panes.code.show(ui, session, is_asking));
+        }
+        let widest = (ui.available_width() - MIN_VIEWPORT_WIDTH).min(420.0);
+        let parameters =
+            Panel::right("parameters").default_size(244.0).size_range(between(MIN_PARAMETERS_WIDTH, widest));
+        parameters.frame(theme::pane()).show(ui, |ui| parameters::show(ui, session));
         let console =
-            Panel::bottom("console").resizable(true).default_size(116.0).size_range(between(64.0, size.y * 0.5));
+            Panel::bottom("console").resizable(true).default_size(150.0).size_range(between(64.0, size.y * 0.5));
         if let Some(offset) = console.frame(theme::pane()).show(ui, |ui| panes.console.show(ui, session)).inner {
             panes.code.go_to(offset);
+            self.is_code_shown = true;
+            ui.ctx().request_repaint();
         }
-        let parameters = Panel::right("parameters").default_size(250.0).size_range(between(200.0, size.x * 0.3));
-        parameters.frame(theme::pane()).show(ui, |ui| parameters::show(ui, session));
-        let widest = ui.available_width() - MIN_VIEWPORT_WIDTH;
-        let code = Panel::left("code").default_size(size.x * 0.39).size_range(between(200.0, widest));
-        code.frame(theme::well()).show(ui, |ui| panes.code.show(ui, session, is_asking));
         CentralPanel::no_frame().show(ui, |ui| panes.viewport.show(ui, session, picture, is_asking));
 
         let answer = match &mut self.question {
@@ -136,6 +145,7 @@ impl Workbench {
             Command::Step if session.can_run() => session.runner.step(),
             Command::TogglePlay | Command::Step => {}
             Command::Reset => session.runner.reset(),
+            Command::ToggleCode => self.is_code_shown = !self.is_code_shown,
         }
     }
 

@@ -96,7 +96,10 @@ fn describe(problem: &Problem) -> LayoutJob {
     job.append(&format!("{place}  "), 0.0, format(theme::ERROR));
     job.append(&problem.message, 0.0, format(theme::TEXT));
     for detail in &problem.details {
-        job.append(&format!("\n{:width$}  {detail}", "", width = place.chars().count()), 0.0, format(theme::MUTED));
+        job.append(&format!("\n  {detail}"), 0.0, format(theme::MUTED));
+    }
+    for section in &mut job.sections {
+        section.wrap_indent = 15.0;
     }
     job
 }

@@ -6,6 +6,7 @@ use egui::{
 use vortica_runtime::{Const, Control, Param, Ty};
 
 use super::icon::{self, Icon};
+use super::prose;
 use crate::editor::session::Session;
 use crate::editor::theme;
 
@@ -18,7 +19,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         let title = scene.title().map_or_else(|| session.document.name(), String::from);
         ui.label(RichText::new(title).heading().color(theme::STRONG));
         if !scene.description().is_empty() {
-            ui.weak(reflow(scene.description()));
+            ui.label(prose::layout_job(scene.description(), theme::MUTED));
         }
         if !scene.params().is_empty() {
             section(ui, "PARAMETERS");
@@ -44,18 +45,13 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     });
 }
 
-/// Joins the lines of each paragraph, which were broken to fit the source and not this pane.
-fn reflow(doc: &str) -> String {
-    doc.split("\n\n").map(|paragraph| paragraph.replace('\n', " ")).collect::<Vec<_>>().join("\n\n")
-}
-
 fn section(ui: &mut Ui, title: &str) {
     ui.add_space(10.0);
     ui.label(RichText::new(title).small().extra_letter_spacing(1.0).color(theme::MUTED));
 }
 
 fn explained(response: Response, doc: &str) -> Response {
-    if doc.is_empty() { response } else { response.on_hover_text(reflow(doc)) }
+    if doc.is_empty() { response } else { response.on_hover_text(prose::layout_job(doc, theme::TEXT)) }
 }
 
 fn control(ui: &mut Ui, param: &Param, value: &mut [Const]) {

@@ -1,10 +1,12 @@
 //! The menus, and the buttons that play, pause, step and reset.
 
-use egui::{Button, MenuBar, ScrollArea, Ui, vec2};
+use egui::{Button, MenuBar, RectAlign, ScrollArea, Tooltip, Ui, vec2};
 
 use super::icon::{self, Icon};
+use super::prose;
 use crate::editor::command::Command;
 use crate::editor::session::Session;
+use crate::editor::theme;
 use crate::scene_source::SceneSource;
 
 pub fn show(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
@@ -31,6 +33,7 @@ pub fn show(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
             ui.separator();
             item(ui, "Reload", Command::Reload, commands);
         });
+        ui.menu_button("View", |ui| item(ui, "Show or hide the code", Command::ToggleCode, commands));
         ui.menu_button("Gallery", |ui| gallery(ui, commands));
         ui.add(egui::Separator::default().spacing(16.0));
         for (label, icon, command, is_enabled) in transport {
@@ -54,14 +57,17 @@ fn item(ui: &mut Ui, label: &str, command: Command, commands: &mut Vec<Command>)
 }
 
 fn gallery(ui: &mut Ui, commands: &mut Vec<Command>) {
-    ui.set_min_width(280.0);
+    ui.set_min_width(170.0);
     ScrollArea::vertical().max_height(ui.ctx().content_rect().height() - 80.0).show(ui, |ui| {
         for scene in vortica_scenes::gallery() {
             let mut heading = scene.text.lines().map_while(|line| line.strip_prefix("##")).map(str::trim);
-            let mut entry = ui.add(Button::new(heading.next().unwrap_or(scene.name)).shortcut_text(scene.name));
-            let description = heading.collect::<Vec<_>>().join(" ");
+            let entry = ui.button(heading.next().unwrap_or(scene.name));
+            let description = heading.collect::<Vec<_>>().join("\n");
             if !description.is_empty() {
-                entry = entry.on_hover_text(description);
+                // Beside the menu, where it hides no other entry.
+                let mut tooltip = Tooltip::for_enabled(&entry).gap(12.0);
+                tooltip.popup = tooltip.popup.align(RectAlign::RIGHT_START);
+                tooltip.show(|ui| ui.label(prose::layout_job(&description, theme::TEXT)));
             }
             if entry.clicked() {
                 commands.push(Command::OpenSource(SceneSource::built_in(&scene)));
