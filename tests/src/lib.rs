@@ -3,10 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-/// The `vortica` that was built with these tests, by `cargo test --workspace`.
+/// The `vortica` of these tests' profile. `cargo test` does not build it; `cargo build --workspace` does.
 pub fn binary() -> PathBuf {
     let test = std::env::current_exe().expect("a test has a path");
-    let binary = test.ancestors().nth(2).expect("tests lie in target/PROFILE/deps").join(format!("vortica{}", std::env::consts::EXE_SUFFIX));
+    let binary = test
+        .ancestors()
+        .nth(2)
+        .expect("tests lie in target/PROFILE/deps")
+        .join(format!("vortica{}", std::env::consts::EXE_SUFFIX));
     assert!(binary.exists(), "{} is missing: run `cargo build --workspace` in this profile first", binary.display());
     binary
 }
@@ -26,7 +30,8 @@ pub struct Call {
 
 impl From<Output> for Call {
     fn from(output: Output) -> Call {
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).expect("the output is UTF-8"));
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).expect("the output is UTF-8"));
         Call { status: output.status.code(), out, err }
     }
 }
