@@ -154,7 +154,12 @@ impl Common {
             BackendName::Cpu => Backend::Cpu,
             BackendName::Interp => Backend::Interp,
         };
-        EngineOptions { backend, threads: self.threads.map(|threads| threads.get().into()), seed: self.seed, ..EngineOptions::default() }
+        EngineOptions {
+            backend,
+            threads: self.threads.map(|threads| threads.get().into()),
+            seed: self.seed,
+            ..EngineOptions::default()
+        }
     }
 }
 

@@ -20,7 +20,10 @@ impl SceneSource {
         match gallery().iter().find(|scene| Path::new(scene.name) == name_or_path) {
             Some(scene) if !name_or_path.is_file() => return Ok(SceneSource::built_in(scene)),
             None if !name_or_path.exists() => {
-                bail!("there is no file or gallery scene called `{}`; `vortica list` names the gallery", name_or_path.display())
+                bail!(
+                    "there is no file or gallery scene called `{}`; `vortica list` names the gallery",
+                    name_or_path.display()
+                )
             }
             _ => {}
         }

@@ -22,7 +22,10 @@ pub fn bench(scene: &Path, frames: u32, common: &Common) -> anyhow::Result<()> {
     let (scene, checking) = timed(|| compile(scene, common))?;
     let (program, generating) = timed(|| prepare(&engine, &scene))?;
     say(&format!("back end     {}", program.backend_name()))?;
-    say(&format!("compile      {:.1} ms ({checking:.1} to check, {generating:.1} to generate code)", checking + generating))?;
+    say(&format!(
+        "compile      {:.1} ms ({checking:.1} to check, {generating:.1} to generate code)",
+        checking + generating
+    ))?;
     let mut simulation = Simulation::new(program);
     let run = |simulation: &mut Simulation, frames: u32| -> Result<(), Error> {
         (0..frames).try_for_each(|_| simulation.step().map(|()| drop(simulation.take_output())))?;
@@ -36,12 +39,22 @@ pub fn bench(scene: &Path, frames: u32, common: &Common) -> anyhow::Result<()> {
     let launches = simulation.profile(frames)?;
     let Some(bandwidth) = simulation.copy_bandwidth()? else { return Ok(()) };
     say(&format!("copy         {:.1} GB/s, read plus written\n", bandwidth / 1e9))?;
-    say(&format!("{:<32}{:>12}{:>12}{:>12}{:>9}{:>9}", "launch", "runs/frame", "ms/frame", "µs/run", "GB/s", "of copy"))?;
+    say(&format!(
+        "{:<32}{:>12}{:>12}{:>12}{:>9}{:>9}",
+        "launch", "runs/frame", "ms/frame", "µs/run", "GB/s", "of copy"
+    ))?;
     for launch in launches {
-        let (runs, time, speed) = (launch.runs as f64, milliseconds(launch.time), launch.bytes / launch.time.as_secs_f64());
+        let (runs, time, speed) =
+            (launch.runs as f64, milliseconds(launch.time), launch.bytes / launch.time.as_secs_f64());
         let (name, frames) = (format!("{}, line {}", launch.name, launch.location.line), f64::from(frames));
         let share = 100.0 * speed / bandwidth;
-        say(&format!("{name:<32}{:>12.1}{:>12.3}{:>12.1}{:>9.1}{share:>8.0}%", runs / frames, time / frames, 1e3 * time / runs, speed / 1e9))?;
+        say(&format!(
+            "{name:<32}{:>12.1}{:>12.3}{:>12.1}{:>9.1}{share:>8.0}%",
+            runs / frames,
+            time / frames,
+            1e3 * time / runs,
+            speed / 1e9
+        ))?;
     }
     Ok(())
 }

@@ -29,6 +29,7 @@ pub fn emit(emit: Emit, common: &Common) -> anyhow::Result<()> {
         (StageName::Clif, ..) => Stage::Clif,
         (StageName::Plan, ..) => Stage::Plan,
     };
-    let listing = Engine::new(common.engine_options()).listing(&compile(&emit.scene, common)?, &stage, emit.kernel.as_deref())?;
+    let listing =
+        Engine::new(common.engine_options()).listing(&compile(&emit.scene, common)?, &stage, emit.kernel.as_deref())?;
     Ok(say(listing.trim_end())?)
 }

@@ -42,7 +42,8 @@ pub fn dispatch(Cli { scene, command, common }: Cli) -> anyhow::Result<ExitCode>
 
 /// Shows an error, and gives the exit status for it.
 pub fn report(error: &anyhow::Error) -> ExitCode {
-    let is_override = |errors: &CompileError| errors.diagnostics.iter().all(|mistake| errors.sources.file(mistake.span).is_override);
+    let is_override =
+        |errors: &CompileError| errors.diagnostics.iter().all(|mistake| errors.sources.file(mistake.span).is_override);
     let is_wrong_call = matches!(error.downcast_ref(), Some(Error::Request(_)))
         || matches!(error.downcast_ref(), Some(CaptureError::UnknownFormat { .. }))
         || error.downcast_ref().is_some_and(is_override);
@@ -50,7 +51,8 @@ pub fn report(error: &anyhow::Error) -> ExitCode {
     if error.downcast_ref().is_some_and(|error: &std::io::Error| error.kind() == std::io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    let has_location = error.is::<CompileError>() || matches!(error.downcast_ref(), Some(Error::Fault(_) | Error::LoopsCut(_)));
+    let has_location =
+        error.is::<CompileError>() || matches!(error.downcast_ref(), Some(Error::Fault(_) | Error::LoopsCut(_)));
     eprintln!("{}{error:#}", if has_location { "" } else { "error: " });
     if is_wrong_call { WRONG_CALL.into() } else { ExitCode::FAILURE }
 }

@@ -17,12 +17,15 @@ pub fn record(record: &Record, common: &Common) -> anyhow::Result<()> {
     if !scene.has_layers() {
         bail!("{} draws nothing; add a layer such as `draw image(field)`", record.run.scene.display());
     }
+    let mut recorder = Recorder::new(&record.output, record.size, record.fps)?;
     let mut painter = Painter::new(engine.gpu()?);
     let canvas = painter.canvas(record.size[0], record.size[1])?;
-    let mut recorder = Recorder::new(&record.output, record.size, record.fps)?;
-    let (frames, skip, every, is_still) = (record.run.frames, record.skip, record.every.get(), recorder.keeps_only_last());
+    let (frames, skip, every, is_still) =
+        (record.run.frames, record.skip, record.every.get(), recorder.keeps_only_last());
     if !is_still && frames.saturating_sub(skip) < every {
-        return Err(wrong_call(format!("no frame would be drawn with --frames {frames}, --skip {skip} and --every {every}")));
+        return Err(wrong_call(format!(
+            "no frame would be drawn with --frames {frames}, --skip {skip} and --every {every}"
+        )));
     }
     play(&record.run, &engine, &scene, |simulation| {
         let frame = simulation.frame() as u32;
@@ -37,7 +40,12 @@ pub fn record(record: &Record, common: &Common) -> anyhow::Result<()> {
 }
 
 /// Runs the scene, and lets `observe` see it after the start and after each frame.
-fn play(run: &Run, engine: &Engine, scene: &Scene, mut observe: impl FnMut(&mut Simulation) -> anyhow::Result<()>) -> anyhow::Result<()> {
+fn play(
+    run: &Run,
+    engine: &Engine,
+    scene: &Scene,
+    mut observe: impl FnMut(&mut Simulation) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
     let mut simulation = Simulation::new(prepare(engine, scene)?);
     run.save.iter().try_for_each(|(field, path)| simulation.check_save(field, path.as_ref()))?;
     // It shows on a terminal only.

@@ -76,7 +76,8 @@ struct Tester<'a> {
 }
 
 pub fn test(paths: &[PathBuf], common: &Common) -> anyhow::Result<ExitCode> {
-    let mut tester = Tester { common, engine: Engine::new(common.engine_options()), tally: Tally::default(), last_program: None };
+    let mut tester =
+        Tester { common, engine: Engine::new(common.engine_options()), tally: Tally::default(), last_program: None };
     for path in scene_paths(paths)? {
         match SceneSource::find(&path) {
             Ok(source) => tester.file(&source)?,
@@ -84,7 +85,10 @@ pub fn test(paths: &[PathBuf], common: &Common) -> anyhow::Result<ExitCode> {
         }
     }
     let Tally { passed, failed, skipped } = tester.tally;
-    say(&format!("{passed} passed, {failed} failed{}", if skipped > 0 { format!(", {skipped} skipped") } else { String::new() }))?;
+    say(&format!(
+        "{passed} passed, {failed} failed{}",
+        if skipped > 0 { format!(", {skipped} skipped") } else { String::new() }
+    ))?;
     Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
@@ -97,7 +101,8 @@ fn scene_paths(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
         }
         for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
             let entry = entry.with_context(|| format!("cannot list {}", path.display()))?;
-            let is_scene = entry.file_type().is_file() && entry.path().extension().is_some_and(|end| end.eq_ignore_ascii_case("vort"));
+            let is_scene = entry.file_type().is_file()
+                && entry.path().extension().is_some_and(|end| end.eq_ignore_ascii_case("vort"));
             found.extend(is_scene.then(|| entry.into_path()));
         }
     }
@@ -109,19 +114,28 @@ impl Tester<'_> {
         let text = normalise(&source.text);
         let (error_marks, compiled) = (marks(&text, "error"), source.compile(&self.common.options()));
         for mark in &error_marks {
-            self.tally.add(&source.path, &format!("error at line {}", mark.line), judge_error(mark, compiled.as_ref().err()))?;
+            self.tally.add(
+                &source.path,
+                &format!("error at line {}", mark.line),
+                judge_error(mark, compiled.as_ref().err()),
+            )?;
         }
         match compiled {
             Ok(scene) => {
                 let fault_marks = marks(&text, "fault");
                 for test in scene.tests() {
-                    let last_line = scene.sources().locate(vortica_runtime::Span { start: test.span.end, ..test.span }).line;
-                    let mark = fault_marks.iter().find(|mark| mark.offset > test.span.start as usize && mark.line <= last_line);
+                    let last_line =
+                        scene.sources().locate(vortica_runtime::Span { start: test.span.end, ..test.span }).line;
+                    let mark = fault_marks
+                        .iter()
+                        .find(|mark| mark.offset > test.span.start as usize && mark.line <= last_line);
                     let outcome = judge_run(self.run(&scene, &test)?, mark, &source.path);
                     self.tally.add(&source.path, &test.name, outcome)?;
                 }
             }
-            Err(errors) if error_marks.is_empty() => self.tally.add(&source.path, "compiling", Outcome::Failed(errors.to_string()))?,
+            Err(errors) if error_marks.is_empty() => {
+                self.tally.add(&source.path, "compiling", Outcome::Failed(errors.to_string()))?
+            }
             Err(_) => {}
         }
         Ok(())
@@ -134,7 +148,11 @@ impl Tester<'_> {
             Err(error) => return Ok(Err(error)),
         };
         let last = self.last_program.replace(program.clone());
-        program.fallback_reason().filter(|&reason| last.as_ref().and_then(Program::fallback_reason) != Some(reason)).into_iter().for_each(say_why_cpu);
+        program
+            .fallback_reason()
+            .filter(|&reason| last.as_ref().and_then(Program::fallback_reason) != Some(reason))
+            .into_iter()
+            .for_each(say_why_cpu);
         let mut simulation = Simulation::new(program);
         let outcome = simulation.run_test(test);
         simulation.take_output().iter().try_for_each(|line| say(line))?;
@@ -143,10 +161,14 @@ impl Tester<'_> {
 }
 
 fn judge_error(mark: &Mark, errors: Option<&CompileError>) -> Outcome {
-    let Some(errors) = errors else { return Outcome::Failed(format!("{}, but the scene compiles", mark.expectation("an error"))) };
+    let Some(errors) = errors else {
+        return Outcome::Failed(format!("{}, but the scene compiles", mark.expectation("an error")));
+    };
     let is_marked = |diagnostic: &vortica_runtime::Diagnostic| {
         let mut texts = [&diagnostic.message].into_iter().chain(&diagnostic.hint);
-        diagnostic.span.file == 0 && errors.sources.locate(diagnostic.span).line == mark.line && texts.any(|text| text.contains(&mark.word))
+        diagnostic.span.file == 0
+            && errors.sources.locate(diagnostic.span).line == mark.line
+            && texts.any(|text| text.contains(&mark.word))
     };
     match errors.diagnostics.iter().any(is_marked) {
         true => Outcome::Passed,
@@ -162,7 +184,9 @@ fn judge_run(outcome: Result<(), Error>, mark: Option<&Mark>, path: &Path) -> Ou
         (Err(error), None) => Outcome::Failed(error.to_string()),
         (Ok(()), Some(mark)) => Outcome::Failed(format!("{}, but there was none", mark.expectation("a fault"))),
         (Err(Error::Fault(fault)), Some(mark))
-            if fault.location.path == path && fault.location.line == mark.line && fault.message.contains(&mark.word) =>
+            if fault.location.path == path
+                && fault.location.line == mark.line
+                && fault.message.contains(&mark.word) =>
         {
             Outcome::Passed
         }

@@ -47,7 +47,13 @@ fn isa(target: Option<&str>) -> Result<OwnedTargetIsa, String> {
     let mut flags = settings::builder();
     // The IR has been verified, and Cranelift's own verifier would take a third of the time.
     let verifies = if target.is_some() || cfg!(debug_assertions) { "true" } else { "false" };
-    let chosen = [("opt_level", "speed"), ("enable_verifier", verifies), ("enable_probestack", "true"), ("probestack_strategy", "inline"), ("unwind_info", "false")];
+    let chosen = [
+        ("opt_level", "speed"),
+        ("enable_verifier", verifies),
+        ("enable_probestack", "true"),
+        ("probestack_strategy", "inline"),
+        ("unwind_info", "false"),
+    ];
     chosen.into_iter().for_each(|(name, value)| flags.set(name, value).expect("Cranelift has this setting"));
     let builder = match target {
         Some(target) => isa::lookup_by_name(target).map_err(|error| error.to_string())?,
@@ -69,12 +75,16 @@ impl Cpu {
 
     pub fn compile(&self, plan: &Plan) -> Result<CpuProgram, String> {
         let mut cache = self.compiled.lock().expect("compiling does not panic");
-        let known = plan.launches.iter().map(|launch| (&launch.kernel, cache.get(&launch.kernel).and_then(Weak::upgrade)));
+        let known =
+            plan.launches.iter().map(|launch| (&launch.kernel, cache.get(&launch.kernel).and_then(Weak::upgrade)));
         let known: FxHashMap<&Arc<Kernel>, Option<Arc<Compiled>>> = known.collect();
         let mut kernels: Vec<_> = known.into_iter().collect();
         // The longest first, so that no thread starts on it when the others are done.
         kernels.sort_by_key(|(kernel, _)| std::cmp::Reverse(kernel.function.types.len()));
-        let compiled = kernels.into_iter().par_bridge().map(|(kernel, known)| Ok((kernel, known.map_or_else(|| self.compile_kernel(kernel), Ok)?)));
+        let compiled = kernels
+            .into_iter()
+            .par_bridge()
+            .map(|(kernel, known)| Ok((kernel, known.map_or_else(|| self.compile_kernel(kernel), Ok)?)));
         let compiled: FxHashMap<&Arc<Kernel>, Arc<Compiled>> = compiled.collect::<Result<_, String>>()?;
         cache.retain(|_, code| code.strong_count() > 0);
         cache.extend(compiled.iter().map(|(&kernel, code)| (kernel.clone(), Arc::downgrade(code))));
@@ -84,7 +94,8 @@ impl Cpu {
 
     fn compile_kernel(&self, kernel: &Kernel) -> Result<Arc<Compiled>, String> {
         let strategy = Strategy::choose(kernel, self.threads());
-        let code = Code::compile(self.isa.clone(), generate(kernel, &strategy, &*self.isa)).map_err(|error| format!("{error:?}"))?;
+        let code = Code::compile(self.isa.clone(), generate(kernel, &strategy, &*self.isa))
+            .map_err(|error| format!("{error:?}"))?;
         let Strategy { lane_axis, scatters, cost, is_threaded, .. } = strategy;
         Ok(Arc::new(Compiled { code, lane_axis, scatters, cost, is_threaded }))
     }

@@ -74,7 +74,12 @@ impl CpuDevice {
     }
 
     /// The words of each thread but the first, with its own copies in place of the fields that it scatters into.
-    fn words_of_helpers(&mut self, kernel: &Kernel, compiled: &Compiled, words: &WordList) -> io::Result<Vec<WordList>> {
+    fn words_of_helpers(
+        &mut self,
+        kernel: &Kernel,
+        compiled: &Compiled,
+        words: &WordList,
+    ) -> io::Result<Vec<WordList>> {
         let mut all = Vec::new();
         for copies in self.copies.iter_mut().filter(|_| private_fields(compiled).next().is_some()) {
             let mut words = words.clone();
@@ -91,7 +96,14 @@ impl CpuDevice {
     }
 
     /// Runs the chunks, and leaves each one's totals in `totals`.
-    fn run_chunks(&self, compiled: &Compiled, schedule: Schedule, words: &WordList, helpers: &[WordList], totals: &[AtomicU64]) -> Option<Failure> {
+    fn run_chunks(
+        &self,
+        compiled: &Compiled,
+        schedule: Schedule,
+        words: &WordList,
+        helpers: &[WordList],
+        totals: &[AtomicU64],
+    ) -> Option<Failure> {
         let failure = OnceLock::new();
         let reductions = totals.len() / schedule.chunks;
         let run = |thread: usize, chunk: usize| {
@@ -127,7 +139,11 @@ impl CpuDevice {
     fn store_totals(&mut self, kernel: &Kernel, totals: &[AtomicU64]) {
         for (k, reduction) in kernel.reductions.iter().enumerate() {
             let ty = reduction.op.accumulator(reduction.ty);
-            let parts = totals.iter().skip(k).step_by(kernel.reductions.len()).map(|bits| Const { ty, bits: bits.load(Relaxed) });
+            let parts = totals
+                .iter()
+                .skip(k)
+                .step_by(kernel.reductions.len())
+                .map(|bits| Const { ty, bits: bits.load(Relaxed) });
             let total = parts.fold(reduction.op.identity(ty), |total, part| reduction.op.binary().eval(total, part));
             self.slots[reduction.slot.0 as usize] = Const::number(reduction.ty, total.as_f64()).bits;
         }
@@ -135,7 +151,11 @@ impl CpuDevice {
 }
 
 fn private_fields(compiled: &Compiled) -> impl Iterator<Item = (usize, vortica_ir::Ty)> {
-    compiled.scatters.iter().enumerate().filter_map(|(field, scatter)| if let Scatter::Private(ty) = *scatter { Some((field, ty)) } else { None })
+    compiled
+        .scatters
+        .iter()
+        .enumerate()
+        .filter_map(|(field, scatter)| if let Scatter::Private(ty) = *scatter { Some((field, ty)) } else { None })
 }
 
 fn to_usize(range: Range<u64>) -> Range<usize> {
@@ -169,8 +189,10 @@ impl Device for CpuDevice {
         let printing = std::mem::take(&mut self.printing);
         let printer = Printer { prints: &printing, sites: &launch.sites };
         words.push((&raw const printer).expose_provenance() as u64);
-        let helpers = self.words_of_helpers(kernel, &compiled, &words).map_err(|error| Stop::Device(error.to_string()))?;
-        let totals: Vec<AtomicU64> = (0..schedule.chunks * kernel.reductions.len()).map(|_| AtomicU64::new(0)).collect();
+        let helpers =
+            self.words_of_helpers(kernel, &compiled, &words).map_err(|error| Stop::Device(error.to_string()))?;
+        let totals: Vec<AtomicU64> =
+            (0..schedule.chunks * kernel.reductions.len()).map(|_| AtomicU64::new(0)).collect();
         let failure = self.run_chunks(&compiled, schedule, &words, &helpers, &totals);
         self.printing = printing;
         self.merge_copies(launch, &compiled, homes);

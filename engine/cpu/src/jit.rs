@@ -47,7 +47,14 @@ impl Code {
         let status = unsafe {
             (&raw mut (*report).totals).write(totals.as_mut_ptr());
             let _flushing = FlushSubnormals::begin();
-            (self.entry)(words.as_ptr(), report, chunk.rows.start, chunk.rows.end, chunk.columns.start, chunk.columns.end)
+            (self.entry)(
+                words.as_ptr(),
+                report,
+                chunk.rows.start,
+                chunk.rows.end,
+                chunk.columns.start,
+                chunk.columns.end,
+            )
         };
         let Some(site) = status.checked_sub(1) else { return Ok(()) };
         // SAFETY: on a failure the code has set the lanes, and those lanes of as many values as the status's high

@@ -45,8 +45,12 @@ pub struct Merge<'a> {
 
 impl<'a> Merge<'a> {
     pub fn new(field: &'a mut [u8], copy: &'a mut [u8], ty: Ty) -> Merge<'a> {
-        let [field_address, copy_address] = [field.as_mut_ptr(), copy.as_mut_ptr()].map(|start| start.expose_provenance() as u64);
-        assert!(field.len() <= copy.len() && (field_address | copy_address) % ty.bytes() == 0, "the copy matches its field");
+        let [field_address, copy_address] =
+            [field.as_mut_ptr(), copy.as_mut_ptr()].map(|start| start.expose_provenance() as u64);
+        assert!(
+            field.len() <= copy.len() && (field_address | copy_address) % ty.bytes() == 0,
+            "the copy matches its field"
+        );
         Merge { field: field_address, copy: copy_address, bytes: field.len(), ty, memory: std::marker::PhantomData }
     }
 
@@ -81,7 +85,10 @@ impl<'a> Merge<'a> {
         for (field, copy) in field.chunks_mut(BLOCK).zip(copy.chunks_mut(BLOCK)) {
             if bytemuck::cast_slice::<T, u32>(copy).iter().fold(0, |any, word| any | word) != 0 {
                 // Where nothing was added, the bytes may be another field's, and of another type.
-                field.iter_mut().zip(&*copy).for_each(|(sum, &part)| *sum = if part == T::zeroed() { *sum } else { *sum + part });
+                field
+                    .iter_mut()
+                    .zip(&*copy)
+                    .for_each(|(sum, &part)| *sum = if part == T::zeroed() { *sum } else { *sum + part });
                 copy.fill(T::zeroed());
             }
         }

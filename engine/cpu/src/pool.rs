@@ -119,7 +119,8 @@ impl Shared {
 
     /// The state of an open job other than the last, or none when the pool is dropped.
     fn wait_for_job(&self, last_job: u64) -> Option<u64> {
-        let new_job = || Some(self.state.0.load(SeqCst)).filter(|state| state & OPEN != 0 && state / NEXT_JOB != last_job);
+        let new_job =
+            || Some(self.state.0.load(SeqCst)).filter(|state| state & OPEN != 0 && state / NEXT_JOB != last_job);
         while !self.is_closing.load(Acquire) {
             let began = Instant::now();
             while began.elapsed() < SPIN_TIME {

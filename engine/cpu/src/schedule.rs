@@ -37,7 +37,14 @@ impl Schedule {
         let columns = u64::from(columns);
         let wanted = chunk_count(rows as f64 * columns as f64 * cost);
         if wanted == 1 {
-            return Schedule { rows, columns, rows_a_chunk: rows, columns_a_chunk: columns, chunks_a_row: 1, chunks: 1 };
+            return Schedule {
+                rows,
+                columns,
+                rows_a_chunk: rows,
+                columns_a_chunk: columns,
+                chunks_a_row: 1,
+                chunks: 1,
+            };
         }
         let rows_a_chunk = rows.div_ceil(wanted);
         // Long iterations are worth sharing out even a vector at a time.
@@ -49,7 +56,11 @@ impl Schedule {
     }
 
     pub fn chunk(&self, index: usize) -> Chunk {
-        let (band, piece) = if self.chunks_a_row == 1 { (index as u64, 0) } else { (index as u64 / self.chunks_a_row, index as u64 % self.chunks_a_row) };
+        let (band, piece) = if self.chunks_a_row == 1 {
+            (index as u64, 0)
+        } else {
+            (index as u64 / self.chunks_a_row, index as u64 % self.chunks_a_row)
+        };
         let (row, column) = (band * self.rows_a_chunk, piece * self.columns_a_chunk);
         Chunk {
             rows: row..self.rows.min(row + self.rows_a_chunk),

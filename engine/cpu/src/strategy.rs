@@ -16,6 +16,9 @@ const MAX_PRIVATE_BYTES: u64 = 96 << 20;
 const WORDS_FOR_AN_ATOMIC: f64 = 24.0;
 /// What an axis is taken to count when that is not a constant.
 const UNKNOWN_COUNT: i64 = 1 << 16;
+/// A loop of unknown length may be far longer than it is taken to be. Sharing out a short launch costs a
+/// microsecond, and leaving a long one to one thread costs all the other cores.
+const OPEN_LOOP_MARGIN: f64 = 16.0;
 
 /// One form of the kernel's body.
 pub struct Version {
@@ -64,7 +67,8 @@ impl Strategy {
         let mut interior = interior(&kernel.function, &counts);
         let function = specialise(&kernel.function, &interior);
         let lane_axis = choose_axis(&function, &counts);
-        let inner = Version { groups: lane_axis.map_or(0, |axis| choose_groups(&function, axis, interior[axis])), function };
+        let inner =
+            Version { groups: lane_axis.map_or(0, |axis| choose_groups(&function, axis, interior[axis])), function };
 
         let border = lane_axis.and_then(|axis| {
             let is_tiled = interior == whole && counts[axis].is_some_and(|count| count % inner.lanes() as i64 == 0);
@@ -76,14 +80,29 @@ impl Strategy {
             (!is_tiled).then(|| Version { function: specialise(&kernel.function, &whole), groups })
         });
 
-        let cost = cost::instructions(&inner.function.body);
+        let has_open_loop = inner
+            .function
+            .body
+            .any(&mut |inst| matches!(inst, Inst::Loop(repeat) if repeat.count.and_then(Operand::integer).is_none()));
+        let cost = cost::instructions(&inner.function.body) * if has_open_loop { OPEN_LOOP_MARGIN } else { 1.0 };
         let iterations: f64 = counts.iter().map(|count| count.unwrap_or(UNKNOWN_COUNT).max(0) as f64).product();
         let is_small = counts.iter().all(Option::is_some) && schedule::chunk_count(iterations * cost) == 1;
         let is_threaded = threads > 1 && !is_small && lane_axis.is_some();
         let fields = || (0..kernel.fields.len() as u32).map(FieldId);
-        let scatter = |field| if is_threaded { choose_scatter(kernel, field, iterations, threads) } else { Scatter::Alone };
-        let blends = fields().map(|field| lane_axis.is_some_and(|axis| can_blend(kernel, &inner.function, field, axis, interior[axis])));
-        Strategy { lane_axis, blends: blends.collect(), inner, interior, border, scatters: fields().map(scatter).collect(), cost, is_threaded }
+        let scatter =
+            |field| if is_threaded { choose_scatter(kernel, field, iterations, threads) } else { Scatter::Alone };
+        let blends = fields()
+            .map(|field| lane_axis.is_some_and(|axis| can_blend(kernel, &inner.function, field, axis, interior[axis])));
+        Strategy {
+            lane_axis,
+            blends: blends.collect(),
+            inner,
+            interior,
+            border,
+            scatters: fields().map(scatter).collect(),
+            cost,
+            is_threaded,
+        }
     }
 }
 
@@ -103,7 +122,8 @@ impl Profile {
     fn of(function: &Function, axis: usize) -> Profile {
         let lanes = Lanes::of(&function.body, function.types.len(), Some(Reg(axis as u32)));
         let is_gather = |inst: &Inst| {
-            matches!(inst, Inst::Atomic { .. }) || inst.access().is_some_and(|access| lanes.pattern(access) == Pattern::Gather)
+            matches!(inst, Inst::Atomic { .. })
+                || inst.access().is_some_and(|access| lanes.pattern(access) == Pattern::Gather)
         };
         let mut profile = Profile::default();
         cost::weigh(&function.body, 1.0, &mut |inst, times| {
@@ -118,7 +138,9 @@ impl Profile {
                         });
                     }
                 }
-                _ if inst.access().is_some_and(|access| lanes.pattern(access) == Pattern::Stream) => profile.streams += times,
+                _ if inst.access().is_some_and(|access| lanes.pattern(access) == Pattern::Stream) => {
+                    profile.streams += times
+                }
                 _ => {}
             }
         });
@@ -137,14 +159,22 @@ fn choose_axis(function: &Function, counts: &[Option<i64>]) -> Option<usize> {
 fn choose_groups(function: &Function, axis: usize, interior: Interval) -> usize {
     let profile = Profile::of(function, axis);
     let length = interior.high - interior.low + 1;
-    if let Ok(groups) = std::env::var("GROUPS") { if length >= 16 { return groups.parse().unwrap(); } }
+    if let Ok(groups) = std::env::var("GROUPS") {
+        if length >= 16 {
+            return groups.parse().unwrap();
+        }
+    }
     match profile {
         _ if length < GROUP as i64 => 0,
         // Lanes would mostly wait for each other, and fetch one at a time anyway.
         Profile { divergent_gathers: 1.0.., .. } => 0,
         // A second vector hides the latency of a short loop, and halves the overhead of a short body, as long as
         // both fit the registers.
-        Profile { gathers: 0.0, has_loop: true, size: ..=48, .. } | Profile { gathers: 0.0, size: ..=12, .. } if length >= 16 * GROUP as i64 => 2,
+        Profile { gathers: 0.0, has_loop: true, size: ..=48, .. } | Profile { gathers: 0.0, size: ..=12, .. }
+            if length >= 16 * GROUP as i64 =>
+        {
+            2
+        }
         _ => 1,
     }
 }
@@ -172,7 +202,10 @@ fn choose_scatter(kernel: &Kernel, field: FieldId, iterations: f64, threads: usi
 
 /// Whether each element of the field has one writer, and idle lanes of the interior are inside the field too.
 fn can_blend(kernel: &Kernel, function: &Function, field: FieldId, lane_axis: usize, interior: Interval) -> bool {
-    let axis = |(index, count): (u32, Option<i64>)| Axis { index: Reg(index), count: (count.unwrap_or(i32::MAX.into()) as i32).into() };
+    let axis = |(index, count): (u32, Option<i64>)| Axis {
+        index: Reg(index),
+        count: (count.unwrap_or(i32::MAX.into()) as i32).into(),
+    };
     let axes: Vec<Axis> = (0..).zip(kernel.constant_counts()).map(axis).collect();
     let digits = &kernel.fields[field.index()].digits;
     let mut is_inside = digits.last().is_some_and(|digit| interior.high < digit.count.into());

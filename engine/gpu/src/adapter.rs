@@ -35,15 +35,19 @@ impl Gpu {
     /// The fastest adapter, which is a software one if there is no other.
     pub fn open(instance: &wgpu::Instance, surface: Option<&wgpu::Surface>) -> Result<Gpu, GpuError> {
         let power_preference = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
-        let options = wgpu::RequestAdapterOptions { power_preference, compatible_surface: surface, ..Default::default() };
+        let options =
+            wgpu::RequestAdapterOptions { power_preference, compatible_surface: surface, ..Default::default() };
         let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|_| GpuError::NoAdapter)?;
         let wanted = Features::SHADER_F64
             | Features::SHADER_INT64
             | Features::SHADER_INT64_ATOMIC_ALL_OPS
             | Features::SHADER_FLOAT32_ATOMIC
             | Features::SUBGROUP;
-        let descriptor =
-            wgpu::DeviceDescriptor { required_features: adapter.features() & wanted, required_limits: adapter.limits(), ..Default::default() };
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: adapter.features() & wanted,
+            required_limits: adapter.limits(),
+            ..Default::default()
+        };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).map_err(failed)?;
         let failure: Arc<OnceLock<String>> = Arc::default();
         let (on_error, on_loss) = (failure.clone(), failure.clone());
@@ -113,12 +117,22 @@ impl Gpu {
 
     /// A zeroed buffer.
     pub fn buffer(&self, bytes: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer, GpuError> {
-        let descriptor = wgpu::BufferDescriptor { label: None, size: bytes.max(1).next_multiple_of(8), usage, mapped_at_creation: false };
+        let descriptor = wgpu::BufferDescriptor {
+            label: None,
+            size: bytes.max(1).next_multiple_of(8),
+            usage,
+            mapped_at_creation: false,
+        };
         self.guarded(|device| device.create_buffer(&descriptor))
     }
 
     /// Shows `reader` some bytes of a buffer, once all that was submitted is done.
-    pub(crate) fn read(&self, buffer: &wgpu::Buffer, range: Range<u64>, reader: &mut dyn FnMut(&[u8])) -> Result<(), GpuError> {
+    pub(crate) fn read(
+        &self,
+        buffer: &wgpu::Buffer,
+        range: Range<u64>,
+        reader: &mut dyn FnMut(&[u8]),
+    ) -> Result<(), GpuError> {
         let bytes = range.end - range.start;
         let staging = self.buffer(bytes, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST)?;
         let mut encoder = self.device.create_command_encoder(&Default::default());

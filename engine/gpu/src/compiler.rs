@@ -57,24 +57,39 @@ impl GpuCompiler {
         let known: FxHashMap<&Interface, Option<Arc<Compiled>>> =
             interfaces.iter().map(|interface| (interface, cache.get(interface).and_then(Weak::upgrade))).collect();
         let compiled = known.into_par_iter().map(|(interface, known)| {
-            Ok((interface, known.map_or_else(|| self.gpu.guarded(|device| Arc::new(make_pipelines(device, interface))), Ok)?))
+            Ok((
+                interface,
+                known.map_or_else(|| self.gpu.guarded(|device| Arc::new(make_pipelines(device, interface))), Ok)?,
+            ))
         });
         let compiled: FxHashMap<&Interface, Arc<Compiled>> = compiled.collect::<Result<_, GpuError>>()?;
         cache.retain(|_, pipelines| pipelines.strong_count() > 0);
         cache.extend(compiled.iter().map(|(&interface, pipelines)| (interface.clone(), Arc::downgrade(pipelines))));
-        Ok(GpuProgram { gpu: self.gpu.clone(), plan, launches: interfaces.iter().map(|interface| compiled[interface].clone()).collect() })
+        Ok(GpuProgram {
+            gpu: self.gpu.clone(),
+            plan,
+            launches: interfaces.iter().map(|interface| compiled[interface].clone()).collect(),
+        })
     }
 }
 
 fn make_pipelines(device: &wgpu::Device, interface: &Interface) -> Compiled {
     let entry = |binding: u32| {
-        let ty = if binding == 0 { wgpu::BufferBindingType::Uniform } else { wgpu::BufferBindingType::Storage { read_only: false } };
+        let ty = if binding == 0 {
+            wgpu::BufferBindingType::Uniform
+        } else {
+            wgpu::BufferBindingType::Storage { read_only: false }
+        };
         let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: binding == 0, min_binding_size: None };
         wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }
     };
     let entries: Vec<_> = (0..FIXED_BINDINGS + interface.bindings.len() as u32).map(entry).collect();
-    let bind_group_layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
-    let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { bind_group_layouts: &[Some(&bind_group_layout)], ..Default::default() });
+    let bind_group_layout =
+        device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
+    let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+        bind_group_layouts: &[Some(&bind_group_layout)],
+        ..Default::default()
+    });
     let source = wgpu::ShaderSource::Wgsl(wgsl::shader(interface).into());
     let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
     let pipeline = |entry_point: &str| {
@@ -84,7 +99,10 @@ fn make_pipelines(device: &wgpu::Device, interface: &Interface) -> Compiled {
             module: &module,
             entry_point: Some(entry_point),
             // Reductions write workgroup memory before they read it.
-            compilation_options: wgpu::PipelineCompilationOptions { zero_initialize_workgroup_memory: false, ..Default::default() },
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
             cache: None,
         })
     };

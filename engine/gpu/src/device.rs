@@ -64,7 +64,9 @@ impl Code {
             status: Status::new(gpu, plan)?,
             scratch: gpu.buffer(8 * (u64::from(plan.slot_count) + reductions * u64::from(MAX_PARTIALS)), STORAGE)?,
             bind_groups: FxHashMap::default(),
-            pacer: is_paced.then(|| Pacer::new(plan.launches.iter().map(|launch| cost::instructions(&launch.kernel.function.body)))),
+            pacer: is_paced.then(|| {
+                Pacer::new(plan.launches.iter().map(|launch| cost::instructions(&launch.kernel.function.body)))
+            }),
             program,
         })
     }
@@ -72,11 +74,17 @@ impl Code {
 
 impl GpuDevice {
     /// Takes the memory of `layout`, zeroed. A paced device cuts a long frame into short submissions.
-    pub fn new(program: GpuProgram, layout: Arc<Layout>, is_paced: bool, is_cancelled: Arc<AtomicBool>) -> Result<GpuDevice, GpuError> {
+    pub fn new(
+        program: GpuProgram,
+        layout: Arc<Layout>,
+        is_paced: bool,
+        is_cancelled: Arc<AtomicBool>,
+    ) -> Result<GpuDevice, GpuError> {
         let (gpu, limits) = (&program.gpu, program.gpu.device().limits());
         Ok(GpuDevice {
             buffers: layout.buffers.iter().map(|&bytes| gpu.buffer(bytes, STORAGE)).collect::<Result<_, _>>()?,
-            uniform_buffer: gpu.buffer((UNIFORM_BYTES + MAX_UNIFORM_BYTES) as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST)?,
+            uniform_buffer: gpu
+                .buffer((UNIFORM_BYTES + MAX_UNIFORM_BYTES) as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST)?,
             uniforms: Vec::new(),
             uniform_alignment: limits.min_uniform_buffer_offset_alignment as usize,
             max_dispatch: limits.max_compute_workgroups_per_dimension,
@@ -115,28 +123,49 @@ impl GpuDevice {
         let make = |(_, buffers): &(usize, Vec<usize>)| {
             self.counters.bind_groups += 1;
             let size = wgpu::BufferSize::new(compiled.interface.uniform_bytes() as u64);
-            let uniforms = wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: &self.uniform_buffer, offset: 0, size });
-            let storage = [&status.buffer, &*scratch].into_iter().chain(buffers.iter().map(|&index| &self.buffers[index]));
+            let uniforms =
+                wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: &self.uniform_buffer, offset: 0, size });
+            let storage =
+                [&status.buffer, &*scratch].into_iter().chain(buffers.iter().map(|&index| &self.buffers[index]));
             let resources = [uniforms].into_iter().chain(storage.map(wgpu::Buffer::as_entire_binding));
-            let entries: Vec<_> = (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
-            program.gpu.device().create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &compiled.bind_group_layout, entries: &entries })
+            let entries: Vec<_> =
+                (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
+            program.gpu.device().create_bind_group(&wgpu::BindGroupDescriptor {
+                label: None,
+                layout: &compiled.bind_group_layout,
+                entries: &entries,
+            })
         };
         bind_groups.entry((launch.id, buffers)).or_insert_with_key(make).clone()
     }
 
     /// Adds the uniform words of one dispatch, and gives their offset in bytes.
-    fn push_uniforms(&mut self, launch: &Launch, args: &[u64], homes: &[FieldId], [first_group, group_count]: [u32; 2]) -> u32 {
+    fn push_uniforms(
+        &mut self,
+        launch: &Launch,
+        args: &[u64],
+        homes: &[FieldId],
+        [first_group, group_count]: [u32; 2],
+    ) -> u32 {
         let offset = (4 * self.uniforms.len()).next_multiple_of(self.uniform_alignment);
         self.uniforms.resize(offset / 4, 0);
-        let (first_partial, print_stride) = (2 * self.code.program.plan.slot_count, self.code.status.line_stride as u32);
-        let header: [u32; HEADER.len()] = [0, 2, launch.id as u32, first_group, group_count, first_partial, print_stride];
+        let (first_partial, print_stride) =
+            (2 * self.code.program.plan.slot_count, self.code.status.line_stride as u32);
+        let header: [u32; HEADER.len()] =
+            [0, 2, launch.id as u32, first_group, group_count, first_partial, print_stride];
         self.uniforms.extend(header);
         self.uniforms.extend(launch.fields.iter().map(|field| (self.layout[homes[field.index()]].offset / 4) as u32));
         self.uniforms.extend(args.iter().flat_map(|&bits| [bits as u32, (bits >> 32) as u32]));
         offset as u32
     }
 
-    fn dispatch(&mut self, pipeline: &wgpu::ComputePipeline, bind_group: &wgpu::BindGroup, uniform_offset: u32, groups: u32) -> Result<(), Stop> {
+    fn dispatch(
+        &mut self,
+        pipeline: &wgpu::ComputePipeline,
+        bind_group: &wgpu::BindGroup,
+        uniform_offset: u32,
+        groups: u32,
+    ) -> Result<(), Stop> {
         let (pass, _) = self.recording.get_or_insert_with(|| {
             let mut encoder = self.code.program.gpu.device().create_command_encoder(&Default::default());
             (encoder.begin_compute_pass(&Default::default()).forget_lifetime(), encoder)
@@ -144,7 +173,9 @@ impl GpuDevice {
         pass.set_pipeline(pipeline);
         pass.set_bind_group(0, bind_group, &[uniform_offset]);
         pass.dispatch_workgroups(groups, 1, 1);
-        if 4 * self.uniforms.len() + self.uniform_alignment > UNIFORM_BYTES || self.code.pacer.as_ref().is_some_and(Pacer::is_full) {
+        if 4 * self.uniforms.len() + self.uniform_alignment > UNIFORM_BYTES
+            || self.code.pacer.as_ref().is_some_and(Pacer::is_full)
+        {
             self.submit(None, true)?;
         }
         if self.is_cancelled.load(Ordering::Relaxed) { Err(Stop::Cancelled) } else { Ok(()) }
@@ -170,7 +201,10 @@ impl GpuDevice {
         let (began, recorded) = (Instant::now(), self.take_recorded());
         let Code { program, status, pacer, .. } = &mut self.code;
         // Lines that were printed before a wait in the middle of the frame are still to be read.
-        let for_prints = || (frame.is_some() && status.line_stride > 0).then(|| program.gpu.device().create_command_encoder(&Default::default()));
+        let for_prints = || {
+            (frame.is_some() && status.line_stride > 0)
+                .then(|| program.gpu.device().create_command_encoder(&Default::default()))
+        };
         if let Some(encoder) = recorded.or_else(for_prints) {
             status.submit(&program.gpu, encoder, frame);
         }
@@ -188,7 +222,11 @@ impl Device for GpuDevice {
         let mut first = 0;
         while first < groups {
             let most = (groups - first).min(self.max_dispatch);
-            let count = self.code.pacer.as_mut().map_or(most, |pacer| pacer.slice(launch.id, most, iterations as f64 / f64::from(groups)));
+            let count = self
+                .code
+                .pacer
+                .as_mut()
+                .map_or(most, |pacer| pacer.slice(launch.id, most, iterations as f64 / f64::from(groups)));
             let offset = self.push_uniforms(launch, args, homes, [first, groups]);
             self.dispatch(&compiled.main, &bind_group, offset, count)?;
             first += count;
@@ -202,7 +240,10 @@ impl Device for GpuDevice {
         self.finish()?;
         self.counters.readbacks += 1;
         let (start, mut bits) = (8 * u64::from(slot.0), 0);
-        self.code.program.gpu.read(&self.code.scratch, start..start + 8, &mut |bytes| bits = bytemuck::pod_read_unaligned(bytes))?;
+        self.code
+            .program
+            .gpu
+            .read(&self.code.scratch, start..start + 8, &mut |bytes| bits = bytemuck::pod_read_unaligned(bytes))?;
         Ok(bits)
     }
 

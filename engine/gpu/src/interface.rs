@@ -90,7 +90,9 @@ pub fn roaming_fields(plan: &Plan, layout: &Layout) -> Vec<bool> {
     }
     let mut roams = vec![false; layout.placements.len()];
     for &field in &swapped {
-        let is_elsewhere = |other: &FieldId| layout[*other].buffer != layout[field].buffer && layout[*other].addressing == layout[field].addressing;
+        let is_elsewhere = |other: &FieldId| {
+            layout[*other].buffer != layout[field].buffer && layout[*other].addressing == layout[field].addressing
+        };
         roams[field.index()] = swapped.iter().any(is_elsewhere);
     }
     roams
@@ -103,7 +105,8 @@ fn nesting(block: &Block) -> usize {
 impl Interface {
     pub fn new(launch: &Launch, layout: &Layout, roams: &[bool], abilities: Abilities) -> Result<Interface, GpuError> {
         let kernel = &launch.kernel;
-        let iterations = kernel.constant_counts().into_iter().map(|count| count.map(|count| count as f64)).product::<Option<f64>>();
+        let iterations =
+            kernel.constant_counts().into_iter().map(|count| count.map(|count| count as f64)).product::<Option<f64>>();
         let reducing_share = (REDUCING_THREAD_COST / cost::instructions(&kernel.function.body)).clamp(1.0, 64.0) as u32;
         let mut interface = Interface {
             kernel: kernel.clone(),
@@ -111,17 +114,25 @@ impl Interface {
             bindings: Vec::new(),
             field_bindings: Vec::new(),
             // Small groups spread a small launch over more of a card.
-            workgroup_size: if kernel.counts.is_empty() { 1 } else if iterations.is_some_and(|count| count < 65536.0) { 64 } else { 256 },
+            workgroup_size: if kernel.counts.is_empty() {
+                1
+            } else if iterations.is_some_and(|count| count < 65536.0) {
+                64
+            } else {
+                256
+            },
             iterations_a_thread: if kernel.reductions.is_empty() { 1 } else { reducing_share },
         };
         for (field, &id) in launch.fields.iter().enumerate() {
             let shares_buffer = |other: usize| {
                 let other_id = launch.fields[other];
-                other == field || (!roams[id.index()] && !roams[other_id.index()] && layout[other_id].buffer == layout[id].buffer)
+                other == field
+                    || (!roams[id.index()] && !roams[other_id.index()] && layout[other_id].buffer == layout[id].buffer)
             };
             let bindings = interface.views(field).map(|view| {
                 let view = view?;
-                let known = interface.bindings.iter().position(|binding| binding.view == view && shares_buffer(binding.field));
+                let known =
+                    interface.bindings.iter().position(|binding| binding.view == view && shares_buffer(binding.field));
                 known.or_else(|| {
                     interface.bindings.push(Binding { view, field });
                     Some(interface.bindings.len() - 1)
@@ -142,7 +153,8 @@ impl Interface {
                 if ty.bytes() == bytes {
                     is_used = true;
                     is_atomic |= matches!(inst, Inst::Atomic { .. });
-                    suits_floats &= ty == Ty::F32 && !matches!(inst, Inst::Atomic { op: ReduceOp::Min | ReduceOp::Max, .. });
+                    suits_floats &=
+                        ty == Ty::F32 && !matches!(inst, Inst::Atomic { op: ReduceOp::Min | ReduceOp::Max, .. });
                 }
             });
             is_used.then_some(match (bytes, is_atomic) {
@@ -157,7 +169,8 @@ impl Interface {
 
     pub fn uses_f64(&self) -> bool {
         let function = &self.kernel.function;
-        let mut uses_f64 = function.types.contains(&Ty::F64) || self.kernel.reductions.iter().any(|reduction| reduction.ty == Ty::F64);
+        let mut uses_f64 =
+            function.types.contains(&Ty::F64) || self.kernel.reductions.iter().any(|reduction| reduction.ty == Ty::F64);
         function.body.each_use(&mut |operand| uses_f64 |= operand.ty(&function.types) == Ty::F64);
         uses_f64
     }
@@ -167,7 +180,8 @@ impl Interface {
         let (abilities, storage_buffers) = (self.abilities, self.bindings.len() as u32 + FIXED_BINDINGS - 1);
         Some(if self.uses_f64() && !abilities.has_f64 {
             "needs f64, which this adapter lacks".into()
-        } else if self.bindings.iter().any(|binding| binding.view == View::AtomicDoubles) && !abilities.has_wide_atomics {
+        } else if self.bindings.iter().any(|binding| binding.view == View::AtomicDoubles) && !abilities.has_wide_atomics
+        {
             "scatters into f64, and this adapter has no 64-bit atomics".into()
         } else if storage_buffers > abilities.max_storage_buffers {
             format!("needs {storage_buffers} storage buffers, and this adapter has {}", abilities.max_storage_buffers)
@@ -186,7 +200,8 @@ impl Interface {
     }
 
     pub fn uniform_bytes(&self) -> usize {
-        let arguments = self.kernel.counts.iter().chain(&self.kernel.inputs).filter(|source| matches!(source, Source::Arg(_)));
+        let arguments =
+            self.kernel.counts.iter().chain(&self.kernel.inputs).filter(|source| matches!(source, Source::Arg(_)));
         (4 * self.argument_word(arguments.count() as u32)).next_multiple_of(16)
     }
 
@@ -211,6 +226,7 @@ impl Interface {
         };
         let iterations = self.kernel.counts.iter().map(count).fold(1, u64::saturating_mul);
         let groups = iterations.div_ceil((self.workgroup_size * self.iterations_a_thread).into()) as u32;
-        (iterations <= MAX_ITERATIONS).then(|| (if self.has_shares() { groups.min(MAX_PARTIALS) } else { groups }, iterations))
+        (iterations <= MAX_ITERATIONS)
+            .then(|| (if self.has_shares() { groups.min(MAX_PARTIALS) } else { groups }, iterations))
     }
 }

@@ -45,7 +45,10 @@ struct Readback {
 }
 
 pub fn too_many_iterations(launch: &Launch) -> Stop {
-    Stop::Device(format!("a `forall` in `{}` has more than {MAX_ITERATIONS} iterations, which only the CPU back end can run", launch.name))
+    Stop::Device(format!(
+        "a `forall` in `{}` has more than {MAX_ITERATIONS} iterations, which only the CPU back end can run",
+        launch.name
+    ))
 }
 
 impl Status {
@@ -84,8 +87,9 @@ impl Status {
     pub fn collect(&mut self, gpu: &Gpu, plan: &Plan, waits: bool) -> Result<(), Stop> {
         gpu.device().poll(wgpu::PollType::Poll).map_err(failed)?;
         let mut outcome = Ok(());
-        while let Some(readback) =
-            self.in_flight.pop_front_if(|oldest| waits || outcome.is_err() || self.free.is_empty() || oldest.mapping.get().is_some())
+        while let Some(readback) = self
+            .in_flight
+            .pop_front_if(|oldest| waits || outcome.is_err() || self.free.is_empty() || oldest.mapping.get().is_some())
         {
             let Readback { staging, mapping, submission, frame } = readback;
             self.free.push(staging.clone());
@@ -117,8 +121,15 @@ fn fault(words: &[u32], gpu: &Gpu, plan: &Plan, frame: Option<i32>) -> Result<()
     }
     let launch = &plan.launches[words[LAUNCH] as usize];
     Err(match words[SITE] {
-        LOOPS_CUT => Stop::LoopsCut { driver: format!("{} of {}", gpu.name(), gpu.adapter().get_info().driver_info), span: launch.span },
+        LOOPS_CUT => Stop::LoopsCut {
+            driver: format!("{} of {}", gpu.name(), gpu.adapter().get_info().driver_info),
+            span: launch.span,
+        },
         TOO_MANY_ITERATIONS => too_many_iterations(launch),
-        site => Stop::Fault { site: launch.sites[site as usize], values: words[VALUES..PRINT_COUNT].iter().map(|&word| word.into()).collect(), frame },
+        site => Stop::Fault {
+            site: launch.sites[site as usize],
+            values: words[VALUES..PRINT_COUNT].iter().map(|&word| word.into()).collect(),
+            frame,
+        },
     })
 }

@@ -32,11 +32,16 @@ impl Array {
             Element::Numbers { .. } => Vec::new(),
         };
         for member in path {
-            let (inner, own) = element.member(member).ok_or_else(|| unknown("member", member, members(element).iter().map(String::as_str)))?;
+            let (inner, own) = element
+                .member(member)
+                .ok_or_else(|| unknown("member", member, members(element).iter().map(String::as_str)))?;
             (element, components) = (inner, components.start + own.start..components.start + own.end);
         }
         let Element::Numbers { ty, complex, shape } = element else {
-            return Err(Error::Request(format!("`{name}` holds structs; name one member, as `{name}.{}`", members(element)[0])));
+            return Err(Error::Request(format!(
+                "`{name}` holds structs; name one member, as `{name}.{}`",
+                members(element)[0]
+            )));
         };
         let shape = field.shape.iter().chain(shape).map(|&size| size.into()).collect();
         Ok((id, Array { shape, ty: *ty, is_complex: *complex, bytes: Vec::new(), components }))

@@ -100,17 +100,24 @@ impl Engine {
     }
 
     fn gpu_compiler(&self) -> Result<&GpuCompiler, Error> {
-        let open = || Ok(GpuCompiler::new(self.0.options.gpu.clone().map_or_else(|| Gpu::open(&Gpu::instance(), None), Ok)?));
+        let open =
+            || Ok(GpuCompiler::new(self.0.options.gpu.clone().map_or_else(|| Gpu::open(&Gpu::instance(), None), Ok)?));
         self.0.gpu.get_or_init(open).as_ref().map_err(Error::clone)
     }
 
     pub(crate) fn cpu(&self) -> Result<&Cpu, Error> {
-        self.0.cpu.get_or_init(|| Cpu::new(self.0.options.threads).map_err(Error::Device)).as_ref().map_err(Error::clone)
+        self.0
+            .cpu
+            .get_or_init(|| Cpu::new(self.0.options.threads).map_err(Error::Device))
+            .as_ref()
+            .map_err(Error::clone)
     }
 
     fn prepare_with(&self, scene: &Scene, test: Option<usize>) -> Result<Program, Error> {
         match self.0.options.backend {
-            Backend::Interp => Ok(self.program(scene, scene.layout(Layout::DEFAULT_BUFFER_BYTES), Arc::default(), Code::Interp)),
+            Backend::Interp => {
+                Ok(self.program(scene, scene.layout(Layout::DEFAULT_BUFFER_BYTES), Arc::default(), Code::Interp))
+            }
             Backend::Cpu => self.for_cpu(scene, test),
             Backend::Gpu => self.for_gpu(scene, test),
             Backend::Auto => {
@@ -129,7 +136,14 @@ impl Engine {
     }
 
     fn program(&self, scene: &Scene, layout: Layout, plan: Arc<Plan>, code: Code) -> Program {
-        Program { scene: scene.clone(), layout: Arc::new(layout), plan, code, seed: self.0.options.seed, fallback_reason: None }
+        Program {
+            scene: scene.clone(),
+            layout: Arc::new(layout),
+            plan,
+            code,
+            seed: self.0.options.seed,
+            fallback_reason: None,
+        }
     }
 
     fn for_cpu(&self, scene: &Scene, test: Option<usize>) -> Result<Program, Error> {
@@ -145,10 +159,17 @@ impl Engine {
         let layout = scene.layout(most.min(Layout::DEFAULT_BUFFER_BYTES));
         if let Some(field) = scene.module().field_ids().find(|&field| layout.buffers[layout[field].buffer] > most) {
             let (name, bytes) = (&scene.module()[field].name, layout.buffers[layout[field].buffer]);
-            return Err(Error::Unsupported(format!("`{name}` needs a buffer of {bytes} bytes, and this adapter allows {most}")));
+            return Err(Error::Unsupported(format!(
+                "`{name}` needs a buffer of {bytes} bytes, and this adapter allows {most}"
+            )));
         }
         let plan = Arc::new(scene.plan(&layout, Target::Gpu, |entry| Some(entry) == test));
         let program = compiler.compile(plan.clone(), &layout)?;
-        Ok(self.program(scene, layout, plan, Code::Gpu { program, gpu: compiler.gpu().clone(), is_paced: self.0.options.is_paced }))
+        Ok(self.program(
+            scene,
+            layout,
+            plan,
+            Code::Gpu { program, gpu: compiler.gpu().clone(), is_paced: self.0.options.is_paced },
+        ))
     }
 }

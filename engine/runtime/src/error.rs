@@ -17,7 +17,8 @@ pub struct CompileError {
 
 impl fmt::Display for CompileError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rendered: Vec<String> = self.diagnostics.iter().map(|diagnostic| diagnostic.render(&self.sources)).collect();
+        let rendered: Vec<String> =
+            self.diagnostics.iter().map(|diagnostic| diagnostic.render(&self.sources)).collect();
         f.write_str(&rendered.join("\n\n"))
     }
 }

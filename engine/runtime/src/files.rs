@@ -20,7 +20,9 @@ impl Replacement {
             return Err(io::Error::other("it is not a regular file"));
         }
         // Made as any new file is, and not private as temporary files are.
-        let file = tempfile::Builder::new().prefix(".vortica-").make_in(path.with_file_name(""), |path| std::fs::File::create_new(path))?;
+        let file = tempfile::Builder::new()
+            .prefix(".vortica-")
+            .make_in(path.with_file_name(""), |path| std::fs::File::create_new(path))?;
         old.map_or(Ok(()), |old| file.as_file().set_permissions(old.permissions()))?;
         Ok(Replacement { writer: BufWriter::new(file), path })
     }

@@ -31,13 +31,25 @@ impl Engine {
         let each = |comment: &str, code: &dyn Fn(&Launch) -> Result<String, Error>| {
             let listed = launches.iter().map(|launch| {
                 let line = scene.sources().locate(launch.span).line;
-                Ok(format!("{comment} launch {} of {:?}, line {line}: {}\n{}\n", launch.id, launch.name, launch.domain(), code(launch)?))
+                Ok(format!(
+                    "{comment} launch {} of {:?}, line {line}: {}\n{}\n",
+                    launch.id,
+                    launch.name,
+                    launch.domain(),
+                    code(launch)?
+                ))
             });
             listed.collect::<Result<String, Error>>()
         };
-        let cpu = |listing: Listing| each(";", &|launch| self.cpu()?.listing(&launch.kernel, listing).map_err(Error::Request));
+        let cpu = |listing: Listing| {
+            each(";", &|launch| self.cpu()?.listing(&launch.kernel, listing).map_err(Error::Request))
+        };
         let entries = |code: &dyn Fn(usize) -> String| {
-            let listed = module.entries.iter().enumerate().filter(|(_, entry)| entry.kind != EntryKind::Test && kernel.is_none());
+            let listed = module
+                .entries
+                .iter()
+                .enumerate()
+                .filter(|(_, entry)| entry.kind != EntryKind::Test && kernel.is_none());
             listed.map(|(index, entry)| format!("entry {:?} {{\n{}}}\n\n", entry.name, code(index))).collect::<String>()
         };
         match stage {
@@ -48,7 +60,10 @@ impl Engine {
                 Ok(hosts + &each("#", &|launch| Ok(format!("{}: {}\n", launch.name, launch.signature(module))))?)
             }
             Stage::PlanJson => {
-                let listed: Vec<_> = launches.iter().map(|launch| json!({"name": launch.name, "signature": launch.signature(module)})).collect();
+                let listed: Vec<_> = launches
+                    .iter()
+                    .map(|launch| json!({"name": launch.name, "signature": launch.signature(module)}))
+                    .collect();
                 // Nothing in the language needs a temporary field yet.
                 Ok(format!("{:#}\n", json!({"launches": listed, "temporary_bytes": 0})))
             }
@@ -66,11 +81,20 @@ impl Engine {
 fn chosen<'a>(plan: &'a Plan, kernel: Option<&str>) -> Result<Vec<&'a Launch>, Error> {
     let Some(kernel) = kernel else { return Ok(plan.launches.iter().collect()) };
     let mut launches: Vec<&Launch> = Vec::new();
-    for launch in plan.launches.iter().filter(|launch| launch.name == kernel || launch.name.strip_prefix("on ") == Some(kernel)) {
-        if !launches.iter().any(|seen| seen.span == launch.span && seen.kernel == launch.kernel && seen.fields == launch.fields) {
+    for launch in
+        plan.launches.iter().filter(|launch| launch.name == kernel || launch.name.strip_prefix("on ") == Some(kernel))
+    {
+        if !launches
+            .iter()
+            .any(|seen| seen.span == launch.span && seen.kernel == launch.kernel && seen.fields == launch.fields)
+        {
             launches.push(launch);
         }
     }
     let names: std::collections::BTreeSet<&str> = plan.launches.iter().map(|launch| launch.name.as_str()).collect();
-    if launches.is_empty() { Err(unknown("kernel with a launch of its own", kernel, names.into_iter())) } else { Ok(launches) }
+    if launches.is_empty() {
+        Err(unknown("kernel with a launch of its own", kernel, names.into_iter()))
+    } else {
+        Ok(launches)
+    }
 }

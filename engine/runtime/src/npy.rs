@@ -42,7 +42,11 @@ fn pairs<T>(mut scalars: impl Iterator<Item = T>) -> impl Iterator<Item = Comple
     std::iter::from_fn(move || Some(Complex::new(scalars.next()?, scalars.next()?)))
 }
 
-fn write_numbers<T: AutoSerialize>(file: &mut Replacement, shape: &[u64], numbers: impl Iterator<Item = T>) -> io::Result<()> {
+fn write_numbers<T: AutoSerialize>(
+    file: &mut Replacement,
+    shape: &[u64],
+    numbers: impl Iterator<Item = T>,
+) -> io::Result<()> {
     let mut writer = npyz::WriteOptions::new().default_dtype().shape(shape).writer(file).begin_nd()?;
     writer.extend(numbers)?;
     writer.finish()

@@ -56,7 +56,9 @@ impl Painter {
     fn upload(&mut self, position: usize, name: &str, bytes: &[u8]) -> Result<wgpu::Buffer, Error> {
         let (size, most) = (bytes.len() as u64, self.gpu.max_buffer_bytes());
         if size > most {
-            return Err(Error::Device(format!("`{name}` takes {size} bytes, and this adapter can draw from at most {most}")));
+            return Err(Error::Device(format!(
+                "`{name}` takes {size} bytes, and this adapter can draw from at most {most}"
+            )));
         }
         if self.uploads.get(position).is_none_or(|buffer| buffer.size() < size) {
             self.uploads.truncate(position);
@@ -81,7 +83,8 @@ impl Simulation {
         let homes = self.storage.as_ref().ok_or(Error::NotMaterialized)?.homes.clone();
         let (scene, layout) = (self.program.scene.clone(), self.program.layout.clone());
         let module = scene.module();
-        let settings = interp::run(&module.drawing.settings, &mut Settings(&self.clock.inputs)).map_err(|stop| self.explain(stop))?;
+        let settings = interp::run(&module.drawing.settings, &mut Settings(&self.clock.inputs))
+            .map_err(|stop| self.explain(stop))?;
         let drawn = drawn_fields(&module.drawing);
         let buffers = drawn.iter().enumerate().map(|(position, &field)| self.buffer_of(field, position, painter));
         let buffers: Vec<(wgpu::Buffer, u64)> = buffers.collect::<Result<_, _>>()?;
@@ -102,7 +105,9 @@ impl Simulation {
         let mut uploaded = Err(Error::NotMaterialized);
         let mut upload = |bytes: &[u8]| uploaded = painter.upload(position, &field.name, bytes);
         match storage.memory.device() {
-            Ok(device) => device.read(placement.buffer, placement.range(), &mut upload).map_err(|stop| self.explain(stop))?,
+            Ok(device) => {
+                device.read(placement.buffer, placement.range(), &mut upload).map_err(|stop| self.explain(stop))?
+            }
             Err(arrays) => {
                 let mut placed = vec![0; placement.addressing.extent() as usize];
                 placement.addressing.pack(field, &arrays.fields[id.index()], &mut placed);

@@ -31,7 +31,8 @@ impl Timings {
             Source::Slot(_) => f64::INFINITY,
         };
         let (runs, total, iterations) = &mut self.0[launch.id];
-        (*runs, *total, *iterations) = (*runs + 1, *total + time, *iterations + launch.kernel.counts.iter().map(count).product::<f64>());
+        (*runs, *total, *iterations) =
+            (*runs + 1, *total + time, *iterations + launch.kernel.counts.iter().map(count).product::<f64>());
     }
 }
 
@@ -43,7 +44,8 @@ fn bytes_a_run(module: &Module, launch: &Launch, iterations: f64) -> f64 {
         let directions = [!matches!(inst, Inst::Store(..)), inst.written().is_some()];
         for direction in (0..2).filter(|&direction| directions[direction]) {
             if seen.insert((access.field, access.component, direction)) {
-                bytes += times.min(field.element_count() as f64) * field.components[access.component as usize].ty.bytes() as f64;
+                bytes += times.min(field.element_count() as f64)
+                    * field.components[access.component as usize].ty.bytes() as f64;
             }
         }
     });
@@ -73,6 +75,10 @@ impl Simulation {
         const BYTES: u64 = 128 << 20;
         let Ok(device) = self.storage.as_mut().ok_or(Error::NotMaterialized)?.memory.device() else { return Ok(None) };
         let times: Result<Vec<Duration>, _> = (0..3).map(|_| device.time_copy(BYTES)).collect();
-        Ok(times.map_err(|stop| self.explain(stop))?.into_iter().min().map(|time| 2.0 * BYTES as f64 / time.as_secs_f64()))
+        Ok(times
+            .map_err(|stop| self.explain(stop))?
+            .into_iter()
+            .min()
+            .map(|time| 2.0 * BYTES as f64 / time.as_secs_f64()))
     }
 }

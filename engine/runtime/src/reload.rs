@@ -19,9 +19,14 @@ pub(crate) enum Start {
 /// What a reload did.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reload {
-    Kept { fields: usize },
+    Kept {
+        fields: usize,
+    },
     /// `on start` ran for fields that are new or have a new type.
-    Filled { new: Vec<String>, kept: usize },
+    Filled {
+        new: Vec<String>,
+        kept: usize,
+    },
     /// It, or something that it calls, changed.
     RanStart,
     /// This field's shape changed.
@@ -61,27 +66,39 @@ impl Simulation {
         let old = self.program.clone();
         let (before, after) = (old.scene.module(), program.scene.module());
         let earlier = |id: FieldId| before.field_named(&after[id].name);
-        let kept: Vec<(FieldId, FieldId)> =
-            after.field_ids().filter_map(|id| Some((earlier(id).filter(|&old| is_same(&before[old], &after[id]))?, id))).collect();
+        let kept: Vec<(FieldId, FieldId)> = after
+            .field_ids()
+            .filter_map(|id| Some((earlier(id).filter(|&old| is_same(&before[old], &after[id]))?, id)))
+            .collect();
         let new: Vec<FieldId> = after.field_ids().filter(|&id| kept.iter().all(|&(_, kept)| kept != id)).collect();
         let reshaped = new.iter().find(|&&id| earlier(id).is_some_and(|old| before[old].shape != after[id].shape));
 
-        let reason = if reshaped.is_some() || start_code(before) != start_code(after) { Start::Afresh } else if new.is_empty() { Start::Needless } else { Start::ForNewFields };
+        let reason = if reshaped.is_some() || start_code(before) != start_code(after) {
+            Start::Afresh
+        } else if new.is_empty() {
+            Start::Needless
+        } else {
+            Start::ForNewFields
+        };
         let reason = reason.max(self.unfinished_start);
         let report = match (reason, reshaped) {
             _ if self.storage.is_none() => Reload::Started,
             (_, Some(&id)) => Reload::Restarted(after[id].name.clone()),
             (Start::Afresh, _) => Reload::RanStart,
-            (Start::ForNewFields, _) => Reload::Filled { new: new.iter().map(|&id| after[id].name.clone()).collect(), kept: kept.len() },
+            (Start::ForNewFields, _) => {
+                Reload::Filled { new: new.iter().map(|&id| after[id].name.clone()).collect(), kept: kept.len() }
+            }
             (Start::Needless, _) => Reload::Kept { fields: kept.len() },
         };
 
-        let is_in_place = reason == Start::Needless && old.layout == program.layout && kept.iter().all(|(old, new)| old == new);
+        let is_in_place =
+            reason == Start::Needless && old.layout == program.layout && kept.iter().all(|(old, new)| old == new);
         let is_adopted = is_in_place && self.storage.as_mut().map_or(Ok(false), |storage| storage.adopt(&program))?;
         // The old fields go only once the new ones have their memory.
         let fresh = (!is_adopted).then(|| Storage::materialize(&program, &self.is_cancelled)).transpose()?;
         let previous = fresh.and_then(|fresh| self.storage.replace(fresh)).filter(|_| reason != Start::Afresh);
-        self.clock.inputs = Inputs { params: kept_params(before, after, &self.clock.inputs), seed: program.seed, ..self.clock.inputs };
+        self.clock.inputs =
+            Inputs { params: kept_params(before, after, &self.clock.inputs), seed: program.seed, ..self.clock.inputs };
         (self.program, self.fault) = (program, None);
         if reshaped.is_some() {
             self.clock.reset();

@@ -118,19 +118,30 @@ impl Scene {
     pub(crate) fn plan(&self, layout: &Layout, target: Target, wants_test: impl Fn(usize) -> bool) -> Plan {
         let entries = &self.module().entries;
         let wanted = (0..entries.len()).filter(|&entry| entries[entry].kind != EntryKind::Test || wants_test(entry));
-        Plan::new(self.module(), &wanted.map(|entry| (entry, self.optimised(entry))).collect::<Vec<_>>(), layout, target)
+        Plan::new(
+            self.module(),
+            &wanted.map(|entry| (entry, self.optimised(entry))).collect::<Vec<_>>(),
+            layout,
+            target,
+        )
     }
 
     /// Says why a run stopped, in the scene's words. `frame` is the one being run.
     pub(crate) fn explain(&self, stop: Stop, frame: i32) -> Error {
-        let fault = |span: Span, message: String, frame: i32| Fault { location: self.sources().locate(span), span, message, frame };
+        let fault = |span: Span, message: String, frame: i32| Fault {
+            location: self.sources().locate(span),
+            span,
+            message,
+            frame,
+        };
         match stop {
             Stop::Fault { site, values, frame: when } => {
                 let site = &self.module()[site];
                 Error::Fault(fault(site.span, site.format(&values), when.unwrap_or(frame)))
             }
             Stop::LoopsCut { driver, span } => {
-                let message = format!("the driver, {driver}, cut a long loop short; use the CPU back end, or a newer driver");
+                let message =
+                    format!("the driver, {driver}, cut a long loop short; use the CPU back end, or a newer driver");
                 Error::LoopsCut(fault(span, message, frame))
             }
             Stop::Cancelled => Error::Cancelled,

@@ -140,7 +140,8 @@ impl Simulation {
     pub fn set_param(&mut self, name: &str, value: &[Const]) -> Result<(), Error> {
         let params = self.program.scene.params();
         let position = params.iter().position(|param| param.name == name);
-        let current = &mut self.clock.inputs.params[position.ok_or_else(|| unknown("parameter", name, params.iter().map(|param| param.name.as_str())))?];
+        let current = &mut self.clock.inputs.params
+            [position.ok_or_else(|| unknown("parameter", name, params.iter().map(|param| param.name.as_str())))?];
         if value.len() != current.len() {
             return Err(Error::Request(format!("`{name}` has {} components, not {}", current.len(), value.len())));
         }
@@ -161,8 +162,11 @@ impl Simulation {
     /// Turns what was printed into text, while the program that it came from is still in place.
     pub(crate) fn collect_output(&mut self) {
         for prints in self.storage.iter_mut().flat_map(Storage::take_prints) {
-            self.output.extend(prints.lines.iter().map(|(site, values)| self.program.scene.module()[*site].format(values)));
-            self.output.extend((prints.dropped > 0).then(|| format!("({} more lines were dropped in this frame)", prints.dropped)));
+            self.output
+                .extend(prints.lines.iter().map(|(site, values)| self.program.scene.module()[*site].format(values)));
+            self.output.extend(
+                (prints.dropped > 0).then(|| format!("({} more lines were dropped in this frame)", prints.dropped)),
+            );
         }
     }
 

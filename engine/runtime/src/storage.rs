@@ -63,7 +63,9 @@ impl Storage {
             Code::Cpu(code) => Memory::Cpu(CpuDevice::new(code, layout, is_cancelled).map_err(|error| {
                 Error::Device(format!("cannot get {} bytes for the fields: {error}", program.layout.total_bytes()))
             })?),
-            Code::Gpu { program, is_paced, .. } => Memory::Gpu(Box::new(GpuDevice::new(program, layout, is_paced, is_cancelled)?)),
+            Code::Gpu { program, is_paced, .. } => {
+                Memory::Gpu(Box::new(GpuDevice::new(program, layout, is_paced, is_cancelled)?))
+            }
         };
         Ok(Storage { memory, homes: module.field_ids().collect() })
     }
@@ -71,8 +73,9 @@ impl Storage {
     /// Goes on in the same memory with a program that has the same fields and layout, if the back end allows that.
     pub fn adopt(&mut self, program: &Program) -> Result<bool, Error> {
         // A shader is told which fields can be in another buffer by the swaps of its own program only.
-        let are_buffers_as_laid_out =
-            (0..).zip(&self.homes).all(|(field, &home)| program.layout[FieldId(field)].buffer == program.layout[home].buffer);
+        let are_buffers_as_laid_out = (0..)
+            .zip(&self.homes)
+            .all(|(field, &home)| program.layout[FieldId(field)].buffer == program.layout[home].buffer);
         match (&mut self.memory, program.code.clone()) {
             (Memory::Arrays(_), Code::Interp) => {}
             (Memory::Cpu(device), Code::Cpu(code)) => device.replace_program(code),
@@ -93,7 +96,9 @@ impl Storage {
         timings: Option<&mut Timings>,
     ) -> Result<(), Stop> {
         match self.memory.device() {
-            Ok(device) => Host { plan: &program.plan, device, homes: &mut self.homes, clock, is_cancelled, timings }.run(entry),
+            Ok(device) => {
+                Host { plan: &program.plan, device, homes: &mut self.homes, clock, is_cancelled, timings }.run(entry)
+            }
             Err(arrays) => Reference { module: program.scene.module(), arrays, clock, is_cancelled }.run(entry),
         }
     }
@@ -114,14 +119,18 @@ impl Storage {
             Err(arrays) => return Ok(arrays.fields[id.index()].clone()),
         };
         let mut elements = vec![0; field.bytes() as usize];
-        device.read(placement.buffer, placement.range(), &mut |placed| placement.addressing.unpack(field, placed, &mut elements))?;
+        device.read(placement.buffer, placement.range(), &mut |placed| {
+            placement.addressing.unpack(field, placed, &mut elements)
+        })?;
         Ok(elements)
     }
 
     pub fn write(&mut self, program: &Program, id: FieldId, elements: &[u8]) -> Result<(), Stop> {
         let (field, placement) = (&program.scene.module()[id], &program.layout[self.homes[id.index()]]);
         match self.memory.device() {
-            Ok(device) => device.modify(placement.buffer, placement.range(), &mut |placed| placement.addressing.pack(field, elements, placed)),
+            Ok(device) => device.modify(placement.buffer, placement.range(), &mut |placed| {
+                placement.addressing.pack(field, elements, placed)
+            }),
             Err(arrays) => {
                 arrays.fields[id.index()].copy_from_slice(elements);
                 Ok(())

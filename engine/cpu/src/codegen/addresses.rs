@@ -45,7 +45,11 @@ impl Emitter<'_, '_, '_> {
         let Some(first) = insts[0].access().filter(|_| self.groups > 0) else { return 1 };
         let start = self.component(first);
         let continues = |&(k, inst): &(u64, &Inst)| {
-            let Some(access) = inst.access().filter(|access| access.field == first.field && access.index == first.index) else { return false };
+            let Some(access) =
+                inst.access().filter(|access| access.field == first.field && access.index == first.index)
+            else {
+                return false;
+            };
             let component = self.component(access);
             let is_alike = match (&insts[0], inst) {
                 (Inst::Let(..), Inst::Let(..)) | (Inst::Store(..), Inst::Store(..)) => true,
@@ -67,7 +71,9 @@ impl Emitter<'_, '_, '_> {
     fn split_offset(&self, index: Operand) -> (Option<Operand>, i64) {
         match (index.integer(), index.reg().and_then(|reg| self.definitions[reg.index()])) {
             (Some(constant), _) => (None, constant),
-            (_, Some(&Expr::Binary(BinaryOp::Add, base, offset))) if offset.integer().is_some_and(|offset| offset.abs() <= SMALL) => {
+            (_, Some(&Expr::Binary(BinaryOp::Add, base, offset)))
+                if offset.integer().is_some_and(|offset| offset.abs() <= SMALL) =>
+            {
                 (Some(base), offset.integer().expect("just tested"))
             }
             _ => (Some(index), 0),
@@ -91,7 +97,8 @@ impl Emitter<'_, '_, '_> {
         };
         for (index, stride) in terms {
             let is_scalar = lane_stride.is_some() || self.lanes.is_uniform(index);
-            let (value, constant) = if is_scalar || self.mask.is_none() { self.split_offset(index) } else { (Some(index), 0) };
+            let (value, constant) =
+                if is_scalar || self.mask.is_none() { self.split_offset(index) } else { (Some(index), 0) };
             address.displacement = address.displacement.wrapping_add(constant.wrapping_mul(stride));
             match value {
                 Some(value) if is_scalar => {
@@ -117,7 +124,13 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn largest_constant(&self, access: &Access) -> u64 {
-        access.index.iter().filter(|index| index.reg().is_some()).map(|&index| self.split_offset(index).1.unsigned_abs()).max().unwrap_or(0)
+        access
+            .index
+            .iter()
+            .filter(|index| index.reg().is_some())
+            .map(|&index| self.split_offset(index).1.unsigned_abs())
+            .max()
+            .unwrap_or(0)
     }
 
     /// The sum of the scaled offsets, in words, computed in all lanes at once.

@@ -72,7 +72,10 @@ impl Emitter<'_, '_, '_> {
                     let index = this.extract(index, lane);
                     this.look_up(table, options.len(), index, vector_type(ty).lane_type())
                 });
-                entries.into_iter().map(|vector| if ty == Ty::Bool { self.ins().ineg(vector) } else { vector }).collect()
+                entries
+                    .into_iter()
+                    .map(|vector| if ty == Ty::Bool { self.ins().ineg(vector) } else { vector })
+                    .collect()
             }
             Expr::Load(_) | Expr::Input(_) | Expr::Fetch(_) => unreachable!("not a pure expression"),
         }
@@ -80,7 +83,8 @@ impl Emitter<'_, '_, '_> {
 
     /// The address of the constants, 8 bytes each.
     fn table(&mut self, options: &[Operand]) -> ir::Value {
-        let table: Box<[u64]> = options.iter().map(|option| option.constant().expect("only tables are left to pick from").bits).collect();
+        let table: Box<[u64]> =
+            options.iter().map(|option| option.constant().expect("only tables are left to pick from").bits).collect();
         let address = table.as_ptr().expose_provenance() as i64;
         self.frame.tables.push(table);
         self.ins().iconst(types::I64, address)
@@ -103,7 +107,8 @@ impl Emitter<'_, '_, '_> {
         // A product that all lanes share is better computed once, perhaps outside the loop.
         let factors = |operand: Operand| match self.definitions[operand.reg()?.index()] {
             Some(&Expr::Binary(BinaryOp::Mul, a, b))
-                if self.uses[operand.reg()?.index()] == 1 && self.lanes.class(operand) == self.lanes.class(sum.into()) =>
+                if self.uses[operand.reg()?.index()] == 1
+                    && self.lanes.class(operand) == self.lanes.class(sum.into()) =>
             {
                 Some((a, b))
             }
@@ -111,8 +116,12 @@ impl Emitter<'_, '_, '_> {
         };
         let subtracts = op == BinaryOp::Sub;
         match (factors(right), factors(left)) {
-            (Some((a, b)), _) => Some(Fused { operands: [a, b, left], negates_product: subtracts, negates_addend: false }),
-            (_, Some((a, b))) => Some(Fused { operands: [a, b, right], negates_product: false, negates_addend: subtracts }),
+            (Some((a, b)), _) => {
+                Some(Fused { operands: [a, b, left], negates_product: subtracts, negates_addend: false })
+            }
+            (_, Some((a, b))) => {
+                Some(Fused { operands: [a, b, right], negates_product: false, negates_addend: subtracts })
+            }
             _ => None,
         }
     }
@@ -174,7 +183,8 @@ impl Emitter<'_, '_, '_> {
             _ if from.bytes() == to.bytes() => a.iter().map(|&vector| self.unary(op, from, vector)).collect(),
             (UnaryOp::HighWord | UnaryOp::LowWord, ..) => self.narrow(a, u8::from(op == UnaryOp::HighWord)),
             (_, Ty::F32, _) => {
-                let halves: Vectors = a.iter().flat_map(|&low| [low, self.shuffle(low, low, [2, 3, 2, 3], types::F32X4)]).collect();
+                let halves: Vectors =
+                    a.iter().flat_map(|&low| [low, self.shuffle(low, low, [2, 3, 2, 3], types::F32X4)]).collect();
                 halves.into_iter().map(|half| self.ins().fvpromote_low(half)).collect()
             }
             (_, _, Ty::F32) => {
@@ -201,7 +211,8 @@ impl Emitter<'_, '_, '_> {
             (Div, _) => ins.fdiv(a, b),
             // Cranelift's own minimum spends many instructions on NaN and signed zeros. This form is one on x86.
             (Min | Max, Ty::F32 | Ty::F64) => {
-                let takes_a = if op == Min { ins.fcmp(FloatCC::LessThan, a, b) } else { ins.fcmp(FloatCC::LessThan, b, a) };
+                let takes_a =
+                    if op == Min { ins.fcmp(FloatCC::LessThan, a, b) } else { ins.fcmp(FloatCC::LessThan, b, a) };
                 if !value_type.is_vector() {
                     return self.ins().select(takes_a, a, b);
                 }
@@ -252,6 +263,11 @@ impl Emitter<'_, '_, '_> {
             });
         }
         let left = self.vectors(a);
+        // x86 has no unsigned `<` of vectors, and `<=` takes two instructions fewer to make.
+        if let (BinaryOp::Below, Some(size @ 1..)) = (op, b.integer()) {
+            let last = self.splat_constant((size as i32 - 1).into());
+            return left.into_iter().map(|index| self.binary(BinaryOp::Le, Ty::U32, index, last)).collect();
+        }
         let right = if is_shift { Vectors::from_elem(self.scalar(b), left.len()) } else { self.vectors(b) };
         if op == BinaryOp::FromWords {
             return self.widen(&right, &left, types::F64X2);

@@ -34,7 +34,11 @@ impl Emitter<'_, '_, '_> {
     fn flatten(&mut self, targets: &[Reg], values: &[Operand]) -> Vec<ir::Value> {
         let mut flat = Vec::new();
         for (&target, &value) in targets.iter().zip(values) {
-            if self.lanes.is_uniform(target.into()) { flat.push(self.scalar(value)) } else { flat.extend(self.vectors(value)) }
+            if self.lanes.is_uniform(target.into()) {
+                flat.push(self.scalar(value))
+            } else {
+                flat.extend(self.vectors(value))
+            }
         }
         flat
     }
@@ -54,16 +58,21 @@ impl Emitter<'_, '_, '_> {
         let block = self.frame.b.create_block();
         for &target in targets {
             let ty = self.types[target.index()];
-            let (form, count) = if self.lanes.is_uniform(target.into()) { (scalar_type(ty), 1) } else { (vector_type(ty), self.vector_count(ty)) };
+            let (form, count) = if self.lanes.is_uniform(target.into()) {
+                (scalar_type(ty), 1)
+            } else {
+                (vector_type(ty), self.vector_count(ty))
+            };
             for _ in 0..count {
-self.frame.b.append_block_param(block, form);
-}
+                self.frame.b.append_block_param(block, form);
+            }
         }
         block
     }
 
     fn uniform_branch(&mut self, branch: &If) {
-        let (cond, otherwise, after) = (self.scalar(branch.cond), self.frame.b.create_block(), self.block_for(&branch.results));
+        let (cond, otherwise, after) =
+            (self.scalar(branch.cond), self.frame.b.create_block(), self.block_for(&branch.results));
         self.frame.proceed_if(cond, otherwise, &[]);
         for (side, next) in [(&branch.then, otherwise), (&branch.otherwise, after)] {
             self.block(side);
@@ -81,7 +90,8 @@ self.frame.b.append_block_param(block, form);
         let inverse = self.invert(&cond);
         let mut sides = vec![(&branch.then, cond), (&branch.otherwise, inverse)];
         let given = sides.iter().rposition(|(side, _)| side.insts.is_empty()).map(|empty| sides.remove(empty).0);
-        let zeros: Vec<Operand> = branch.results.iter().map(|result| Const::zero(self.types[result.index()]).into()).collect();
+        let zeros: Vec<Operand> =
+            branch.results.iter().map(|result| Const::zero(self.types[result.index()]).into()).collect();
         let mut values = self.flatten(&branch.results, given.map_or(&zeros, |side| &side.yields));
         for (k, (side, lanes)) in sides.into_iter().enumerate() {
             let (running, after) = (self.running_in(lanes.clone()), self.frame.block_like(&values));
@@ -90,7 +100,11 @@ self.frame.b.append_block_param(block, form);
             let outer = self.mask.replace(running);
             self.block(side);
             self.mask = outer;
-            values = if k == 0 && given.is_none() { self.flatten(&branch.results, &side.yields) } else { self.blend_into(&lanes, &side.yields, &values) };
+            values = if k == 0 && given.is_none() {
+                self.flatten(&branch.results, &side.yields)
+            } else {
+                self.blend_into(&lanes, &side.yields, &values)
+            };
             self.frame.jump(after, &values);
             values = self.frame.enter(after);
         }
@@ -114,15 +128,24 @@ self.frame.b.append_block_param(block, form);
         let diverges = self.lanes.diverges(repeat);
         let is_held = |k: &usize| diverges && self.uses[repeat.carried[*k].result.index()] > 0;
         let (held, free): (Vec<usize>, Vec<usize>) = (0..repeat.carried.len()).partition(is_held);
-        let free: Vec<usize> = free.into_iter().chain(held.iter().copied().filter(|&k| self.lanes.is_uniform(repeat.carried[k].param.into()))).collect();
+        let free: Vec<usize> = free
+            .into_iter()
+            .chain(held.iter().copied().filter(|&k| self.lanes.is_uniform(repeat.carried[k].param.into())))
+            .collect();
         let params: Vec<Reg> = free.iter().map(|&k| repeat.carried[k].param).collect();
         let results: Vec<Reg> = held.iter().map(|&k| repeat.carried[k].result).collect();
         let inits = |which: &[usize]| which.iter().map(|&k| repeat.carried[k].init).collect::<Vec<_>>();
         let nexts = |which: &[usize]| which.iter().map(|&k| repeat.body.yields[k]).collect::<Vec<_>>();
 
         let outer = self.mask.clone();
-        let running: Vectors = if diverges { outer.clone().unwrap_or_else(|| self.vectors(Operand::TRUE)) } else { Vectors::new() };
-        let first = [vec![self.frame.int(0)], self.flatten(&params, &inits(&free)), self.flatten(&results, &inits(&held)), running.to_vec()];
+        let running: Vectors =
+            if diverges { outer.clone().unwrap_or_else(|| self.vectors(Operand::TRUE)) } else { Vectors::new() };
+        let first = [
+            vec![self.frame.int(0)],
+            self.flatten(&params, &inits(&free)),
+            self.flatten(&results, &inits(&held)),
+            running.to_vec(),
+        ];
         let after = self.frame.b.create_block();
         let (top, state) = self.frame.begin_loop(&first.concat());
         self.set(repeat.counter, Lane::Uniform(state[0]));
@@ -147,7 +170,12 @@ self.frame.b.append_block_param(block, form);
         self.block(&repeat.body);
         let running = if diverges { self.mask.clone().expect("set above") } else { Vectors::new() };
         let counter = self.ins().iadd_imm_s(state[0], 1);
-        let next = [vec![counter], self.flatten(&params, &nexts(&free)), self.blend_into(&running, &nexts(&held), held_values), running.to_vec()];
+        let next = [
+            vec![counter],
+            self.flatten(&params, &nexts(&free)),
+            self.blend_into(&running, &nexts(&held), held_values),
+            running.to_vec(),
+        ];
         self.frame.jump(top, &next.concat());
 
         self.frame.enter(after);

@@ -33,7 +33,8 @@ impl Emitter<'_, '_, '_> {
             1 if address.stride() == Some(ty.bytes() as i64) => vec![self.read_stream(ty, &address)],
             1 => vec![self.assemble(ty, |this, lane| this.read_lane(vector_type(ty).lane_type(), &address, lane))],
             words => {
-                let groups: Vec<_> = (0..self.groups).map(|group| self.read_rows(&address, group * GROUP, words)).collect();
+                let groups: Vec<_> =
+                    (0..self.groups).map(|group| self.read_rows(&address, group * GROUP, words)).collect();
                 (0..words).map(|word| groups.iter().map(|columns| columns[word]).collect()).collect()
             }
         };

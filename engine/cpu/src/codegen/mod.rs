@@ -86,7 +86,8 @@ fn block_args(values: &[ir::Value]) -> Vec<BlockArg> {
 
 pub fn generate(kernel: &Kernel, strategy: &Strategy, isa: &dyn TargetIsa) -> Generated {
     let mut signature = Signature::new(isa.default_call_conv());
-    signature.params = [types::I64, types::I64, types::I64, types::I64, types::I32, types::I32].map(AbiParam::new).into();
+    signature.params =
+        [types::I64, types::I64, types::I64, types::I64, types::I32, types::I32].map(AbiParam::new).into();
     signature.returns = vec![AbiParam::new(types::I32)];
     let mut function = ir::Function::with_name_signature(Default::default(), signature);
     let mut context = FunctionBuilderContext::new();
@@ -96,7 +97,8 @@ pub fn generate(kernel: &Kernel, strategy: &Strategy, isa: &dyn TargetIsa) -> Ge
     b.switch_to_block(entry);
     let params = b.block_params(entry).to_vec();
     let (inputs, fields, totals, tables) = Default::default();
-    let mut frame = Frame { b, isa, kernel, strategy, words: params[0], report: params[1], inputs, fields, totals, tables };
+    let mut frame =
+        Frame { b, isa, kernel, strategy, words: params[0], report: params[1], inputs, fields, totals, tables };
 
     frame.read_words();
     frame.begin_totals();
@@ -124,7 +126,8 @@ impl Frame<'_, '_> {
     fn read_words(&mut self) {
         let (words, kernel) = (Words::of(self.kernel), self.kernel);
         let input_types = &kernel.function.types[words.inputs..words.fields];
-        self.inputs = (words.inputs..).zip(input_types).map(|(position, &ty)| self.word(scalar_type(ty), position)).collect();
+        self.inputs =
+            (words.inputs..).zip(input_types).map(|(position, &ty)| self.word(scalar_type(ty), position)).collect();
         self.fields = (words.fields..words.slots).map(|position| self.word(types::I64, position)).collect();
     }
 
@@ -202,7 +205,8 @@ impl Frame<'_, '_> {
         let border = strategy.border.as_ref().map(|version| (version, self.b.create_block()));
         if let Some((_, block)) = border {
             let fits = self.b.ins().icmp(IntCC::SignedLessThanOrEqual, column, last_start);
-            let is_past_border = self.b.ins().icmp_imm_s(IntCC::SignedGreaterThanOrEqual, column, strategy.interior[lane_axis].low);
+            let is_past_border =
+                self.b.ins().icmp_imm_s(IntCC::SignedGreaterThanOrEqual, column, strategy.interior[lane_axis].low);
             let is_inside = self.b.ins().band(fits, is_past_border);
             self.proceed_if(is_inside, block, &[]);
         }
@@ -212,7 +216,9 @@ impl Frame<'_, '_> {
             self.enter(block);
             indices[lane_axis] = column;
             let mut emitter = Emitter::new(self, version, false);
-            emitter.iteration(&indices, Some(end));
+            // Chunks and the interior start at whole vectors, so only the row's own end can cut one.
+            let count = emitter.frame.kernel.constant_counts()[lane_axis];
+            emitter.iteration(&indices, count.is_none_or(|count| count % version.lanes() as i64 != 0).then_some(end));
             emitter.add_to_totals();
             let next = self.b.ins().iadd_imm_s(column, version.lanes() as i64);
             self.jump(stepped, &[next]);
@@ -229,7 +235,11 @@ impl Frame<'_, '_> {
         let mut end = self.b.ins().smin(end, bound);
         for axis in (0..indices.len()).filter(|&axis| axis != lane_axis && interior[axis] != whole[axis]) {
             let above = self.b.ins().iadd_imm_s(indices[axis], -interior[axis].low);
-            let is_inside = self.b.ins().icmp_imm_s(IntCC::UnsignedLessThanOrEqual, above, interior[axis].high - interior[axis].low);
+            let is_inside = self.b.ins().icmp_imm_s(
+                IntCC::UnsignedLessThanOrEqual,
+                above,
+                interior[axis].high - interior[axis].low,
+            );
             let zero = self.int(0);
             end = self.b.ins().select(is_inside, end, zero);
         }
@@ -237,7 +247,13 @@ impl Frame<'_, '_> {
     }
 
     /// The hot loop. Gives the column after it.
-    fn run_interior(&mut self, lane_axis: usize, mut indices: Vec<ir::Value>, first: ir::Value, mut last_start: ir::Value) -> ir::Value {
+    fn run_interior(
+        &mut self,
+        lane_axis: usize,
+        mut indices: Vec<ir::Value>,
+        first: ir::Value,
+        mut last_start: ir::Value,
+    ) -> ir::Value {
         let (strategy, width) = (self.strategy, self.strategy.inner.lanes() as i64);
         if self.kernel.reductions.iter().any(|reduction| reduction.op.accumulator(reduction.ty) != reduction.ty) {
             let latest = self.b.ins().iadd_imm_s(first, (MAX_SUMMED_PASSES - 1) * width);
@@ -287,10 +303,14 @@ impl<'e, 'a, 'f> Emitter<'e, 'a, 'f> {
             self.values[param] = Some(if is_in_lanes { Lane::Linear(value, 1) } else { Lane::Uniform(value) });
         }
         if let (Some(end), Some(axis), 1..) = (end, strategy.lane_axis, self.groups) {
-            let (columns, ends) = (self.spread(Ty::I32, &Lane::Linear(indices[axis], 1)), self.spread(Ty::I32, &Lane::Uniform(end)));
-            self.mask = Some(self.zip(&columns, &ends, |this, column, end| this.ins().icmp(IntCC::UnsignedLessThan, column, end)));
+            let (columns, ends) =
+                (self.spread(Ty::I32, &Lane::Linear(indices[axis], 1)), self.spread(Ty::I32, &Lane::Uniform(end)));
+            self.mask = Some(
+                self.zip(&columns, &ends, |this, column, end| this.ins().icmp(IntCC::UnsignedLessThan, column, end)),
+            );
         }
-        let version = if self.is_interior { &strategy.inner } else { strategy.border.as_ref().expect("a border is emitted") };
+        let version =
+            if self.is_interior { &strategy.inner } else { strategy.border.as_ref().expect("a border is emitted") };
         self.block(&version.function.body);
     }
 }

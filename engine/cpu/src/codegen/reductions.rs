@@ -33,7 +33,8 @@ impl Frame<'_, '_> {
 
     pub(super) fn write_totals(&mut self) {
         for (k, &total) in (0..).zip(&self.totals) {
-            let totals = self.b.ins().load(types::I64, MemFlagsData::trusted(), self.report, offset_of!(Report, totals) as i32);
+            let totals =
+                self.b.ins().load(types::I64, MemFlagsData::trusted(), self.report, offset_of!(Report, totals) as i32);
             let total = self.b.use_var(total);
             self.b.ins().store(MemFlagsData::trusted(), total, totals, 8 * k);
         }
@@ -84,7 +85,8 @@ impl Emitter<'_, '_, '_> {
             let parts: Vectors = accumulator.parts.iter().map(|&part| self.frame.b.use_var(part)).collect();
             let mut part = parts.into_iter().reduce(|a, b| self.binary(op.binary(), ty, a, b)).expect("at least one");
             if self.type_of(part) != scalar_type(ty) {
-                let lanes: Vectors = (0..vector_type(ty).lane_count()).map(|lane| self.ins().extractlane(part, lane as u8)).collect();
+                let lanes: Vectors =
+                    (0..vector_type(ty).lane_count()).map(|lane| self.ins().extractlane(part, lane as u8)).collect();
                 part = lanes.into_iter().reduce(|a, b| self.binary(op.binary(), ty, a, b)).expect("at least one");
             }
             let wide = op.accumulator(ty);

@@ -18,9 +18,14 @@ impl Emitter<'_, '_, '_> {
             self.running_in(fails)
         });
         match &failed {
-            Some(failed) => {
+            Some(failed) if self.mask.is_some() => {
                 let any_failed = self.any(failed);
                 self.ins().brif(any_failed, failure, &[], after, &[])
+            }
+            Some(_) => {
+                let holds = self.vectors(holds);
+                let all_hold = self.all(&holds);
+                self.ins().brif(all_hold, after, &[], failure, &[])
             }
             None => {
                 let holds = self.scalar(holds);
@@ -38,7 +43,12 @@ impl Emitter<'_, '_, '_> {
         for (k, &value) in values.iter().enumerate() {
             let parts = if self.groups == 0 { vec![self.scalar(value)] } else { self.vectors(value).to_vec() };
             for (group, part) in parts.into_iter().enumerate() {
-                self.ins().store(unchecked(), part, report, (offset_of!(Report, values) + 4 * MAX_LANES * k + 16 * group) as i32);
+                self.ins().store(
+                    unchecked(),
+                    part,
+                    report,
+                    (offset_of!(Report, values) + 4 * MAX_LANES * k + 16 * group) as i32,
+                );
             }
         }
         let status = self.frame.int((values.len() as i64) << 24 | (i64::from(site.0) + 1));
@@ -62,7 +72,11 @@ impl Emitter<'_, '_, '_> {
         let mut signature = Signature::new(self.frame.isa.default_call_conv());
         signature.params = [types::I64, types::I32, types::I64, types::I32].map(AbiParam::new).into();
         let signature = self.frame.b.import_signature(signature);
-        let buffer = self.frame.b.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 8 * values.len().max(1) as u32, 3));
+        let buffer = self.frame.b.create_sized_stack_slot(StackSlotData::new(
+            StackSlotKind::ExplicitSlot,
+            8 * values.len().max(1) as u32,
+            3,
+        ));
         self.each_running_lane(&[], |this, lane| {
             let address = this.ins().stack_addr(types::I64, buffer, 0);
             for (k, &value) in (0..).zip(values) {

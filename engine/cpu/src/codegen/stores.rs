@@ -26,23 +26,32 @@ impl Emitter<'_, '_, '_> {
         self.ins().store(unchecked(), value, base, offset);
     }
 
+    fn write_row(&mut self, mut row: ir::Value, words: usize, pointer: Pointer) {
+        if words == 2 {
+            let pairs = self.cast(row, types::F64X2);
+            row = self.ins().extractlane(pairs, 0);
+        }
+        self.write(row, pointer);
+    }
+
     /// As memory holds them.
     fn stored_vectors(&mut self, value: Operand) -> Vectors {
         let (vectors, is_bool) = (self.vectors(value), self.ty(value) == Ty::Bool);
         vectors.into_iter().map(|vector| if is_bool { self.ins().ineg(vector) } else { vector }).collect()
     }
 
-    /// What one lane writes for the whole run: a scalar, two words as an `f64`, or a vector of four.
+    /// What one lane writes for the whole run: a scalar, or a vector that starts with its two or four words.
     fn row(&mut self, run: &[Inst], lane: usize) -> ir::Value {
         if let [only] = run {
             return self.extract(value_of(only), lane);
         }
-        let columns: Vec<ir::Value> = run.iter().map(|inst| self.stored_vectors(value_of(inst))[lane / GROUP]).collect();
+        let columns: Vec<ir::Value> =
+            run.iter().map(|inst| self.stored_vectors(value_of(inst))[lane / GROUP]).collect();
         match columns[..] {
             [a, b, c, d] => self.transpose([a, b, c, d])[lane % GROUP],
             _ => {
-                let pairs = self.widen(&columns[..1], &columns[1..], types::F64X2);
-                self.lane_of(&pairs, lane % GROUP)
+                let pairs = self.widen(&columns[..1], &columns[1..], types::I32X4)[lane % GROUP / 2];
+                if lane.is_multiple_of(2) { pairs } else { self.shuffle(pairs, pairs, [2, 3, 2, 3], types::I32X4) }
             }
         }
     }
@@ -66,15 +75,16 @@ impl Emitter<'_, '_, '_> {
         let can_blend = self.is_interior && self.frame.strategy.blends[access.field.index()];
         match self.mask.clone() {
             None => self.write_stream(&stream, &address),
-            Some(mask) if can_blend && access.index.iter().filter(|&&index| !self.lanes.is_uniform(index)).count() == 1 => {
+            Some(mask)
+                if can_blend && access.index.iter().filter(|&&index| !self.lanes.is_uniform(index)).count() == 1 =>
+            {
                 let old = self.read_stream(if run.len() == 2 { Ty::F64 } else { ty }, &address);
                 let blended = self.blend(&mask, &stream, &old);
                 self.write_stream(&blended, &address);
             }
             Some(mask) => {
                 let (some_idle, after) = (self.frame.b.create_block(), self.frame.b.create_block());
-                let (bits, all) = (self.bits(&mask), (1 << self.lane_count()) - 1);
-                let are_all_running = self.ins().icmp_imm_u(IntCC::Equal, bits, all);
+                let are_all_running = self.all(&mask);
                 self.frame.proceed_if(are_all_running, some_idle, &[]);
                 self.write_stream(&stream, &address);
                 self.frame.jump(after, &[]);
@@ -96,7 +106,7 @@ impl Emitter<'_, '_, '_> {
     fn store_lanes(&mut self, run: &[Inst], address: &Address) {
         self.each_running_lane(&[], |this, lane| {
             let (row, pointer) = (this.row(run, lane), this.pointer(address, lane));
-            this.write(row, pointer);
+            this.write_row(row, run.len(), pointer);
             Vec::new()
         });
     }
@@ -115,24 +125,23 @@ impl Emitter<'_, '_, '_> {
             old.iter().map(|_| before).collect()
         });
         if let Some(old) = old {
-            let value = if self.groups == 0 { Lane::Uniform(olds[0][0]) } else { Lane::Varying(self.assemble(ty, |_, lane| olds[lane][0])) };
+            let value = if self.groups == 0 {
+                Lane::Uniform(olds[0][0])
+            } else {
+                Lane::Varying(self.assemble(ty, |_, lane| olds[lane][0]))
+            };
             self.set(old, value);
         }
     }
 
     fn update_plainly(&mut self, op: ReduceOp, ty: Ty, words: usize, change: ir::Value, pointer: Pointer) -> ir::Value {
-        let row_type = self.type_of(change);
-        let before = self.read(row_type, pointer);
-        let [a, b] = [before, change].map(|row| {
-            let row = if words == 2 { self.ins().scalar_to_vector(types::F64X2, row) } else { row };
-            if words == 1 { row } else { self.cast(row, vector_type(ty)) }
-        });
-        let mut after = self.binary(op.binary(), ty, a, b);
+        let mut before = self.read(if words == 2 { types::F64 } else { self.type_of(change) }, pointer);
         if words == 2 {
-            let pairs = self.cast(after, types::F64X2);
-            after = self.ins().extractlane(pairs, 0);
+            before = self.ins().scalar_to_vector(types::F64X2, before);
         }
-        self.write(after, pointer);
+        let [a, b] = [before, change].map(|row| if words == 1 { row } else { self.cast(row, vector_type(ty)) });
+        let after = self.binary(op.binary(), ty, a, b);
+        self.write_row(after, words, pointer);
         before
     }
 

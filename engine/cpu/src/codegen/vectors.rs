@@ -3,6 +3,7 @@
 //! A group of four lanes is one vector, or two for `f64`. A `bool` is an `i8` as a scalar, and all ones or all zeros
 //! in each 32-bit lane of a vector.
 
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, Endianness, InstBuilder, MemFlagsData, types};
 use smallvec::SmallVec;
 use vortica_ir::{Const, Operand, Reg, Ty};
@@ -150,12 +151,21 @@ impl Emitter<'_, '_, '_> {
         (0..count).map(vector).collect()
     }
 
-    pub(super) fn zip(&mut self, a: &[ir::Value], b: &[ir::Value], mut op: impl FnMut(&mut Self, ir::Value, ir::Value) -> ir::Value) -> Vectors {
+    pub(super) fn zip(
+        &mut self,
+        a: &[ir::Value],
+        b: &[ir::Value],
+        mut op: impl FnMut(&mut Self, ir::Value, ir::Value) -> ir::Value,
+    ) -> Vectors {
         a.iter().zip(b).map(|(&a, &b)| op(self, a, b)).collect()
     }
 
     pub(super) fn cast(&mut self, value: ir::Value, to: ir::Type) -> ir::Value {
-        if self.type_of(value) == to { value } else { self.ins().bitcast(to, MemFlagsData::new().with_endianness(Endianness::Little), value) }
+        if self.type_of(value) == to {
+            value
+        } else {
+            self.ins().bitcast(to, MemFlagsData::new().with_endianness(Endianness::Little), value)
+        }
     }
 
     /// Four of the eight 32-bit words of `a` and `b`, as a vector of type `ty`.
@@ -169,19 +179,23 @@ impl Emitter<'_, '_, '_> {
 
     /// Exchanges rows and columns of four vectors of 32-bit words.
     pub(super) fn transpose(&mut self, rows: [ir::Value; 4]) -> [ir::Value; 4] {
-        let [low, high] = [[0, 4, 1, 5], [2, 6, 3, 7]].map(|words| [0, 2].map(|k| self.shuffle(rows[k], rows[k + 1], words, types::I32X4)));
+        let [low, high] = [[0, 4, 1, 5], [2, 6, 3, 7]]
+            .map(|words| [0, 2].map(|k| self.shuffle(rows[k], rows[k + 1], words, types::I32X4)));
         [(low, [0, 1, 4, 5]), (low, [2, 3, 6, 7]), (high, [0, 1, 4, 5]), (high, [2, 3, 6, 7])]
             .map(|([a, b], words)| self.shuffle(a, b, words, types::I32X4))
     }
 
     /// One word of each 64-bit lane: the low one for `half` 0.
     pub(super) fn narrow(&mut self, wide: &[ir::Value], half: u8) -> Vectors {
-        wide.chunks(2).map(|pair| self.shuffle(pair[0], pair[1], [0, 2, 4, 6].map(|word| word + half), types::I32X4)).collect()
+        wide.chunks(2)
+            .map(|pair| self.shuffle(pair[0], pair[1], [0, 2, 4, 6].map(|word| word + half), types::I32X4))
+            .collect()
     }
 
     /// 64-bit lanes of the given low and high words.
     pub(super) fn widen(&mut self, low: &[ir::Value], high: &[ir::Value], ty: ir::Type) -> Vectors {
-        let halves = low.iter().zip(high).flat_map(|(&low, &high)| [(low, high, [0, 4, 1, 5]), (low, high, [2, 6, 3, 7])]);
+        let halves =
+            low.iter().zip(high).flat_map(|(&low, &high)| [(low, high, [0, 4, 1, 5]), (low, high, [2, 6, 3, 7])]);
         halves.map(|(low, high, words)| self.shuffle(low, high, words, ty)).collect()
     }
 
@@ -219,6 +233,12 @@ impl Emitter<'_, '_, '_> {
         self.ins().vhigh_bits(types::I32, either)
     }
 
+    pub(super) fn all(&mut self, mask: &[ir::Value]) -> ir::Value {
+        let both = mask[1..].iter().fold(mask[0], |a, &b| self.ins().band(a, b));
+        let bits = self.ins().vhigh_bits(types::I32, both);
+        self.ins().icmp_imm_u(IntCC::Equal, bits, (1 << GROUP) - 1)
+    }
+
     /// A bit for each lane of the mask.
     pub(super) fn bits(&mut self, mask: &[ir::Value]) -> ir::Value {
         let first = self.ins().vhigh_bits(types::I32, mask[0]);
@@ -230,7 +250,11 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// Runs `emit` for each running lane. It gives values of the types of `idle`, which stand in for idle lanes.
-    pub(super) fn each_running_lane(&mut self, idle: &[ir::Value], mut emit: impl FnMut(&mut Self, usize) -> Vec<ir::Value>) -> Vec<Vec<ir::Value>> {
+    pub(super) fn each_running_lane(
+        &mut self,
+        idle: &[ir::Value],
+        mut emit: impl FnMut(&mut Self, usize) -> Vec<ir::Value>,
+    ) -> Vec<Vec<ir::Value>> {
         let (bits, count) = (self.mask.clone().map(|mask| self.bits(&mask)), self.lane_count());
         let lane = |lane: usize| {
             let Some(bits) = bits else { return emit(self, lane) };

@@ -10,7 +10,8 @@ impl Writer<'_> {
     pub(super) fn block(&mut self, block: &Block) {
         let mut rest = &block.insts[..];
         while let Some(inst) = rest.first() {
-            let is_effect = |inst: &Inst| matches!(inst, Inst::Store(..) | Inst::Atomic { old: None, .. } | Inst::Print { .. });
+            let is_effect =
+                |inst: &Inst| matches!(inst, Inst::Store(..) | Inst::Atomic { old: None, .. } | Inst::Print { .. });
             let (run, later) = rest.split_at(rest.iter().take_while(|inst| is_effect(inst)).count().max(1));
             if is_effect(inst) {
                 self.unless_failed(|this| run.iter().for_each(|inst| this.inst(inst)));
@@ -58,7 +59,8 @@ impl Writer<'_> {
     }
 
     fn check(&mut self, holds: Operand, site: SiteId, values: &[Operand]) {
-        let values: String = values.iter().enumerate().map(|(k, &value)| format!(" value{k} = {};", self.words_of(value)[0])).collect();
+        let values: String =
+            values.iter().enumerate().map(|(k, &value)| format!(" value{k} = {};", self.words_of(value)[0])).collect();
         emit!(self, "if (ok & !{}) {{ ok = false; site = {}u;{values} }}", self.operand(holds), site.0);
         self.may_have_failed = true;
     }
@@ -67,7 +69,9 @@ impl Writer<'_> {
         self.line("{");
         emit!(self, "let number = atomicAdd(&status[{}], 1u);", status::PRINT_COUNT);
         emit!(self, "if (number < {MAX_PRINTS}u) {{");
-        let words = ["launch".into(), format!("{}u", site.0)].into_iter().chain(values.iter().flat_map(|&value| self.words_of(value)));
+        let words = ["launch".into(), format!("{}u", site.0)]
+            .into_iter()
+            .chain(values.iter().flat_map(|&value| self.words_of(value)));
         for (position, word) in (status::LINES..).zip(words.collect::<Vec<_>>()) {
             emit!(self, "atomicStore(&status[number * print_stride + {position}u], {word});");
         }
@@ -80,7 +84,11 @@ impl Writer<'_> {
         emit!(self, "if ({}) {{", self.operand(branch.cond));
         for (side, end) in [(&branch.then, "} else {"), (&branch.otherwise, "}")] {
             self.block(side);
-            branch.results.iter().zip(&side.yields).for_each(|(result, &value)| emit!(self, "v{} = {};", result.0, self.operand(value)));
+            branch
+                .results
+                .iter()
+                .zip(&side.yields)
+                .for_each(|(result, &value)| emit!(self, "v{} = {};", result.0, self.operand(value)));
             self.line(end);
         }
     }
@@ -90,7 +98,10 @@ impl Writer<'_> {
         let is_check = &mut |inst: &Inst| matches!(inst, Inst::Check { .. });
         self.may_have_failed |= repeat.header.any(is_check) || repeat.body.any(is_check);
         self.has_loops = true;
-        repeat.carried.iter().for_each(|carried| emit!(self, "var v{} = {};", carried.result.0, self.operand(carried.init)));
+        repeat
+            .carried
+            .iter()
+            .for_each(|carried| emit!(self, "var v{} = {};", carried.result.0, self.operand(carried.init)));
         let counter = self.operand(repeat.counter.into());
         let within = repeat.count.map(|count| format!("(({counter}) < ({}))", self.operand(count)));
         let conditions: Vec<String> = within.into_iter().chain(self.may_have_failed.then(|| "ok".into())).collect();
@@ -101,7 +112,11 @@ impl Writer<'_> {
             emit!(self, "if (!{}) {{ break; }}", self.operand(repeat.header.yields[0]));
         }
         self.block(&repeat.body);
-        repeat.carried.iter().zip(&repeat.body.yields).for_each(|(carried, &next)| emit!(self, "v{} = {};", carried.result.0, self.operand(next)));
+        repeat
+            .carried
+            .iter()
+            .zip(&repeat.body.yields)
+            .for_each(|(carried, &next)| emit!(self, "v{} = {};", carried.result.0, self.operand(next)));
         self.line("}");
     }
 }

@@ -10,7 +10,9 @@ pub(super) fn literal(value: Const) -> String {
         Ty::I32 => format!("i32({})", value.as_i64()),
         Ty::U32 => format!("{}u", value.bits),
         // WGSL has no constant that is not finite, so such a one is made while the shader runs.
-        ty if !value.as_f64().is_finite() => from_words(ty, [value.bits as u32, (value.bits >> 32) as u32].map(|word| format!("({word:#x}u | zero)"))),
+        ty if !value.as_f64().is_finite() => {
+            from_words(ty, [value.bits as u32, (value.bits >> 32) as u32].map(|word| format!("({word:#x}u | zero)")))
+        }
         Ty::F32 => format!("({:e}f)", value.as_f64() as f32),
         Ty::F64 => format!("({:e}lf)", value.as_f64()),
     }
@@ -72,6 +74,12 @@ fn unary(op: UnaryOp, from: Ty, a: &str) -> String {
         Abs => format!("abs({a})"),
         Floor => format!("floor({a})"),
         Ceil => format!("ceil({a})"),
+        // Lavapipe rounds an `f64` half away from zero.
+        Round if from == Ty::F64 => {
+            let is_odd = format!("floor({a} * 0.5lf) * 2.0lf != floor({a})");
+            let (rest, half) = (format!("({a} - floor({a}))"), "0.5lf");
+            format!("select(floor({a}), ceil({a}), ({rest} > {half}) | (({rest} == {half}) & ({is_odd})))")
+        }
         Round => format!("round({a})"),
         Trunc => format!("trunc({a})"),
         Sqrt => format!("sqrt({a})"),
@@ -117,8 +125,17 @@ impl Writer<'_> {
     pub(super) fn expr(&mut self, expr: &Expr) -> String {
         match *expr {
             Expr::Unary(op, a) => unary(op, self.ty(a), &self.operand(a)),
+            // A driver would fold `x - x` or `x == x` and lose a NaN. Our passes can make these from separate loads.
+            Expr::Binary(op, a, b)
+                if a == b && self.ty(a).is_float() && !matches!(op, BinaryOp::Add | BinaryOp::Mul) =>
+            {
+                let disguised = from_words(self.ty(b), self.words_of(b).map(|word| format!("({word} | zero)")));
+                binary(op, self.ty(a), &self.operand(a), &disguised)
+            }
             Expr::Binary(op, a, b) => binary(op, self.ty(a), &self.operand(a), &self.operand(b)),
-            Expr::Select(cond, a, b) => format!("select({}, {}, {})", self.operand(b), self.operand(a), self.operand(cond)),
+            Expr::Select(cond, a, b) => {
+                format!("select({}, {}, {})", self.operand(b), self.operand(a), self.operand(cond))
+            }
             Expr::Pick(index, ref options) => self.look_up(index, options),
             Expr::Load(ref access) => self.load(access),
             Expr::Input(_) | Expr::Fetch(_) => unreachable!("the host's work"),
@@ -128,7 +145,8 @@ impl Writer<'_> {
     fn look_up(&mut self, index: Operand, options: &[Operand]) -> String {
         let (ty, table) = (self.ty(options[0]), self.tables.len());
         let width = ty.bytes() as usize / 4;
-        let words: Vec<String> = options.iter().flat_map(|&option| self.words_of(option).into_iter().take(width)).collect();
+        let words: Vec<String> =
+            options.iter().flat_map(|&option| self.words_of(option).into_iter().take(width)).collect();
         self.tables.push(format!("const table{table} = array<u32, {}>({});\n", words.len(), words.join(", ")));
         let first = format!("min(u32({}), {}u) * {width}u", self.operand(index), options.len() - 1);
         from_words(ty, [0, 1].map(|half| format!("table{table}[{first} + {half}u]")))

@@ -27,10 +27,19 @@ impl Writer<'_> {
                 (None, stride) => terms += &format!("u32({}) * {stride}u + ", self.operand(index)),
             }
         }
-        let offset = if self.may_have_failed { format!("select(0u, {terms}{constant}u, ok)") } else { format!("{terms}{constant}u") };
-        let binding = self.interface.field_bindings[field][usize::from(unit == 8)].expect("each accessed scalar has a view");
+        let offset = if self.may_have_failed {
+            format!("select(0u, {terms}{constant}u, ok)")
+        } else {
+            format!("{terms}{constant}u")
+        };
+        let binding =
+            self.interface.field_bindings[field][usize::from(unit == 8)].expect("each accessed scalar has a view");
         let base = if unit == 8 { format!("(base{field} >> 1u)") } else { format!("base{field}") };
-        Cell { place: format!("view{binding}[{base} + {offset}]"), view: self.interface.bindings[binding].view, ty: component.ty }
+        Cell {
+            place: format!("view{binding}[{base} + {offset}]"),
+            view: self.interface.bindings[binding].view,
+            ty: component.ty,
+        }
     }
 
     pub(super) fn load(&self, access: &Access) -> String {
@@ -51,7 +60,9 @@ impl Writer<'_> {
             View::AtomicWords => emit!(self, "atomicStore(&{place}, {word});"),
             View::AtomicFloats => emit!(self, "atomicStore(&{place}, {});", self.operand(value)),
             View::Doubles => emit!(self, "{place} = {};", self.operand(value)),
-            View::AtomicDoubles => emit!(self, "{{ let wide = {}; atomicStore(&{place}, bitcast<u64>(wide)); }}", self.operand(value)),
+            View::AtomicDoubles => {
+                emit!(self, "{{ let wide = {}; atomicStore(&{place}, bitcast<u64>(wide)); }}", self.operand(value))
+            }
         }
     }
 
@@ -75,7 +86,11 @@ impl Writer<'_> {
         self.line("{");
         emit!(self, "var expected = atomicLoad(&{});", cell.place);
         self.line("loop {");
-        emit!(self, "let wanted = bitcast<{bits}>({});", binary(op.binary(), ty, &format!("bitcast<{ty}>(expected)"), &self.operand(value)));
+        emit!(
+            self,
+            "let wanted = bitcast<{bits}>({});",
+            binary(op.binary(), ty, &format!("bitcast<{ty}>(expected)"), &self.operand(value))
+        );
         self.line("if (wanted == expected) { break; }");
         emit!(self, "let found = atomicCompareExchangeWeak(&{}, expected, wanted);", cell.place);
         self.line("if (found.exchanged) { break; }");

@@ -42,8 +42,15 @@ struct Writer<'a> {
 pub fn shader(interface: &Interface) -> String {
     let kernel = &interface.kernel;
     let function = specialise(&kernel.function, &kernel.axis_intervals());
-    let mut writer =
-        Writer { interface, function: &function, text: String::new(), depth: 0, tables: Vec::new(), may_have_failed: false, has_loops: false };
+    let mut writer = Writer {
+        interface,
+        function: &function,
+        text: String::new(),
+        depth: 0,
+        tables: Vec::new(),
+        may_have_failed: false,
+        has_loops: false,
+    };
     writer.bindings();
     writer.main();
     if !kernel.reductions.is_empty() {
@@ -64,7 +71,11 @@ impl Writer<'_> {
     }
 
     fn bindings(&mut self) {
-        emit!(self, "@group(0) @binding(0) var<uniform> uniforms: array<vec4<u32>, {}>;", self.interface.uniform_bytes() / 16);
+        emit!(
+            self,
+            "@group(0) @binding(0) var<uniform> uniforms: array<vec4<u32>, {}>;",
+            self.interface.uniform_bytes() / 16
+        );
         self.line("@group(0) @binding(1) var<storage, read_write> status: array<atomic<u32>>;");
         self.line("@group(0) @binding(2) var<storage, read_write> scratch: array<u32>;");
         for (k, binding) in (0..).zip(&self.interface.bindings) {
@@ -75,18 +86,27 @@ impl Writer<'_> {
                 View::Doubles => "f64",
                 View::AtomicDoubles => "atomic<u64>",
             };
-            emit!(self, "@group(0) @binding({}) var<storage, read_write> view{k}: array<{scalar}>;", FIXED_BINDINGS + k);
+            emit!(
+                self,
+                "@group(0) @binding({}) var<storage, read_write> view{k}: array<{scalar}>;",
+                FIXED_BINDINGS + k
+            );
         }
         self.workgroup_memory();
     }
 
     fn begin_entry(&mut self, name: &str) {
         let subgroups = match self.reduces_in_subgroups() {
-            true => ", @builtin(subgroup_id) subgroup: u32, @builtin(num_subgroups) subgroup_count: u32, @builtin(subgroup_invocation_id) lane: u32",
+            true => {
+                ", @builtin(subgroup_id) subgroup: u32, @builtin(num_subgroups) subgroup_count: u32, @builtin(subgroup_invocation_id) lane: u32"
+            }
             false => "",
         };
         emit!(self, "\n@compute @workgroup_size({})", self.interface.workgroup_size);
-        emit!(self, "fn {name}(@builtin(workgroup_id) group_id: vec3<u32>, @builtin(local_invocation_index) thread: u32{subgroups}) {{");
+        emit!(
+            self,
+            "fn {name}(@builtin(workgroup_id) group_id: vec3<u32>, @builtin(local_invocation_index) thread: u32{subgroups}) {{"
+        );
         HEADER.iter().enumerate().for_each(|(position, name)| emit!(self, "let {name} = {};", uniform_word(position)));
     }
 
@@ -102,7 +122,8 @@ impl Writer<'_> {
         let kernel = &self.interface.kernel;
         self.begin_entry("main");
         self.line("let group = first_group + group_id.x;");
-        (0..kernel.fields.len()).for_each(|field| emit!(self, "let base{field} = {};", uniform_word(HEADER.len() + field)));
+        (0..kernel.fields.len())
+            .for_each(|field| emit!(self, "let base{field} = {};", uniform_word(HEADER.len() + field)));
         for (param, &source) in (kernel.counts.len()..).zip(&kernel.inputs) {
             emit!(self, "let v{param} = {};", self.source(source, self.function.types[param]));
         }
@@ -121,7 +142,9 @@ impl Writer<'_> {
 
     fn most_fault_values(&self) -> usize {
         let mut most = 0;
-        self.function.body.walk(&mut |inst| most = most.max(if let Inst::Check { values, .. } = inst { values.len() } else { 0 }));
+        self.function
+            .body
+            .walk(&mut |inst| most = most.max(if let Inst::Check { values, .. } = inst { values.len() } else { 0 }));
         most.min(Site::MAX_FAULT_VALUES)
     }
 
@@ -145,7 +168,10 @@ impl Writer<'_> {
         if self.interface.has_shares() {
             emit!(self, "let share = (total + group_count * {size}u - 1u) / (group_count * {size}u) * {size}u;");
             self.line("let end = min(total, (group + 1u) * share);");
-            emit!(self, "for (var iteration = group * share + thread; ok & (iteration < end); iteration += {size}u) {{");
+            emit!(
+                self,
+                "for (var iteration = group * share + thread; ok & (iteration < end); iteration += {size}u) {{"
+            );
             self.has_loops = true;
         } else {
             emit!(self, "let iteration = group * {size}u + thread;");
@@ -178,7 +204,8 @@ impl Writer<'_> {
         emit!(self, "if (!ok && atomicExchange(&status[{}], 1u) == 0u) {{", status::CLAIMED);
         emit!(self, "atomicStore(&status[{}], launch);", status::LAUNCH);
         emit!(self, "atomicStore(&status[{}], site);", status::SITE);
-        (0..self.most_fault_values()).for_each(|k| emit!(self, "atomicStore(&status[{}], value{k});", status::VALUES + k));
+        (0..self.most_fault_values())
+            .for_each(|k| emit!(self, "atomicStore(&status[{}], value{k});", status::VALUES + k));
         self.line("}");
     }
 }

@@ -51,7 +51,11 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn reduce(&mut self, k: usize, value: Operand) {
-        emit!(self, "part{k} = {};", combine(&self.interface.kernel.reductions[k], &format!("part{k}"), &self.operand(value)));
+        emit!(
+            self,
+            "part{k} = {};",
+            combine(&self.interface.kernel.reductions[k], &format!("part{k}"), &self.operand(value))
+        );
         if self.is_long_sum(k) {
             emit!(self, "terms{k} += 1u;");
             emit!(self, "if (terms{k} % {TERMS_A_LEVEL}u == 0u) {{ middle{k} += part{k}; part{k} = 0.0f; }}");
@@ -73,7 +77,11 @@ impl<'a> Writer<'a> {
             self.line("workgroupBarrier();");
             self.line("if (thread == 0u) {");
             emit!(self, "{part} = {parts}[0];");
-            emit!(self, "for (var k = 1u; k < subgroup_count; k += 1u) {{ {part} = {}; }}", combine(reduction, &part, &format!("{parts}[k]")));
+            emit!(
+                self,
+                "for (var k = 1u; k < subgroup_count; k += 1u) {{ {part} = {}; }}",
+                combine(reduction, &part, &format!("{parts}[k]"))
+            );
         } else {
             emit!(self, "{parts}[thread] = {part};");
             for half in (0..self.interface.workgroup_size.ilog2()).rev().map(|level| 1 << level) {
@@ -102,8 +110,13 @@ impl<'a> Writer<'a> {
         self.begin_entry("finish");
         for (k, reduction) in self.reductions() {
             emit!(self, "var part{k} = {};", literal(reduction.op.identity(reduction.ty)));
-            emit!(self, "for (var group = thread; group < group_count; group += {}u) {{", self.interface.workgroup_size);
-            let stored = from_words(reduction.ty, [0, 1].map(|half| format!("scratch[{} + {half}u]", partial(k, "group"))));
+            emit!(
+                self,
+                "for (var group = thread; group < group_count; group += {}u) {{",
+                self.interface.workgroup_size
+            );
+            let stored =
+                from_words(reduction.ty, [0, 1].map(|half| format!("scratch[{} + {half}u]", partial(k, "group"))));
             emit!(self, "part{k} = {};", combine(reduction, &format!("part{k}"), &stored));
             self.line("}");
             self.reduce_workgroup(k, reduction, &format!("{}u", 2 * reduction.slot.0));

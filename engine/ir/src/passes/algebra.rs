@@ -101,6 +101,12 @@ impl Facts {
             }
             (FloorDiv | FloorMod, _) if self.expand_division => self.expand_division(op, a, b),
             (Add | Sub | Mul, _) => return self.move_offset_out(op, a, b),
+            (Eq, Some(_)) => match self.definition(a)? {
+                &Expr::Select(cond, first @ Operand::Const(_), second @ Operand::Const(_)) => {
+                    self.select(cond, (first == b).into(), (second == b).into())
+                }
+                _ => return None,
+            },
             _ => return None,
         })
     }

@@ -162,6 +162,13 @@ impl<'a> Lowerer<'a> {
         let overload = is_complex.then(|| LIBRARY.get(&format!("_complex_{name}"))).flatten();
         let function: &'static LibraryFunction = overload.unwrap_or_else(|| &LIBRARY[name]);
         let arguments: Vec<Type> = values.iter().map(|value| value.ty.clone()).collect();
+        if is_complex && overload.is_none() && function.is_by_component && !name.starts_with('_') {
+            return self.error_with_hint(
+                span,
+                format!("`{name}` takes real numbers, not complex ones"),
+                "take the `.re`, `.im` or `abs`",
+            );
+        }
         let values = self.widen_together(&function.decl, values, name, span)?;
         let inline = |this: &mut Self, values: Vec<Value>| {
             let constants =

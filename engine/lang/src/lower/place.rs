@@ -200,7 +200,11 @@ impl<'a> Lowerer<'a> {
                 return Ok(Value::marker(Type::Field(field.id)));
             }
             Root::Field(field) => {
-                return self.error_with_hint(place.span, format!("`{}` is a whole field", field.name), WHOLE_FIELD_HINT);
+                return self.error_with_hint(
+                    place.span,
+                    format!("`{}` is a whole field", field.name),
+                    WHOLE_FIELD_HINT,
+                );
             }
         };
         if place.alternatives.len() == 1 {
