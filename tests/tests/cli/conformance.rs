@@ -1,0 +1,66 @@
+//! The tests that are written in the scene language pass on every back end.
+
+use std::path::{Path, PathBuf};
+
+use vortica_tests::{in_repository, vortica};
+
+use crate::support::{ended_with, tally};
+
+/// Gives the lines of the skipped tests.
+fn pass(backend: &str, scenes: &[&str], at_least: usize) -> Vec<String> {
+    let call = ended_with(0, vortica(&in_repository("tests"), &[&["test", "--backend", backend], scenes].concat()));
+    let (passed, _) = tally(&call).split_once(" passed, 0 failed").expect("a tally comes last");
+    assert!(passed.parse::<usize>().unwrap() >= at_least, "{}", call.out);
+    call.out.lines().filter(|line| line.starts_with("skipped")).map(String::from).collect()
+}
+
+fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}
+
+fn cases() -> Vec<PathBuf> {
+    let files = files_under(&in_repository("tests/cases")).into_iter();
+    files.filter(|path| path.extension().is_some_and(|extension| extension == "vort")).collect()
+}
+
+#[test]
+fn the_cases_pass_on_the_cpu() {
+    assert_eq!(pass("cpu", &["cases"], cases().len()), [""; 0]);
+}
+
+#[test]
+fn the_cases_pass_on_the_gpu() {
+    // A software driver cuts long loops short.
+    let skipped = pass("gpu", &["cases"], cases().len());
+    assert!(skipped.iter().all(|line| line.contains("big_loops.vort")), "{skipped:#?}");
+}
+
+#[test]
+fn the_small_cases_pass_on_the_interpreter() {
+    let cases = cases();
+    let small = cases.iter().filter(|path| !path.file_name().unwrap().to_string_lossy().starts_with("big_"));
+    let small: Vec<&str> = small.map(|path| path.to_str().unwrap()).collect();
+    assert_eq!(pass("interp", &small, small.len()), [""; 0]);
+}
+
+fn gallery() -> Vec<&'static str> {
+    vortica_scenes::gallery().iter().map(|scene| scene.name).collect()
+}
+
+#[test]
+fn the_gallery_passes_on_the_cpu() {
+    assert_eq!(pass("cpu", &gallery(), gallery().len()), [""; 0]);
+}
+
+#[test]
+fn the_gallery_passes_on_the_gpu() {
+    assert_eq!(pass("gpu", &gallery(), gallery().len()), [""; 0]);
+}
+
+#[test]
+fn list_names_the_gallery() {
+    let call = ended_with(0, vortica(&in_repository("tests"), &["list"]));
+    assert_eq!(call.out.lines().collect::<Vec<_>>(), gallery());
+    assert!(gallery().len() >= 6);
+}

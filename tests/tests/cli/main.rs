@@ -1,0 +1,11 @@
+//! Tests of the `vortica` binary without a display, with a module for each topic.
+
+mod conformance;
+// These hide adapters and set limits in ways that only Linux honours.
+#[cfg(target_os = "linux")]
+mod limited_machines;
+mod marks;
+mod recording;
+mod running;
+mod saving;
+mod support;

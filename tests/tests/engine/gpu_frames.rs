@@ -1,0 +1,61 @@
+//! A steady frame on the GPU is one submission, makes no bind group and reads nothing back.
+
+use vortica_runtime::{Backend, GpuCounters, Painter, Simulation};
+
+use crate::support::{GPU, engine, numbers, run};
+
+const SWAPS: &str = "\
+field a, b: f32[16, 16] wrap
+on frame {
+    for _ in 0..3 {
+        forall i, j in a { b[i, j] = a[i - 1, j] + 1 }
+        swap(a, b)
+    }
+}
+draw image(a, colormap: \"gray\", range: 0..30)
+";
+
+/// Runs ten frames. The first two meet both arrangements of swapped fields.
+fn expect_steady(simulation: &mut Simulation, mut after_frame: impl FnMut(&mut Simulation)) {
+    for frame in 0..10 {
+        let before = simulation.gpu_counters().unwrap();
+        simulation.step().unwrap();
+        after_frame(simulation);
+        let expected = GpuCounters { submissions: before.submissions + 1, ..before };
+        if frame >= 2 {
+            assert_eq!(simulation.gpu_counters(), Some(expected), "in frame {frame}");
+        }
+    }
+}
+
+#[test]
+fn with_swaps() {
+    let mut simulation = run(&engine(Backend::Gpu), SWAPS, 0);
+    expect_steady(&mut simulation, |_| {});
+    assert_eq!(numbers(&mut simulation, "a"), [30.0; 256]);
+}
+
+#[test]
+fn when_drawn() {
+    let (mut simulation, mut painter) = (run(&engine(Backend::Gpu), SWAPS, 0), Painter::new(&GPU));
+    let canvas = painter.canvas(16, 16).unwrap();
+    expect_steady(&mut simulation, |simulation| {
+        simulation.draw(&mut painter, &canvas).unwrap();
+    });
+    assert_eq!(painter.pixels(&canvas).unwrap()[4 * (8 * 16 + 8)..][..4], [255; 4]);
+}
+
+#[test]
+fn with_a_launch_that_depends_on_data() {
+    let scene = "\
+field a: i32[100]
+on frame {
+    var total = 0
+    forall i in a { total += a[i] }
+    if total < 600 { forall i in a { a[i] += 1 } }
+}
+";
+    let mut simulation = run(&engine(Backend::Gpu), scene, 0);
+    expect_steady(&mut simulation, |_| {});
+    assert_eq!(numbers(&mut simulation, "a"), [6.0; 100]);
+}

@@ -1,0 +1,12 @@
+//! Tests of the Rust API, with a module for each topic.
+
+mod cancelling;
+mod documents;
+mod gpu_frames;
+mod layouts;
+mod listings;
+mod materializing;
+mod printing;
+mod random_numbers;
+mod reloading;
+mod support;

@@ -1,0 +1,42 @@
+//! Short ways from a scene's text to its numbers.
+
+use std::sync::LazyLock;
+
+use vortica_runtime::{Backend, Engine, EngineOptions, Gpu, Options, Scene, Simulation};
+
+pub const BACKENDS: [Backend; 3] = [Backend::Interp, Backend::Cpu, Backend::Gpu];
+
+/// Opened once, since that takes longer than most tests.
+pub static GPU: LazyLock<Gpu> =
+    LazyLock::new(|| Gpu::open(&Gpu::instance(), None).expect("these tests need an adapter"));
+
+pub fn options(backend: Backend) -> EngineOptions {
+    EngineOptions { backend, gpu: (backend == Backend::Gpu).then(|| GPU.clone()), ..EngineOptions::default() }
+}
+
+pub fn engine(backend: Backend) -> Engine {
+    // A failed test shows what it printed, and so which back end it had reached.
+    println!("on {backend:?}");
+    Engine::new(options(backend))
+}
+
+pub fn compile(text: &str) -> Scene {
+    Scene::compile("scene.vort".as_ref(), text, &Options::default()).unwrap_or_else(|errors| panic!("{errors}"))
+}
+
+/// The scene after its start and some frames.
+pub fn run(engine: &Engine, text: &str, frames: usize) -> Simulation {
+    let mut simulation = Simulation::new(engine.prepare(&compile(text)).unwrap());
+    simulation.start().unwrap();
+    advance(&mut simulation, frames);
+    simulation
+}
+
+pub fn advance(simulation: &mut Simulation, frames: usize) {
+    (0..frames).for_each(|_| simulation.step().unwrap());
+    simulation.finish().unwrap();
+}
+
+pub fn numbers(simulation: &mut Simulation, field: &str) -> Vec<f64> {
+    simulation.read(field).unwrap().to_f64()
+}
