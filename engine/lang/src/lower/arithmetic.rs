@@ -129,6 +129,9 @@ impl Lowerer<'_> {
                 }
                 Ok(atom) => return Ok(Value::single(if op.is_comparison() { BOOL } else { kind }, atom)),
                 Err(Unfolded::Overflow) => return self.overflow(span),
+                Err(Unfolded::NegativeShift) => {
+                    return self.error(span, "a constant cannot be shifted by a negative count");
+                }
                 Err(Unfolded::Later) => {
                     let (a, b) = (self.settle(a, span)?, self.settle(b, span)?);
                     return self.binary(op, a, b, span);
@@ -222,7 +225,8 @@ fn check_operands(op: Operator, left: Scalar, right: Scalar) -> Result<(), &'sta
         _ if kinds.contains(&BOOL) => Err("a bool is no number; convert it with `i32(flag)` or `f32(flag)`"),
         Xor if !kinds.iter().all(|kind| kind.is_integer()) => Err("`^` is exclusive or; a power is written `**`"),
         _ if is_bitwise && !kinds.iter().all(|kind| kind.is_integer()) => Err("it works on the bits of integers"),
-        Lt | Le | Gt | Ge | Min | Max | FloorDiv | Mod if left.is_complex || right.is_complex => {
+        FloorDiv | Mod if left.is_complex || right.is_complex => Err("it takes real numbers"),
+        Lt | Le | Gt | Ge | Min | Max if left.is_complex || right.is_complex => {
             Err("complex numbers have no order; take `abs`, `.re` or `.im`")
         }
         Pow if right.is_complex || (left.is_complex && !right.kind.is_integer()) => {

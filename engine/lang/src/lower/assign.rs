@@ -142,6 +142,10 @@ impl<'a> Lowerer<'a> {
             Some(op) => {
                 self.forbid_shared(&place)?;
                 let before = self.read(place.clone())?;
+                if op == Operator::Div && place.ty.number().is_some_and(|(_, scalar)| scalar.kind.is_integer()) {
+                    let message = format!("`/=` gives a real number, and this is {}", place.ty);
+                    return self.error_with_hint(place.span, message, "divide integers with `//=`");
+                }
                 self.binary(op, before, value, place.span.to(span))?
             }
         };
@@ -175,7 +179,11 @@ impl<'a> Lowerer<'a> {
     fn forbid_shared(&mut self, place: &Place) -> Checked<()> {
         let Some(shared) = self.shared(place) else { return Ok(()) };
         let message = format!("all iterations share `{}`, so a `forall` can only reduce it", self.shared_name(shared));
-        self.error_with_hint(place.span, message, "use `+=`, `-=`, `atomic_add`, `atomic_min` or `atomic_max`")
+        self.error_with_hint(
+            place.span,
+            message,
+            "use `+=`, `-=` or `atomic_add`; for the greatest or least, write `atomic_max(x, value)` or `atomic_min`",
+        )
     }
 
     /// Each alternative of the place, with the condition under which it is the one.

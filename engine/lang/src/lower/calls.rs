@@ -90,6 +90,9 @@ impl<'a> Lowerer<'a> {
             let message = format!("`{callee}` takes {} argument{plural}, but is given {}", names.len(), args.len());
             return self.error_with_hint(span, message, signature());
         }
+        if let Some(late) = args.iter().skip_while(|arg| arg.name.is_none()).find(|arg| arg.name.is_none()) {
+            return self.error(late.value.span, "an argument after a named one needs its name too");
+        }
         let mut is_given = vec![false; names.len()];
         let mut values = self.each(args.iter().enumerate(), |this, (k, arg)| {
             let position = match &arg.name {

@@ -65,12 +65,13 @@ impl<'a> Lowerer<'a> {
                 Ok(Value::from_components(shape, cast))
             }
             _ => {
+                let given: Vec<String> = values.iter().map(|value| value.ty.to_string()).collect();
                 let wanted = match shape {
-                    Shape::Single if scalar.is_complex => "1 or 2 numbers".into(),
+                    Shape::Single if scalar.is_complex => "one number, or two real ones".into(),
                     Shape::Single => "one number".into(),
                     _ => format!("{} components, or one to fill it", shape.components()),
                 };
-                self.error(span, format!("`{name}` takes {wanted}, but is given {}", components.len()))
+                self.error(span, format!("`{name}` takes {wanted}, but is given ({})", given.join(", ")))
             }
         }
     }

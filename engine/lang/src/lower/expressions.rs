@@ -13,7 +13,8 @@ use crate::types::{BOOL, F32, I32, Shape, Struct, Type};
 use crate::value::Value;
 
 const FRAMES_A_SECOND: i64 = 60;
-pub(super) const WHOLE_FIELD_HINT: &str = "index it in a `forall`; arithmetic on whole fields is not supported yet";
+pub(super) const WHOLE_FIELD_HINT: &str =
+    "index it in a `forall`; a whole field can only be filled, copied, passed on, or exchanged with `swap(a, b)`";
 
 impl<'a> Lowerer<'a> {
     pub(super) fn expr(&mut self, expr: &'a Expr) -> Checked<Value> {

@@ -73,7 +73,8 @@ impl<'a> Lowerer<'a> {
             [(edge, _)] if !shape.is_empty() => vec![edge; shape.len()],
             _ if decl.edges.len() == shape.len() => decl.edges.iter().map(|&(edge, _)| edge).collect(),
             [(_, first), ..] => {
-                let message = format!("`{name}` has rank {}, but {} edge rules", shape.len(), decl.edges.len());
+                let message =
+                    format!("`{name}` has rank {}, and its edge rules are for rank {}", shape.len(), decl.edges.len());
                 return self.error_with_hint(first, message, "give one rule for all axes, or one for each");
             }
         };

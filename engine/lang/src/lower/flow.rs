@@ -171,6 +171,9 @@ impl<'a> Lowerer<'a> {
         let Some(ty) = a.ty.join(&b.ty) else {
             return match (&a.ty, &b.ty, join.cond) {
                 (Type::Text(_), Type::Text(_), Operand::Const(cond)) => Ok(Some(if cond.is_true() { a } else { b })),
+                (Type::Field(_), Type::Field(_), _) => {
+                    self.error_with_hint(span, "a branch cannot choose a whole field", "index the field in each branch")
+                }
                 (Type::Text(_), Type::Text(_), _) => {
                     self.error(span, "a string is a constant, so data cannot choose it")
                 }

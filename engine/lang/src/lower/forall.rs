@@ -45,7 +45,8 @@ impl<'a> Lowerer<'a> {
             return self.error_with_hint(span, format!("{what} cannot be inside a `fn`"), hint);
         }
         if self.body.parallel.is_some() {
-            let hint = "each iteration is serial: use `for` and `fn` there, or give one `forall` several axes";
+            let hint =
+                "an iteration is serial code; move this before or after the loop, or write it with `for` and `fn`";
             return self.error_with_hint(span, format!("{what} cannot be inside a `forall`"), hint);
         }
         Ok(())

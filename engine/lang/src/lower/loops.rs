@@ -44,8 +44,13 @@ impl<'a> Lowerer<'a> {
     pub(super) fn head(&mut self, head: &'a Head) -> Checked<Vec<Steps>> {
         let axes = self.each(&head.domains, Self::domain)?.concat();
         if head.names.len() != axes.len() && head.names.len() != 1 {
-            let message = format!("the loop has {} axes, but names {} indices", axes.len(), head.names.len());
+            let message = format!("the loop has rank {}, but names {} indices", axes.len(), head.names.len());
             return self.error_with_hint(head.span, message, "name each axis, or all as one vector");
+        }
+        for (k, name) in head.names.iter().enumerate().filter(|(_, name)| name.text != "_") {
+            if head.names[..k].iter().any(|earlier| earlier.text == name.text) {
+                return self.error(name.span, format!("two indices are called `{}`", name.text));
+            }
         }
         if head.names.len() == 1
             && axes.iter().any(|axis| self.body.out.ty(axis.start) != self.body.out.ty(axes[0].start))

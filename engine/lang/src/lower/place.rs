@@ -147,6 +147,9 @@ impl<'a> Lowerer<'a> {
                     format!("it is {}, and needs an index for each axis", field.describe()),
                 )
             }
+            (Root::Element(element), Type::Number(Shape::Single, _), _) if element.field.shape.is_empty() => {
+                self.error(span, format!("`{}` has rank 0, so it is used without brackets", element.field.name))
+            }
             (_, Type::Number(Shape::Matrix(..), _), 2) | (.., 1) => {
                 scalars.into_iter().try_fold(base, |base, index| self.item(base, index, span))
             }

@@ -7,6 +7,7 @@ use crate::value::Atom;
 
 pub(super) enum Unfolded {
     Overflow,
+    NegativeShift,
     /// Left for the running scene: a fault, or a value that depends on two choices.
     Later,
 }
@@ -43,7 +44,7 @@ fn compare<T: PartialOrd>(op: Operator, a: T, b: T) -> Atom {
 fn integers(op: Operator, a: i64, b: i64) -> Result<i64, Unfolded> {
     match op {
         FloorDiv | Mod if b == 0 => return Err(Unfolded::Later),
-        Pow | Shl | Shr if b < 0 => return Err(Unfolded::Later),
+        Shl | Shr if b < 0 => return Err(Unfolded::NegativeShift),
         Add => a.checked_add(b),
         Sub => a.checked_sub(b),
         Mul => a.checked_mul(b),

@@ -155,6 +155,8 @@ impl<'a> Parser<'a> {
             ":" if wanted == "`{`" => Some("a block goes in braces"),
             ".." | "..=" => Some("a range can stand in a loop's head, a `param`, a `view` or a named argument"),
             "+" | "*" => Some("to go on in the next line, end this one with the operator"),
+            "\n" if wanted == "`{`" => Some("the `{` goes at the end of this line"),
+            _ if self.word_at(self.at.saturating_sub(2)) == "//" => Some("`//` divides; a comment starts with `#`"),
             _ => None,
         };
         Box::new(Diagnostic { hint: hint.map(String::from), ..Diagnostic::new(self.span(), message) })
@@ -244,7 +246,7 @@ impl<'a> Parser<'a> {
                 ")" | "]" => brackets -= 1,
                 ";" if braces == 0 && brackets <= 0 && position >= failed_at => return,
                 "\n" if position + 1 >= failed_at && self.diagnostics.len() < MAX_DIAGNOSTICS => {
-                    let goes_on = self.word_at(position + 1) == "else"
+                    let goes_on = matches!(self.word_at(position + 1), "else" | "{")
                         || (brackets > 0 && matches!(self.word_at(position - 1), "," | "(" | "["))
                         || (brackets > 0 && matches!(self.word_at(position + 1), ")" | "]"));
                     if (braces == 0 && !goes_on) || self.starts_declaration(position + 1) {
