@@ -14,6 +14,9 @@ pub const GROUP: usize = 4;
 const MAX_PRIVATE_BYTES: u64 = 96 << 20;
 /// Merging this many words of a private copy costs about as much as one atomic add.
 const WORDS_FOR_AN_ATOMIC: f64 = 24.0;
+/// In vector instructions: the longest body that runs two vectors of lanes at once, without and with a loop in it.
+const MAX_DOUBLED_SIZE: usize = 12;
+const MAX_DOUBLED_LOOP_SIZE: usize = 128;
 /// What an axis is taken to count when that is not a constant.
 const UNKNOWN_COUNT: i64 = 1 << 16;
 /// A loop of unknown length may be far longer than it is taken to be. Sharing out a short launch costs a
@@ -111,8 +114,6 @@ impl Strategy {
 struct Profile {
     streams: f64,
     gathers: f64,
-    /// Gathers in loops that lanes leave at different times.
-    divergent_gathers: f64,
     has_loop: bool,
     /// Of instructions that work on vectors, each counted once.
     size: usize,
@@ -130,14 +131,7 @@ impl Profile {
             profile.size += usize::from(!inst.results().iter().all(|&reg| lanes.is_uniform(reg.into())));
             match inst {
                 _ if is_gather(inst) => profile.gathers += times,
-                Inst::Loop(repeat) => {
-                    profile.has_loop = true;
-                    if lanes.diverges(repeat) {
-                        cost::weigh(&repeat.body, times * cost::passes(repeat), &mut |inst, times| {
-                            profile.divergent_gathers += if is_gather(inst) { times } else { 0.0 };
-                        });
-                    }
-                }
+                Inst::Loop(_) => profile.has_loop = true,
                 _ if inst.access().is_some_and(|access| lanes.pattern(access) == Pattern::Stream) => {
                     profile.streams += times
                 }
@@ -159,24 +153,10 @@ fn choose_axis(function: &Function, counts: &[Option<i64>]) -> Option<usize> {
 fn choose_groups(function: &Function, axis: usize, interior: Interval) -> usize {
     let profile = Profile::of(function, axis);
     let length = interior.high - interior.low + 1;
-    if let Ok(groups) = std::env::var("GROUPS") {
-        if length >= 16 {
-            return groups.parse().unwrap();
-        }
-    }
-    match profile {
-        _ if length < GROUP as i64 => 0,
-        // Lanes would mostly wait for each other, and fetch one at a time anyway.
-        Profile { divergent_gathers: 1.0.., .. } => 0,
-        // A second vector hides the latency of a short loop, and halves the overhead of a short body, as long as
-        // both fit the registers.
-        Profile { gathers: 0.0, has_loop: true, size: ..=48, .. } | Profile { gathers: 0.0, size: ..=12, .. }
-            if length >= 16 * GROUP as i64 =>
-        {
-            2
-        }
-        _ => 1,
-    }
+    // A second vector hides the latency of a loop, and halves the overhead of a short body. In other code it only
+    // pushes values out of the registers.
+    let wants_two = profile.size <= if profile.has_loop { MAX_DOUBLED_LOOP_SIZE } else { MAX_DOUBLED_SIZE };
+    if wants_two && length >= 6 * GROUP as i64 { 2 } else { usize::from(length >= GROUP as i64) }
 }
 
 fn choose_scatter(kernel: &Kernel, field: FieldId, iterations: f64, threads: usize) -> Scatter {

@@ -166,7 +166,9 @@ impl<W: World> Interpreter<'_, W> {
             (reduction, reduction.op.identity(reduction.op.accumulator(ty)))
         };
         self.totals = forall.reductions.iter().map(start).collect();
-        self.iterate(forall, 0)?;
+        if forall.axes.iter().all(|axis| self.value(axis.count).as_i64() > 0) {
+            self.iterate(forall, 0)?;
+        }
         for (reduction, total) in std::mem::take(&mut self.totals) {
             let register = &mut self.registers[reduction.total.index()];
             *register = Const::number(register.ty, total.as_f64());

@@ -74,7 +74,8 @@ fn unary(op: UnaryOp, from: Ty, a: &str) -> String {
         Abs => format!("abs({a})"),
         Floor => format!("floor({a})"),
         Ceil => format!("ceil({a})"),
-        // Lavapipe rounds an `f64` half away from zero.
+        // Lavapipe gets these two wrong for an `f64`, and `floor` and `ceil` right.
+        Trunc if from == Ty::F64 => format!("select(floor({a}), ceil({a}), ({a}) < (0.0lf))"),
         Round if from == Ty::F64 => {
             let is_odd = format!("floor({a} * 0.5lf) * 2.0lf != floor({a})");
             let (rest, half) = (format!("({a} - floor({a}))"), "0.5lf");

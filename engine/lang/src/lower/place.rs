@@ -140,7 +140,8 @@ impl<'a> Lowerer<'a> {
                 Ok(Place { root: Root::Element(self.element(field.clone(), &scalars, &field.edges, span)?), ..base })
             }
             (Root::Field(field), _, count) => {
-                let message = format!("`{}` has rank {}, but is given {count} indices", field.name, field.shape.len());
+                let message =
+                    format!("`{}` has rank {}, but its index has rank {count}", field.name, field.shape.len());
                 self.error_with_hint(
                     span,
                     message,
