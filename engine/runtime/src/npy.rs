@@ -18,6 +18,12 @@ pub(crate) fn begin(path: &Path) -> Result<Replacement, Error> {
     if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy")) {
         return Err(Error::Request(format!("cannot save to {}: a field is saved as `.npy`", path.display())));
     }
+    if path.to_string_lossy().contains("%0") {
+        return Err(Error::Request(format!(
+            "cannot save to {}: a numbered series is not supported yet",
+            path.display()
+        )));
+    }
     Replacement::new(path).map_err(failed(path))
 }
 

@@ -83,7 +83,10 @@ impl<'a> Lowerer<'a> {
             }
         }
         for (name, global) in &names {
-            if let Some(&(_, first)) = self.globals.get(name.text.as_str()) {
+            if let Some((earlier, first)) = self.globals.get(name.text.as_str()).cloned() {
+                if matches!(global, Global::Invalid) || matches!(earlier, Global::Invalid) {
+                    continue;
+                }
                 self.report(
                     Diagnostic::new(name.span, format!("`{}` is declared twice", name.text)).note(first, "first here"),
                 );

@@ -41,7 +41,13 @@ impl Parser<'_> {
                 "}" => "this `}` closes nothing".into(),
                 _ => suggestion(word, WORDS).unwrap_or("statements go in `on start { }` or `on frame { }`".into()),
             };
-            return Err(Box::new(self.unexpected("a declaration").hint(hint)));
+            let error = self.unexpected("a declaration").hint(hint);
+            // After a misspelt word, the names were still meant to be declared.
+            if self.kind() != TokenKind::End && self.tokens[self.at + 1].kind == TokenKind::Name {
+                self.take();
+                self.commas(|parser| parser.new_name("a name")).ok();
+            }
+            return Err(Box::new(error));
         }
         self.take();
         Ok(match word {
