@@ -21,7 +21,7 @@ LARGER = {
     "gray_scott": Larger(["N=3238"], (3238 / 1024) ** 2),
     "julia": Larger(["N=3238"], (3238 / 1024) ** 2),
     "nbody": Larger(["N=81920"], 100),
-    "mpm2d": Larger(["COUNT=163840", "N=405", "dt=6e-5"], 10),
+    "mpm2d": Larger(["COUNT=163840", "N=405", "dt=3e-5"], 10),
     "mpm3d": Larger(["COUNT=327680", "N=138"], 10),
     "stable_fluids": Larger(["N=1619"], (1619 / 512) ** 2),
     "lbm": Larger(["N=1619"], (1619 / 512) ** 2),

@@ -27,7 +27,7 @@ pub struct CpuDevice {
     layout: Arc<Layout>,
     buffers: Vec<Buffer>,
     slots: Vec<u64>,
-    /// For each thread but the first, its private copies. They are all zero between launches.
+    /// For each share of a launch but the first, its private copies. They are all zero between launches.
     copies: Vec<Vec<Buffer>>,
     printing: Mutex<Prints>,
     printed: Vec<Prints>,
@@ -73,13 +73,8 @@ impl CpuDevice {
         words
     }
 
-    /// The words of each thread but the first, with its own copies in place of the fields that it scatters into.
-    fn words_of_helpers(
-        &mut self,
-        kernel: &Kernel,
-        compiled: &Compiled,
-        words: &WordList,
-    ) -> io::Result<Vec<WordList>> {
+    /// The words of each share of the launch but the first, with its own copies in place of the fields that it scatters into.
+    fn words_of_copies(&mut self, kernel: &Kernel, compiled: &Compiled, words: &WordList) -> io::Result<Vec<WordList>> {
         let mut all = Vec::new();
         for copies in self.copies.iter_mut().filter(|_| private_fields(compiled).next().is_some()) {
             let mut words = words.clone();
@@ -101,26 +96,32 @@ impl CpuDevice {
         compiled: &Compiled,
         schedule: Schedule,
         words: &WordList,
-        helpers: &[WordList],
+        others: &[WordList],
         totals: &[AtomicU64],
     ) -> Option<Failure> {
         let failure = OnceLock::new();
         let reductions = totals.len() / schedule.chunks;
-        let run = |thread: usize, chunk: usize| {
+        let run = |words: &WordList, chunk: usize| {
             if failure.get().is_some() || self.is_cancelled.load(Relaxed) {
                 return;
             }
-            let words = thread.checked_sub(1).and_then(|helper| helpers.get(helper)).unwrap_or(words);
             let mut own: SmallVec<[u64; 8]> = smallvec![0; reductions];
             if let Err(failed) = compiled.code.run(words, schedule.chunk(chunk), &mut own) {
                 failure.get_or_init(|| failed);
             }
             totals[chunk * reductions..].iter().zip(own).for_each(|(total, bits)| total.store(bits, Relaxed));
         };
-        if compiled.is_threaded && schedule.chunks > 1 {
-            self.program.pool.run(schedule.chunks, &run);
+        let (chunks, shares) = (schedule.chunks, others.len() + 1);
+        if !compiled.is_threaded || chunks == 1 {
+            (0..chunks).for_each(|chunk| run(words, chunk));
+        } else if others.is_empty() {
+            self.program.pool.run(chunks, &|chunk| run(words, chunk));
         } else {
-            (0..schedule.chunks).for_each(|chunk| run(0, chunk));
+            // A copy takes the same chunks whichever thread runs them, so the floats add up alike on every run.
+            self.program.pool.run(shares, &|share| {
+                let words = share.checked_sub(1).map_or(words, |other| &others[other]);
+                (chunks * share / shares..chunks * (share + 1) / shares).for_each(|chunk| run(words, chunk));
+            });
         }
         failure.into_inner()
     }
@@ -189,11 +190,11 @@ impl Device for CpuDevice {
         let printing = std::mem::take(&mut self.printing);
         let printer = Printer { prints: &printing, sites: &launch.sites };
         words.push((&raw const printer).expose_provenance() as u64);
-        let helpers =
-            self.words_of_helpers(kernel, &compiled, &words).map_err(|error| Stop::Device(error.to_string()))?;
+        let others =
+            self.words_of_copies(kernel, &compiled, &words).map_err(|error| Stop::Device(error.to_string()))?;
         let totals: Vec<AtomicU64> =
             (0..schedule.chunks * kernel.reductions.len()).map(|_| AtomicU64::new(0)).collect();
-        let failure = self.run_chunks(&compiled, schedule, &words, &helpers, &totals);
+        let failure = self.run_chunks(&compiled, schedule, &words, &others, &totals);
         self.printing = printing;
         self.merge_copies(launch, &compiled, homes);
         self.store_totals(kernel, &totals);
@@ -236,7 +237,7 @@ impl Device for CpuDevice {
         let (source, mut target) = (vec![1u8; bytes as usize], vec![2u8; bytes as usize]);
         let pairs: Vec<_> = source.chunks(CHUNK_BYTES).zip(target.chunks_mut(CHUNK_BYTES)).map(Mutex::new).collect();
         let began = Instant::now();
-        self.program.pool.run(pairs.len(), &|_, chunk| {
+        self.program.pool.run(pairs.len(), &|chunk| {
             if let Ok((from, to)) = pairs[chunk].lock().as_deref_mut() {
                 to.copy_from_slice(from);
             }

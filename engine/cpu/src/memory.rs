@@ -57,7 +57,7 @@ impl<'a> Merge<'a> {
     /// Adds the copy to the field and zeroes it, on all threads.
     pub fn run(self, pool: &crate::pool::Pool) {
         const CHUNK_BYTES: usize = 32 << 10;
-        let chunk = |_, index: usize| {
+        let chunk = |index: usize| {
             let bytes = index * CHUNK_BYTES..self.bytes.min((index + 1) * CHUNK_BYTES);
             // SAFETY: both ranges are borrowed mutably for `'a` and aligned for `ty`, and the pool gives each chunk
             // to one thread. All bit patterns are valid numbers.
@@ -69,7 +69,7 @@ impl<'a> Merge<'a> {
                 }
             }
         };
-        if self.bytes <= CHUNK_BYTES { chunk(0, 0) } else { pool.run(self.bytes.div_ceil(CHUNK_BYTES), &chunk) }
+        if self.bytes <= CHUNK_BYTES { chunk(0) } else { pool.run(self.bytes.div_ceil(CHUNK_BYTES), &chunk) }
     }
 
     /// # Safety

@@ -19,8 +19,8 @@ const SPINS_BEFORE_YIELDING: u32 = 2000;
 const OPEN: u64 = 1 << 16;
 const NEXT_JOB: u64 = 1 << 17;
 
-/// Takes the number of the thread, where the caller is 0, and of a chunk.
-type Job<'a> = &'a (dyn Fn(usize, usize) + Sync);
+/// Takes the number of a chunk.
+type Job<'a> = &'a (dyn Fn(usize) + Sync);
 
 #[repr(align(128))]
 #[derive(Default)]
@@ -99,7 +99,7 @@ impl Shared {
                 if chunk >= end {
                     break;
                 }
-                job(number, chunk);
+                job(chunk);
             }
         }
     }

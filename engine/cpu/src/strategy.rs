@@ -14,14 +14,14 @@ pub const GROUP: usize = 4;
 const MAX_PRIVATE_BYTES: u64 = 96 << 20;
 /// Merging this many words of a private copy costs about as much as one atomic add.
 const WORDS_FOR_AN_ATOMIC: f64 = 24.0;
-/// In vector instructions: the longest body that runs two vectors of lanes at once, without and with a loop in it.
+/// In vector instructions: the longest body that runs two vectors of lanes at once, without and with an open loop.
 const MAX_DOUBLED_SIZE: usize = 12;
 const MAX_DOUBLED_LOOP_SIZE: usize = 128;
 /// What an axis is taken to count when that is not a constant.
 const UNKNOWN_COUNT: i64 = 1 << 16;
 /// A loop of unknown length may be far longer than it is taken to be. Sharing out a short launch costs a
 /// microsecond, and leaving a long one to one thread costs all the other cores.
-const OPEN_LOOP_MARGIN: f64 = 16.0;
+const UNKNOWN_LOOP_MARGIN: f64 = 16.0;
 
 /// One form of the kernel's body.
 pub struct Version {
@@ -83,11 +83,11 @@ impl Strategy {
             (!is_tiled).then(|| Version { function: specialise(&kernel.function, &whole), groups })
         });
 
-        let has_open_loop = inner
+        let has_unknown_loop = inner
             .function
             .body
             .any(&mut |inst| matches!(inst, Inst::Loop(repeat) if repeat.count.and_then(Operand::integer).is_none()));
-        let cost = cost::instructions(&inner.function.body) * if has_open_loop { OPEN_LOOP_MARGIN } else { 1.0 };
+        let cost = cost::instructions(&inner.function.body) * if has_unknown_loop { UNKNOWN_LOOP_MARGIN } else { 1.0 };
         let iterations: f64 = counts.iter().map(|count| count.unwrap_or(UNKNOWN_COUNT).max(0) as f64).product();
         let is_small = counts.iter().all(Option::is_some) && schedule::chunk_count(iterations * cost) == 1;
         let is_threaded = threads > 1 && !is_small && lane_axis.is_some();
@@ -114,7 +114,8 @@ impl Strategy {
 struct Profile {
     streams: f64,
     gathers: f64,
-    has_loop: bool,
+    /// Whether a loop must wait for its own results to know if it goes on.
+    has_open_loop: bool,
     /// Of instructions that work on vectors, each counted once.
     size: usize,
 }
@@ -131,7 +132,7 @@ impl Profile {
             profile.size += usize::from(!inst.results().iter().all(|&reg| lanes.is_uniform(reg.into())));
             match inst {
                 _ if is_gather(inst) => profile.gathers += times,
-                Inst::Loop(_) => profile.has_loop = true,
+                Inst::Loop(repeat) => profile.has_open_loop |= !repeat.is_counted() || lanes.diverges(repeat),
                 _ if inst.access().is_some_and(|access| lanes.pattern(access) == Pattern::Stream) => {
                     profile.streams += times
                 }
@@ -153,9 +154,9 @@ fn choose_axis(function: &Function, counts: &[Option<i64>]) -> Option<usize> {
 fn choose_groups(function: &Function, axis: usize, interior: Interval) -> usize {
     let profile = Profile::of(function, axis);
     let length = interior.high - interior.low + 1;
-    // A second vector hides the latency of a loop, and halves the overhead of a short body. In other code it only
+    // A second vector hides the latency of an open loop, and halves the overhead of a short body. In other code it only
     // pushes values out of the registers.
-    let wants_two = profile.size <= if profile.has_loop { MAX_DOUBLED_LOOP_SIZE } else { MAX_DOUBLED_SIZE };
+    let wants_two = profile.size <= if profile.has_open_loop { MAX_DOUBLED_LOOP_SIZE } else { MAX_DOUBLED_SIZE };
     if wants_two && length >= 6 * GROUP as i64 { 2 } else { usize::from(length >= GROUP as i64) }
 }
 

@@ -58,7 +58,7 @@ on frame {
 #[test]
 fn scenes_compile_for_arm() {
     let cases = in_repository("tests/cases/core").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let cases = cases.map(|path| (std::fs::read_to_string(&path).unwrap(), path));
+    let cases = cases.filter(|path| path.is_file()).map(|path| (std::fs::read_to_string(&path).unwrap(), path));
     let gallery = vortica_scenes::gallery().into_iter().map(|scene| (scene.text.into(), scene.path.into()));
     for (text, path) in cases.chain(gallery) {
         println!("{}", path.display());

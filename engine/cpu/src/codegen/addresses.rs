@@ -3,12 +3,12 @@
 //! Running lanes are inside the field, by the IR's invariant. Idle lanes hold any index, so a gather points them at
 //! index 0, and lanes at a short stride are left where they fall, which is within the buffer's guard bytes.
 
-use cranelift_codegen::ir::{self, InstBuilder, types};
+use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, types};
 use vortica_ir::lanes::Class;
 use vortica_ir::{Access, BinaryOp, Component, Expr, Inst, Operand, Ty};
 
-use super::Emitter;
 use super::vectors::Vectors;
+use super::{Emitter, unchecked};
 use crate::abi::{GUARD_BYTES, MAX_LANES};
 
 /// An offset or step of an index up to this cannot make it wrap around, given `Field::MAX_AXIS`.
@@ -22,6 +22,8 @@ pub(super) struct Address {
     displacement: i64,
     lane_stride: i64,
     offsets: Vec<(Vectors, i64)>,
+    /// For reading there.
+    pub flags: MemFlagsData,
 }
 
 /// A register and a constant, as a load or store takes them.
@@ -80,6 +82,24 @@ impl Emitter<'_, '_, '_> {
         }
     }
 
+    /// Cranelift computes a value where it is first used, but leaves a load where it stands, so loads pile up in
+    /// registers. One that may move goes to its use too. That is safe if the kernel does not write the field, and if
+    /// the address follows the innermost loop's counter, as the load then cannot rise out of the loop and its checks.
+    fn read_flags(&self, access: &Access) -> MemFlagsData {
+        let follows_counter = |&index: &Operand| {
+            let Some(Operand::Reg(base)) = self.split_offset(index).0 else { return false };
+            let stepped = match self.definitions[base.index()] {
+                Some(&Expr::Binary(BinaryOp::Mul, counter, step)) if matches!(step.integer(), Some(1..=SMALL)) => {
+                    counter.reg()
+                }
+                _ => Some(base),
+            };
+            stepped.is_some() && stepped == self.counter
+        };
+        let may_move = !self.is_written[access.field.index()] && access.index.iter().any(follows_counter);
+        if may_move { unchecked().with_readonly().with_can_move() } else { unchecked() }
+    }
+
     pub(super) fn address(&mut self, access: &Access) -> Address {
         let addressing = &self.frame.kernel.fields[access.field.index()];
         let terms = access.index.iter().zip(&addressing.digits).map(|(&index, digit)| (index, digit.stride as i64));
@@ -94,6 +114,7 @@ impl Emitter<'_, '_, '_> {
             displacement: self.component(access).offset as i64,
             lane_stride: lane_stride.unwrap_or(0),
             offsets: Vec::new(),
+            flags: self.read_flags(access),
         };
         for (index, stride) in terms {
             let is_scalar = lane_stride.is_some() || self.lanes.is_uniform(index);

@@ -23,7 +23,11 @@ impl Emitter<'_, '_, '_> {
                 Inst::SetSlot(slot, value) => self.set_slot(*slot, *value),
                 Inst::If(branch) if self.lanes.is_uniform(branch.cond) => self.uniform_branch(branch),
                 Inst::If(branch) => self.divergent_branch(branch),
-                Inst::Loop(repeat) => self.repeat(repeat),
+                Inst::Loop(repeat) => {
+                    let outer = self.counter.replace(repeat.counter);
+                    self.repeat(repeat);
+                    self.counter = outer;
+                }
                 Inst::Forall(_) | Inst::Swap(..) | Inst::Advance | Inst::Launch(..) => unreachable!("the host's work"),
             }
             rest = later;

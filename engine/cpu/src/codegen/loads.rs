@@ -15,8 +15,8 @@ impl Emitter<'_, '_, '_> {
     }
 
     pub(super) fn read_lane(&mut self, ty: ir::Type, address: &Address, lane: usize) -> ir::Value {
-        let pointer = self.pointer(address, lane);
-        self.read(ty, pointer)
+        let (base, offset) = self.pointer(address, lane);
+        self.ins().load(ty, address.flags, base, offset)
     }
 
     /// Loads of neighbouring words of one element.

@@ -64,6 +64,10 @@ struct Emitter<'e, 'a, 'f> {
     values: Vec<Option<Lane>>,
     /// The lanes that are running, unless all are.
     mask: Option<Vectors>,
+    /// The counter of the innermost loop around the code being emitted, be that the loop over columns.
+    counter: Option<Reg>,
+    /// Of each field.
+    is_written: Vec<bool>,
     accumulators: Vec<Accumulator>,
 }
 
@@ -152,9 +156,18 @@ impl Frame<'_, '_> {
 
     /// Goes on in a new block if `cond` holds, and else jumps.
     fn proceed_if(&mut self, cond: ir::Value, otherwise: ir::Block, values: &[ir::Value]) {
-        let next = self.b.create_block();
-        self.b.ins().brif(cond, next, &[], otherwise, &block_args(values));
+        let next = self.branch_unless(cond, otherwise, values);
         self.b.switch_to_block(next);
+    }
+
+    /// Jumps unless `cond` holds, and gives the new block for when it does.
+    fn branch_unless(&mut self, cond: ir::Value, otherwise: ir::Block, values: &[ir::Value]) -> ir::Block {
+        let next = self.b.create_block();
+        // Cranelift visits a branch's second target first, and hoists nothing more out of a loop once it has visited
+        // a block outside. So the block that goes on must be the second.
+        let fails = self.b.ins().icmp_imm_u(IntCC::Equal, cond, 0);
+        self.b.ins().brif(fails, otherwise, &block_args(values), next, &[]);
+        next
     }
 
     /// Starts a loop whose variables begin as `values`; gives the block to jump back to, and the variables.
@@ -275,7 +288,13 @@ impl<'e, 'a, 'f> Emitter<'e, 'a, 'f> {
     fn new(frame: &'e mut Frame<'a, 'f>, version: &'a Version, is_interior: bool) -> Self {
         let (function, count) = (&version.function, version.function.types.len());
         let axis = frame.strategy.lane_axis.filter(|_| version.groups > 0).map(|axis| Reg(axis as u32));
+        let mut is_written = vec![false; frame.fields.len()];
+        function
+            .body
+            .walk(&mut |inst| inst.written().into_iter().for_each(|access| is_written[access.field.index()] = true));
         let mut emitter = Emitter {
+            counter: frame.strategy.lane_axis.map(|axis| Reg(axis as u32)),
+            is_written,
             frame,
             types: &function.types,
             groups: version.groups,

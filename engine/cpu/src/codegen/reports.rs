@@ -2,6 +2,7 @@
 
 use std::mem::offset_of;
 
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, Signature, StackSlotData, StackSlotKind, types};
 use vortica_ir::{Operand, SiteId, Slot, Ty};
 
@@ -11,27 +12,21 @@ use crate::abi::{MAX_LANES, Report, Words};
 impl Emitter<'_, '_, '_> {
     /// A failure ends the chunk at once, so no lane goes on with a bad index.
     pub(super) fn check(&mut self, holds: Operand, site: SiteId, values: &[Operand]) {
-        let (failure, after) = (self.frame.b.create_block(), self.frame.b.create_block());
-        let failed = (!self.lanes.is_uniform(holds)).then(|| {
-            let holds = self.vectors(holds);
-            let fails = self.invert(&holds);
+        let failure = self.frame.b.create_block();
+        let vectors = (!self.lanes.is_uniform(holds)).then(|| self.vectors(holds));
+        let failed = vectors.as_ref().map(|holds| {
+            let fails = self.invert(holds);
             self.running_in(fails)
         });
-        match &failed {
-            Some(failed) if self.mask.is_some() => {
+        let all_hold = match (&vectors, &failed) {
+            (Some(holds), _) if self.mask.is_none() => self.all(holds),
+            (_, Some(failed)) => {
                 let any_failed = self.any(failed);
-                self.ins().brif(any_failed, failure, &[], after, &[])
+                self.ins().icmp_imm_u(IntCC::Equal, any_failed, 0)
             }
-            Some(_) => {
-                let holds = self.vectors(holds);
-                let all_hold = self.all(&holds);
-                self.ins().brif(all_hold, after, &[], failure, &[])
-            }
-            None => {
-                let holds = self.scalar(holds);
-                self.ins().brif(holds, after, &[], failure, &[])
-            }
+            _ => self.scalar(holds),
         };
+        let after = self.frame.branch_unless(all_hold, failure, &[]);
         self.frame.b.set_cold_block(failure);
         self.frame.enter(failure);
         let lanes = match failed.or(self.mask.clone()) {

@@ -99,7 +99,7 @@ impl Facts {
             (FloorMod, Some(size)) if size > 0 && floor_div(left.low, size) == floor_div(left.high, size) => {
                 self.binary(Sub, a, self.integer(a, floor_div(left.low, size)? * size))
             }
-            (FloorDiv | FloorMod, _) if self.expand_division => self.expand_division(op, a, b),
+            (FloorDiv | FloorMod, _) if self.is_for_codegen => self.expand_division(op, a, b),
             (Add | Sub | Mul, _) => return self.move_offset_out(op, a, b),
             (Eq, Some(_)) => match self.definition(a)? {
                 &Expr::Select(cond, first @ Operand::Const(_), second @ Operand::Const(_)) => {

@@ -9,7 +9,8 @@ use crate::{BinaryOp, Builder, Const, Expr, Inst, Operand, Reg, Ty, UnaryOp};
 #[derive(Default)]
 pub(super) struct Facts {
     pub out: Builder,
-    pub expand_division: bool,
+    /// Whether this is the last rebuild, after which no pass needs to recognise a division or a loop's counter.
+    pub is_for_codegen: bool,
     definitions: Vec<Option<Expr>>,
     intervals: Vec<Interval>,
     computed: FxHashMap<Expr, Reg>,

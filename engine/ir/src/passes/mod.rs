@@ -36,8 +36,8 @@ pub fn specialise(function: &Function, known: &[Interval]) -> Function {
     tidy(function, known, true)
 }
 
-pub(crate) fn tidy(function: &Function, known: &[Interval], expand_division: bool) -> Function {
-    let mut function = simplify::simplify(function, known, expand_division);
+pub(crate) fn tidy(function: &Function, known: &[Interval], is_for_codegen: bool) -> Function {
+    let mut function = simplify::simplify(function, known, is_for_codegen);
     dead_code::remove(&mut function);
     function
 }

@@ -6,26 +6,31 @@ use rustc_hash::FxHashMap;
 use super::Interval;
 use super::facts::Facts;
 use crate::{
-    Access, Axis, Block, Carried, Expr, FieldId, Forall, Function, If, Index, Input, Inst, Loop, Operand, Reduction,
-    Reg, Ty,
+    Access, Axis, BinaryOp, Block, Carried, Expr, FieldId, Forall, Function, If, Index, Input, Inst, Loop, Operand,
+    Reduction, Reg, Ty,
 };
 
 const MAX_UNROLLED_PASSES: i64 = 32;
 /// In instructions, before they are simplified.
 const MAX_UNROLLED_SIZE: u64 = 8192;
+/// A memory access is many instructions on a device, and a software GPU takes minutes to compile thousands.
+const ACCESS_SIZE: u64 = 16;
+/// A long loop with a body up to this size does several passes at a time, to spend less on counting them.
+const MAX_TIGHT_SIZE: usize = 40;
+const GROUPED_PASSES: i64 = 4;
 const MAX_FLATTENED_SIZE: usize = 12;
 /// For each component of a field; more would make looking one up slow.
 const MAX_REMEMBERED_LOADS: usize = 128;
 
 /// `known` bounds the first parameters.
-pub(super) fn simplify(function: &Function, known: &[Interval], expand_division: bool) -> Function {
+pub(super) fn simplify(function: &Function, known: &[Interval], is_for_codegen: bool) -> Function {
     let mut simplifier = Simplifier {
         types: &function.types,
         renamed: vec![Operand::FALSE; function.types.len()],
         facts: Facts::default(),
         memory: Memory::default(),
     };
-    simplifier.facts.expand_division = expand_division;
+    simplifier.facts.is_for_codegen = is_for_codegen;
     for param in 0..function.params {
         simplifier.rename(Reg(param), known.get(param as usize).copied());
     }
@@ -200,45 +205,54 @@ impl Simplifier<'_> {
     fn repeat(&mut self, repeat: &Loop) {
         let count = repeat.count.map(|count| self.get(count));
         let mut values: Vec<_> = repeat.carried.iter().map(|carried| self.get(carried.init)).collect();
-        match count.and_then(Operand::integer) {
-            Some(passes) if repeat.is_counted() && (passes <= 1 || unrolled_size(repeat, passes).is_some()) => {
-                for pass in 0..passes {
-                    self.renamed[repeat.counter.index()] = (pass as i32).into();
-                    self.alias(repeat.carried.iter().map(|carried| carried.param), &values);
-                    values = self.inline(&repeat.body);
-                }
+        match count.and_then(Operand::integer).filter(|_| repeat.is_counted()) {
+            Some(passes) if passes <= 1 || unrolled_size(repeat, passes).is_some() => {
+                self.unroll(repeat, 0.into(), passes, &mut values);
             }
-            _ => self.keep_loop(repeat, count, &mut values),
+            Some(passes) if self.facts.is_for_codegen && passes > MAX_UNROLLED_PASSES && is_tight(repeat) => {
+                let (groups, rest) = (passes / GROUPED_PASSES, passes % GROUPED_PASSES);
+                self.keep_loop(repeat, Some((groups as i32).into()), GROUPED_PASSES, &mut values);
+                self.unroll(repeat, ((passes - rest) as i32).into(), rest, &mut values);
+            }
+            _ => self.keep_loop(repeat, count, 1, &mut values),
         }
         self.alias(repeat.carried.iter().map(|carried| carried.result), &values);
     }
 
-    /// Takes the carried variables' first `values`, and leaves their last.
-    fn keep_loop(&mut self, repeat: &Loop, count: Option<Operand>, values: &mut [Operand]) {
+    /// Inlines some passes. Takes the carried variables' `values` before them, and leaves those after.
+    fn unroll(&mut self, repeat: &Loop, first: Operand, passes: i64, values: &mut Vec<Operand>) {
+        for pass in 0..passes {
+            self.renamed[repeat.counter.index()] = self.facts.binary(BinaryOp::Add, first, (pass as i32).into());
+            self.alias(repeat.carried.iter().map(|carried| carried.param), values);
+            *values = self.inline(&repeat.body);
+        }
+    }
+
+    /// A loop of `count` passes, each of which does `grouped` of the old ones. It treats `values` as `unroll` does.
+    fn keep_loop(&mut self, repeat: &Loop, count: Option<Operand>, grouped: i64, values: &mut [Operand]) {
         self.memory.clobber_all(&repeat.header);
         self.memory.clobber_all(&repeat.body);
         let (mark, memory) = (self.facts.mark(), self.memory.clone());
         let most = count.map(|count| self.facts.interval(count).high.max(1));
         let counter = self.rename(repeat.counter, most.map(|most| Interval::new(0, most - 1)));
-        let mut carried = Vec::new();
-        let mut nexts = Vec::new();
-        for ((old, &next), value) in repeat.carried.iter().zip(&repeat.body.yields).zip(values) {
-            if next == old.param.into() || (next == *value && next.constant().is_some()) {
-                self.renamed[old.param.index()] = *value;
-            } else {
-                let result = self.facts.reg(self.types[old.result.index()], None);
-                carried.push(Carried { init: *value, param: self.rename(old.param, None), result });
-                nexts.push(next);
-                *value = result.into();
+        let (mut carried, mut changing, mut during) = (Vec::new(), Vec::new(), values.to_vec());
+        for (k, (old, &next)) in repeat.carried.iter().zip(&repeat.body.yields).enumerate() {
+            if next != old.param.into() && (next != values[k] || next.constant().is_none()) {
+                let [param, result] = [(); 2].map(|()| self.facts.reg(self.types[old.param.index()], None));
+                carried.push(Carried { init: values[k], param, result });
+                changing.push(k);
+                (during[k], values[k]) = (param.into(), result.into());
             }
         }
+        self.alias(repeat.carried.iter().map(|carried| carried.param), &during);
         self.facts.out.open();
         let cond = self.inline(&repeat.header);
         self.facts.assume(cond[0], true);
         let header = self.facts.out.close(cond);
         self.facts.out.open();
-        self.inline(&repeat.body);
-        let body = self.facts.out.close(self.get_all(&nexts));
+        let first = self.facts.binary(BinaryOp::Mul, counter.into(), (grouped as i32).into());
+        self.unroll(repeat, first, grouped, &mut during);
+        let body = self.facts.out.close(changing.into_iter().map(|k| during[k]).collect());
         self.facts.forget_since(mark);
         self.memory = memory;
         self.facts.out.push(Inst::Loop(Box::new(Loop { counter, count, carried, header, body })));
@@ -266,10 +280,15 @@ fn unrolled_size(repeat: &Loop, passes: i64) -> Option<u64> {
             Inst::Loop(inner) if inner.is_counted() => unrolled_size(inner, inner.count?.integer()?),
             Inst::Loop(_) | Inst::Forall(_) | Inst::Swap(..) | Inst::Advance => None,
             Inst::Let(_, Expr::Pick(_, options)) => Some(1 + options.len() as u64 / 8),
+            _ if inst.access().is_some() => Some(ACCESS_SIZE),
             _ => inst.blocks().map(size).chain([Some(1)]).sum(),
         });
         sizes.sum()
     }
     (passes <= MAX_UNROLLED_PASSES).then_some(())?;
     Some(size(&repeat.body)?.max(1) * passes.max(0) as u64).filter(|&size| size <= MAX_UNROLLED_SIZE)
+}
+
+fn is_tight(repeat: &Loop) -> bool {
+    repeat.body.insts.len() <= MAX_TIGHT_SIZE && repeat.body.insts.iter().all(|inst| inst.blocks().next().is_none())
 }
