@@ -228,9 +228,11 @@ impl<'a> Lowerer<'a> {
         self.when_live(call, |this| {
             let first_local = this.body.locals.len();
             this.body.frames.push(Frame { name, is_fn: !decl.is_kernel, returns, first_local, ..frame });
+            // A `return` under a constant `if` that is not taken leaves its type here, for the caller alone.
+            let callers_result = this.body.flow.result.take();
             let result = this.scoped(|this| this.function_body(decl, values));
             this.body.frames.pop();
-            this.body.flow = Flow::running(this.body.flow.draws);
+            this.body.flow = Flow { result: callers_result, ..Flow::running(this.body.flow.draws) };
             result
         })
     }
