@@ -42,7 +42,7 @@ pub enum Scatter {
     Atomic,
     /// One thread runs the launch, or the field has no scatter.
     Alone,
-    /// Each further thread adds into a zeroed copy of its own, of scalars of this type, which is merged afterwards.
+    /// Each further share of the launch adds into its own zeroed copy, of scalars of this type, merged afterwards.
     Private(Ty),
 }
 

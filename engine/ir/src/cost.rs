@@ -1,6 +1,6 @@
 //! Rough estimates of the work in a block, for decisions that need only its order of magnitude.
 
-use crate::{Block, Inst, Loop, Operand};
+use crate::{Block, Inst, Loop, Operand, ReductionId};
 
 /// What a loop is taken to run when its count is not a constant.
 const UNKNOWN_PASSES: f64 = 16.0;
@@ -23,4 +23,13 @@ pub fn instructions(block: &Block) -> f64 {
     let mut total = 1.0;
     weigh(block, 1.0, &mut |_, times| total += times);
     total
+}
+
+/// Whether one run of the block gives a reduction so many terms that a plain `f32` sum of them could drift.
+pub fn reduces_many_terms(block: &Block, reduction: ReductionId) -> bool {
+    let mut terms = 0.0;
+    weigh(block, 1.0, &mut |inst, times| {
+        terms += if matches!(inst, Inst::Reduce(id, _) if *id == reduction) { times } else { 0.0 };
+    });
+    terms > 2.0
 }

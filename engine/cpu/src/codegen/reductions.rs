@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, types};
 use cranelift_frontend::Variable;
-use vortica_ir::{Block, Inst, Operand, Ty, UnaryOp};
+use vortica_ir::{Block, Operand, ReductionId, Ty, UnaryOp, cost};
 
 use super::vectors::{Vectors, vector_type};
 use super::{Emitter, Frame, scalar_type};
@@ -45,18 +45,16 @@ impl Emitter<'_, '_, '_> {
     pub(super) fn begin_accumulators(&mut self, body: &Block) {
         for (k, reduction) in (0..).zip(&self.frame.kernel.reductions) {
             // An iteration that adds many terms could round too often before its run ends, so it sums in 64 bits.
-            let mut terms = 0.0;
-            vortica_ir::cost::weigh(body, 1.0, &mut |inst, times| {
-                terms += if matches!(inst, Inst::Reduce(id, _) if id.0 == k) { times } else { 0.0 };
-            });
-            let ty = if terms > 2.0 { reduction.op.accumulator(reduction.ty) } else { reduction.ty };
+            let is_long = cost::reduces_many_terms(body, ReductionId(k));
+            let ty = if is_long { reduction.op.accumulator(reduction.ty) } else { reduction.ty };
             let identities = self.parts(reduction.op.identity(ty).into());
             let parts = identities.into_iter().map(|identity| self.frame.variable(identity)).collect();
             self.accumulators.push(Accumulator { ty, parts });
         }
     }
 
-    fn parts(&mut self, value: Operand) -> Vectors {
+    /// The value's vectors, or in scalar code the value itself.
+    pub(super) fn parts(&mut self, value: Operand) -> Vectors {
         if self.groups == 0 { Vectors::from_elem(self.scalar(value), 1) } else { self.vectors(value) }
     }
 

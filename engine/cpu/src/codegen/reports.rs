@@ -36,8 +36,7 @@ impl Emitter<'_, '_, '_> {
         let report = self.frame.report;
         self.ins().store(unchecked(), lanes, report, offset_of!(Report, failed_lanes) as i32);
         for (k, &value) in values.iter().enumerate() {
-            let parts = if self.groups == 0 { vec![self.scalar(value)] } else { self.vectors(value).to_vec() };
-            for (group, part) in parts.into_iter().enumerate() {
+            for (group, part) in self.parts(value).into_iter().enumerate() {
                 self.ins().store(
                     unchecked(),
                     part,

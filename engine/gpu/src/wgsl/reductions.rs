@@ -2,7 +2,7 @@
 //! dispatch. There is no atomic in that, so the order of a sum is the same on every run.
 
 use vortica_ir::plan::KernelReduction;
-use vortica_ir::{Inst, Operand, ReduceOp, Ty, cost};
+use vortica_ir::{Operand, ReduceOp, ReductionId, Ty, cost};
 
 use super::expressions::{binary, from_words, literal, to_words};
 use super::{Writer, emit};
@@ -34,11 +34,9 @@ impl<'a> Writer<'a> {
 
     /// Whether one thread may add so many terms that a plain `f32` sum would drift.
     fn is_long_sum(&self, index: usize) -> bool {
-        let (reduction, mut terms) = (self.interface.kernel.reductions[index], 0.0);
-        cost::weigh(&self.function.body, 1.0, &mut |inst, times| {
-            terms += if matches!(inst, Inst::Reduce(id, _) if id.0 as usize == index) { times } else { 0.0 };
-        });
-        reduction.op.accumulator(reduction.ty) != reduction.ty && (terms > 2.0 || self.interface.is_blind())
+        let reduction = self.interface.kernel.reductions[index];
+        let has_many_terms = cost::reduces_many_terms(&self.function.body, ReductionId(index as u32));
+        reduction.op.accumulator(reduction.ty) != reduction.ty && (has_many_terms || self.interface.is_blind())
     }
 
     pub(super) fn begin_accumulators(&mut self) {
