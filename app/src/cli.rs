@@ -60,7 +60,7 @@ pub struct Run {
     /// How many frames to run
     #[arg(long, default_value_t = 60)]
     pub frames: u32,
-    /// Write a field to an .npy file after the last frame; repeatable
+    /// Write a field after the last frame, to .npy, .csv, .vti, .vtp, .mtx or .tns; repeatable
     #[arg(long, value_name = "FIELD=FILE", value_parser = assignment)]
     pub save: Vec<(String, String)>,
 }
@@ -131,6 +131,9 @@ pub struct Common {
     /// Replace a const or param; repeatable
     #[arg(long, global = true, value_name = "NAME=VALUE", value_parser = assignment)]
     set: Vec<(String, String)>,
+    /// Fill a field from a file: in place of its `from`, or else after `on start`; repeatable
+    #[arg(long, global = true, value_name = "FIELD=FILE", value_parser = assignment)]
+    load: Vec<(String, String)>,
     /// Of the random numbers
     #[arg(long, global = true, default_value_t = 0)]
     seed: u64,
@@ -144,7 +147,8 @@ pub struct Common {
 
 impl Common {
     pub fn options(&self) -> Options {
-        Options { overrides: self.set.clone(), loop_budget: self.loop_budget }
+        let loads = self.load.iter().map(|(field, path)| (field.clone(), path.into())).collect();
+        Options { overrides: self.set.clone(), loop_budget: self.loop_budget, loads, listed: None }
     }
 
     pub fn engine_options(&self) -> EngineOptions {

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use crate::scene_source::SceneSource;
+use vortica_runtime::Options;
 use vortica_runtime::{Engine, Stage};
 
 use super::{compile, report, say, wrong_call};
@@ -29,7 +31,8 @@ pub fn emit(emit: Emit, common: &Common) -> anyhow::Result<()> {
         (StageName::Clif, ..) => Stage::Clif,
         (StageName::Plan, ..) => Stage::Plan,
     };
-    let listing =
-        Engine::new(common.engine_options()).listing(&compile(&emit.scene, common)?, &stage, emit.kernel.as_deref())?;
+    let scene =
+        SceneSource::find(&emit.scene)?.compile(&Options { listed: emit.kernel.clone(), ..common.options() })?;
+    let listing = Engine::new(common.engine_options()).listing(&scene, &stage, emit.kernel.as_deref())?;
     Ok(say(listing.trim_end())?)
 }

@@ -26,6 +26,8 @@ pub(crate) struct Compiled {
     pub scatters: Vec<Scatter>,
     pub cost: f64,
     pub is_threaded: bool,
+    /// Whether iterations run one at a time.
+    pub is_scalar: bool,
 }
 
 /// The code of each launch of one plan.
@@ -96,8 +98,8 @@ impl Cpu {
         let strategy = Strategy::choose(kernel, self.threads());
         let code = Code::compile(self.isa.clone(), generate(kernel, &strategy, &*self.isa))
             .map_err(|error| format!("{error:?}"))?;
-        let Strategy { lane_axis, scatters, cost, is_threaded, .. } = strategy;
-        Ok(Arc::new(Compiled { code, lane_axis, scatters, cost, is_threaded }))
+        let Strategy { lane_axis, scatters, cost, is_threaded, inner, .. } = strategy;
+        Ok(Arc::new(Compiled { code, lane_axis, scatters, cost, is_threaded, is_scalar: inner.lanes() == 1 }))
     }
 
     pub fn listing(&self, kernel: &Kernel, listing: Listing) -> Result<String, String> {

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use smallvec::{SmallVec, smallvec};
+use vortica_ir::device::with_headroom;
 use vortica_ir::device::{Device, Prints, Stop};
 use vortica_ir::layout::Layout;
 use vortica_ir::plan::{Kernel, Launch, Source};
@@ -67,7 +68,8 @@ impl CpuDevice {
         }
         for field in &launch.fields {
             let placement = &self.layout[homes[field.index()]];
-            words.push(self.buffers[placement.buffer].address() + placement.offset);
+            // A team's own field is in no buffer, and its word is not read.
+            words.push(self.buffers.get_mut(placement.buffer).map_or(0, Buffer::address) + placement.offset);
         }
         words.push(self.slots.as_mut_ptr().expose_provenance() as u64);
         words
@@ -176,7 +178,7 @@ fn schedule(compiled: &Compiled, counts: &[u64]) -> Result<Option<Schedule>, Sto
     if rows >= 1 << 60 {
         return Err(Stop::Device("a `forall` has more than 2^60 iterations".into()));
     }
-    Ok(Some(Schedule::new(rows, columns, compiled.cost)))
+    Ok(Some(Schedule::new(rows, columns, compiled.cost, compiled.is_scalar)))
 }
 
 impl Device for CpuDevice {
@@ -203,6 +205,14 @@ impl Device for CpuDevice {
             None if self.is_cancelled.load(Relaxed) => Err(Stop::Cancelled),
             None => Ok(()),
         }
+    }
+
+    fn reserve(&mut self, buffer: usize, bytes: u64) -> Result<(), Stop> {
+        if (self.buffers[buffer].bytes().len() as u64) < bytes {
+            let failed = |error| Stop::Device(format!("cannot get {bytes} bytes of memory: {error}"));
+            self.buffers[buffer] = Buffer::new(with_headroom(bytes) as usize).map_err(failed)?;
+        }
+        Ok(())
     }
 
     fn fetch(&mut self, slot: Slot) -> Result<u64, Stop> {

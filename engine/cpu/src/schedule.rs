@@ -33,7 +33,7 @@ pub struct Chunk {
 
 impl Schedule {
     /// For at least one row and column, with iterations of `cost` instructions.
-    pub fn new(rows: u64, columns: u32, cost: f64) -> Schedule {
+    pub fn new(rows: u64, columns: u32, cost: f64, is_scalar: bool) -> Schedule {
         let columns = u64::from(columns);
         let wanted = chunk_count(rows as f64 * columns as f64 * cost);
         if wanted == 1 {
@@ -48,7 +48,13 @@ impl Schedule {
         }
         let rows_a_chunk = rows.div_ceil(wanted);
         // Long iterations are worth sharing out even a vector at a time.
-        let step = if cost * COLUMN_STEP as f64 > MAX_CHUNK_COST { 4 } else { COLUMN_STEP };
+        let step = if is_scalar {
+            1
+        } else if cost * COLUMN_STEP as f64 > MAX_CHUNK_COST {
+            4
+        } else {
+            COLUMN_STEP
+        };
         let columns_a_chunk = columns.div_ceil((wanted / rows).max(1)).next_multiple_of(step);
         let chunks_a_row = columns.div_ceil(columns_a_chunk);
         let chunks = (rows.div_ceil(rows_a_chunk) * chunks_a_row) as usize;

@@ -1,5 +1,6 @@
 //! Chooses how a kernel runs: which axis goes in lanes and how many, where its interior is, and how it scatters.
 
+use vortica_ir::Field;
 use vortica_ir::lanes::{Lanes, Pattern};
 use vortica_ir::ownership::Ownership;
 use vortica_ir::passes::{Interval, interior, specialise};
@@ -17,6 +18,7 @@ const WORDS_FOR_AN_ATOMIC: f64 = 24.0;
 /// In vector instructions: the longest body that runs two vectors of lanes at once, without and with an open loop.
 const MAX_DOUBLED_SIZE: usize = 12;
 const MAX_DOUBLED_LOOP_SIZE: usize = 128;
+const MAX_TILE_WIDTH: i64 = 32;
 /// What an axis is taken to count when that is not a constant.
 const UNKNOWN_COUNT: i64 = 1 << 16;
 /// A loop of unknown length may be far longer than it is taken to be. Sharing out a short launch costs a
@@ -28,11 +30,13 @@ pub struct Version {
     pub function: Function,
     /// Vectors of lanes that run at once; 0 for scalar code.
     pub groups: usize,
+    /// Then iterations run one at a time, and the lanes are for the loops inside them.
+    pub is_team: bool,
 }
 
 impl Version {
     pub fn lanes(&self) -> usize {
-        (self.groups * GROUP).max(1)
+        if self.is_team { 1 } else { (self.groups * GROUP).max(1) }
     }
 }
 
@@ -67,20 +71,28 @@ impl Strategy {
     pub fn choose(kernel: &Kernel, threads: usize) -> Strategy {
         let counts = kernel.constant_counts();
         let whole = kernel.axis_intervals();
-        let mut interior = interior(&kernel.function, &counts);
+        let is_team = kernel.has_teams();
+        // Rows as short as a tile's have no room for a border and an interior.
+        let is_short =
+            |count: &Option<i64>| count.is_some_and(|count| count <= MAX_TILE_WIDTH && count % GROUP as i64 == 0);
+        let mut interior = if is_team || counts.last().is_some_and(is_short) {
+            whole.clone()
+        } else {
+            interior(&kernel.function, &counts)
+        };
         let function = specialise(&kernel.function, &interior);
-        let lane_axis = choose_axis(&function, &counts);
-        let inner =
-            Version { groups: lane_axis.map_or(0, |axis| choose_groups(&function, axis, interior[axis])), function };
-
-        let border = lane_axis.and_then(|axis| {
+        let lane_axis = if is_team { counts.len().checked_sub(1) } else { choose_axis(&function, &counts) };
+        let groups =
+            lane_axis.map_or(0, |axis| if is_team { 1 } else { choose_groups(&function, axis, interior[axis]) });
+        let inner = Version { function, groups, is_team };
+        let border = lane_axis.filter(|_| !is_team).and_then(|axis| {
             let is_tiled = interior == whole && counts[axis].is_some_and(|count| count % inner.lanes() as i64 == 0);
             // Masked gathers and scatters are long code, and no faster than scalar ones.
             let groups = usize::from(inner.groups > 0 && Profile::of(&inner.function, axis).gathers == 0.0);
             if groups > 0 {
                 interior[axis].low = (interior[axis].low as u64).next_multiple_of(GROUP as u64) as i64;
             }
-            (!is_tiled).then(|| Version { function: specialise(&kernel.function, &whole), groups })
+            (!is_tiled).then(|| Version { function: specialise(&kernel.function, &whole), groups, is_team })
         });
 
         let has_unknown_loop = inner
@@ -94,8 +106,9 @@ impl Strategy {
         let fields = || (0..kernel.fields.len() as u32).map(FieldId);
         let scatter =
             |field| if is_threaded { choose_scatter(kernel, field, iterations, threads) } else { Scatter::Alone };
-        let blends = fields()
-            .map(|field| lane_axis.is_some_and(|axis| can_blend(kernel, &inner.function, field, axis, interior[axis])));
+        let blends = fields().map(|field| {
+            lane_axis.is_some_and(|axis| !is_team && can_blend(kernel, &inner.function, field, axis, interior[axis]))
+        });
         Strategy {
             lane_axis,
             blends: blends.collect(),
@@ -189,7 +202,8 @@ fn can_blend(kernel: &Kernel, function: &Function, field: FieldId, lane_axis: us
     };
     let axes: Vec<Axis> = (0..).zip(kernel.constant_counts()).map(axis).collect();
     let digits = &kernel.fields[field.index()].digits;
-    let mut is_inside = digits.last().is_some_and(|digit| interior.high < digit.count.into());
+    let mut is_inside =
+        digits.last().is_some_and(|digit| interior.high < digit.count.into() && digit.count < Field::MAX_AXIS);
     function.body.walk(&mut |inst| {
         let written = inst.written().filter(|access| access.field == field);
         is_inside &= written.is_none_or(|access| access.index.last() == Some(&Operand::Reg(Reg(lane_axis as u32))));

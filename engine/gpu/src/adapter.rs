@@ -92,6 +92,7 @@ impl Gpu {
             has_subgroups: features.contains(Features::SUBGROUP),
             may_cut_loops: self.is_software(),
             max_storage_buffers: limits.max_storage_buffers_per_shader_stage,
+            max_team_bytes: limits.max_compute_workgroup_storage_size,
         }
     }
 

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
+use vortica_ir::device::with_headroom;
 use vortica_ir::device::{Device, Prints, Stop};
 use vortica_ir::layout::Layout;
 use vortica_ir::plan::Launch;
@@ -234,6 +235,20 @@ impl Device for GpuDevice {
         let Some(finish) = &compiled.finish else { return Ok(()) };
         let offset = self.push_uniforms(launch, args, homes, [0, groups]);
         self.dispatch(finish, &bind_group, offset, 1)
+    }
+
+    fn reserve(&mut self, buffer: usize, bytes: u64) -> Result<(), Stop> {
+        let (gpu, most) = (&self.code.program.gpu, self.code.program.gpu.max_buffer_bytes());
+        if bytes > most {
+            return Err(Stop::Device(format!(
+                "a sparse tensor needs a buffer of {bytes} bytes, and this adapter allows {most}; use `--backend cpu`"
+            )));
+        }
+        if self.buffers[buffer].size() < bytes {
+            self.buffers[buffer] = gpu.buffer(with_headroom(bytes).min(most), STORAGE)?;
+            self.code.bind_groups.retain(|(_, buffers), _| !buffers.contains(&buffer));
+        }
+        Ok(())
     }
 
     fn fetch(&mut self, slot: Slot) -> Result<u64, Stop> {

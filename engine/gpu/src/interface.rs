@@ -34,6 +34,7 @@ pub struct Abilities {
     /// Debian 12's lavapipe ends an invocation's loops after 65,535 passes in all.
     pub may_cut_loops: bool,
     pub max_storage_buffers: u32,
+    pub max_team_bytes: u32,
 }
 
 impl Abilities {
@@ -45,6 +46,7 @@ impl Abilities {
         has_subgroups: true,
         may_cut_loops: false,
         max_storage_buffers: u32::MAX,
+        max_team_bytes: 32 << 10,
     };
 }
 
@@ -74,14 +76,13 @@ pub struct Interface {
     /// For each field, the binding of its 4-byte scalars and that of its 8-byte ones, where it uses any.
     pub field_bindings: Vec<[Option<usize>; 2]>,
     pub workgroup_size: u32,
-    /// How many iterations a thread takes, where it takes more than one.
-    iterations_a_thread: u32,
+    iterations_a_group: u32,
 }
 
 /// Whether swaps can move each field to another buffer.
 pub fn roaming_fields(plan: &Plan, layout: &Layout) -> Vec<bool> {
     let mut swapped = Vec::new();
-    for host in plan.entries.iter().flatten() {
+    for host in &plan.entries {
         host.body.walk(&mut |inst| {
             if let Inst::Swap(a, b, _) = inst {
                 swapped.extend([*a, *b]);
@@ -102,26 +103,39 @@ fn nesting(block: &Block) -> usize {
     block.insts.iter().flat_map(Inst::blocks).map(|inner| 1 + nesting(inner)).max().unwrap_or(0)
 }
 
+fn workgroup_size(kernel: &Kernel) -> u32 {
+    let mut widest_team_loop = None;
+    kernel.function.body.walk(&mut |inst| {
+        if let Inst::Forall(inner) = inst {
+            widest_team_loop = widest_team_loop.max(Some(cost::iterations(inner) as u32));
+        }
+    });
+    let iterations =
+        kernel.constant_counts().into_iter().map(|count| count.map(|count| count as f64)).product::<Option<f64>>();
+    match widest_team_loop {
+        Some(width) => width.clamp(32, 256).next_power_of_two(),
+        None if kernel.counts.is_empty() => 1,
+        // Small groups spread a small launch over more of a card.
+        None if iterations.is_some_and(|count| count < 65536.0) => 64,
+        None => 256,
+    }
+}
+
 impl Interface {
     pub fn new(launch: &Launch, layout: &Layout, roams: &[bool], abilities: Abilities) -> Result<Interface, GpuError> {
         let kernel = &launch.kernel;
-        let iterations =
-            kernel.constant_counts().into_iter().map(|count| count.map(|count| count as f64)).product::<Option<f64>>();
         let reducing_share = (REDUCING_THREAD_COST / cost::instructions(&kernel.function.body)).clamp(1.0, 64.0) as u32;
         let mut interface = Interface {
             kernel: kernel.clone(),
             abilities,
             bindings: Vec::new(),
             field_bindings: Vec::new(),
-            // Small groups spread a small launch over more of a card.
-            workgroup_size: if kernel.counts.is_empty() {
-                1
-            } else if iterations.is_some_and(|count| count < 65536.0) {
-                64
-            } else {
-                256
+            workgroup_size: workgroup_size(kernel),
+            iterations_a_group: match kernel.reductions.is_empty() {
+                _ if kernel.has_teams() => 1,
+                true => workgroup_size(kernel),
+                false => workgroup_size(kernel) * reducing_share,
             },
-            iterations_a_thread: if kernel.reductions.is_empty() { 1 } else { reducing_share },
         };
         for (field, &id) in launch.fields.iter().enumerate() {
             let shares_buffer = |other: usize| {
@@ -130,7 +144,7 @@ impl Interface {
                     || (!roams[id.index()] && !roams[other_id.index()] && layout[other_id].buffer == layout[id].buffer)
             };
             let bindings = interface.views(field).map(|view| {
-                let view = view?;
+                let view = view.filter(|_| !kernel.in_team[field])?;
                 let known =
                     interface.bindings.iter().position(|binding| binding.view == view && shares_buffer(binding.field));
                 known.or_else(|| {
@@ -178,7 +192,11 @@ impl Interface {
     /// What the launch needs that the adapter does not have.
     fn lack(&self) -> Option<String> {
         let (abilities, storage_buffers) = (self.abilities, self.bindings.len() as u32 + FIXED_BINDINGS - 1);
-        Some(if self.uses_f64() && !abilities.has_f64 {
+        let in_team = self.kernel.fields.iter().zip(&self.kernel.in_team).filter(|(_, is_own)| **is_own);
+        let team_bytes: u64 = in_team.map(|(addressing, _)| addressing.extent()).sum();
+        Some(if team_bytes > abilities.max_team_bytes.into() {
+            format!("needs {team_bytes} bytes of workgroup memory, and this adapter has {}", abilities.max_team_bytes)
+        } else if self.uses_f64() && !abilities.has_f64 {
             "needs f64, which this adapter lacks".into()
         } else if self.bindings.iter().any(|binding| binding.view == View::AtomicDoubles) && !abilities.has_wide_atomics
         {
@@ -225,7 +243,7 @@ impl Interface {
             Source::Slot(_) => unreachable!("not blind"),
         };
         let iterations = self.kernel.counts.iter().map(count).fold(1, u64::saturating_mul);
-        let groups = iterations.div_ceil((self.workgroup_size * self.iterations_a_thread).into()) as u32;
+        let groups = iterations.div_ceil(self.iterations_a_group.into()) as u32;
         (iterations <= MAX_ITERATIONS)
             .then(|| (if self.has_shares() { groups.min(MAX_PARTIALS) } else { groups }, iterations))
     }

@@ -1,5 +1,6 @@
 //! Appends instructions to a function, folding operations on constants.
 
+use crate::If;
 use crate::{BinaryOp, Block, Const, Expr, Function, Inst, Operand, Reg, Ty, UnaryOp};
 
 #[derive(Default)]
@@ -30,6 +31,17 @@ impl Builder {
 
     pub fn extend(&mut self, insts: Vec<Inst>) {
         self.current.extend(insts);
+    }
+
+    pub fn last_mut(&mut self) -> Option<&mut Inst> {
+        self.current.last_mut()
+    }
+
+    /// Gives what the side that runs yields.
+    pub fn branch(&mut self, cond: Operand, then: Block, otherwise: Block) -> Vec<Operand> {
+        let results: Vec<Reg> = then.yields.iter().map(|&value| self.reg(self.ty(value))).collect();
+        self.push(Inst::If(Box::new(If { cond, then, otherwise, results: results.clone() })));
+        results.into_iter().map(Operand::Reg).collect()
     }
 
     /// How many blocks are open.
@@ -72,6 +84,7 @@ impl Builder {
         match (op, a, b) {
             (_, Operand::Const(a), Operand::Const(b)) => op.eval(a, b).into(),
             (BinaryOp::And, Operand::TRUE, other) | (BinaryOp::And, other, Operand::TRUE) => other,
+            (BinaryOp::Or, Operand::TRUE, _) | (BinaryOp::Or, _, Operand::TRUE) => Operand::TRUE,
             _ => self.define(op.result(self.ty(a)).expect("the operands' type was checked"), Expr::Binary(op, a, b)),
         }
     }

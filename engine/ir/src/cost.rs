@@ -1,9 +1,17 @@
 //! Rough estimates of the work in a block, for decisions that need only its order of magnitude.
 
+use crate::Forall;
 use crate::{Block, Inst, Loop, Operand, ReductionId};
 
 /// What a loop is taken to run when its count is not a constant.
 const UNKNOWN_PASSES: f64 = 16.0;
+
+/// What an axis of a `forall` is taken to count when that is not a constant.
+const UNKNOWN_COUNT: i64 = 1024;
+
+pub fn iterations(forall: &Forall) -> f64 {
+    forall.axes.iter().map(|axis| axis.count.integer().unwrap_or(UNKNOWN_COUNT).max(0) as f64).product()
+}
 
 pub fn passes(repeat: &Loop) -> f64 {
     repeat.count.and_then(Operand::integer).map_or(UNKNOWN_PASSES, |count| count.max(0) as f64)
@@ -13,9 +21,20 @@ pub fn passes(repeat: &Loop) -> f64 {
 pub fn weigh<'a>(block: &'a Block, times: f64, visit: &mut impl FnMut(&'a Inst, f64)) {
     for inst in &block.insts {
         visit(inst, times);
-        let inner = if let Inst::Loop(repeat) = inst { times * passes(repeat) } else { times };
+        let inner = match inst {
+            Inst::Loop(repeat) => times * passes(repeat),
+            Inst::Forall(forall) => times * iterations(forall),
+            _ => times,
+        };
         inst.blocks().for_each(|block| weigh(block, inner, visit));
     }
+}
+
+/// How many instructions the block holds.
+pub fn size(block: &Block) -> usize {
+    let mut size = 0;
+    block.walk(&mut |_| size += 1);
+    size
 }
 
 /// How many instructions one run of the block executes.

@@ -9,6 +9,11 @@ use crate::{FieldId, SiteId, Slot, Span};
 /// The most lines that `print` keeps in one frame.
 pub const MAX_PRINTS: usize = 1000;
 
+/// What a buffer that must grow is given, so that a slowly growing tensor is seldom moved.
+pub fn with_headroom(bytes: u64) -> u64 {
+    (bytes + bytes / 8).next_multiple_of(8)
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Stop {
     /// A failed check. A device that learns of it late says in which frame it was.
@@ -48,6 +53,9 @@ impl Prints {
 pub trait Device: Send {
     /// Starts a launch. After swaps, field `f` lives where the layout put `homes[f]`.
     fn launch(&mut self, launch: &Launch, args: &[u64], homes: &[FieldId]) -> Result<(), Stop>;
+
+    /// Makes a buffer at least this large. If it has to grow, its contents are lost.
+    fn reserve(&mut self, buffer: usize, bytes: u64) -> Result<(), Stop>;
 
     /// Waits for all launches, and reads a slot.
     fn fetch(&mut self, slot: Slot) -> Result<u64, Stop>;

@@ -22,6 +22,12 @@ pub struct Component {
     pub offset: u64,
 }
 
+impl Default for Element {
+    fn default() -> Element {
+        Element::Record(Vec::new())
+    }
+}
+
 impl Element {
     /// The size of the widest scalar.
     pub fn alignment(&self) -> u64 {

@@ -134,12 +134,63 @@ pub enum Inst {
     Loop(Box<Loop>),
     Forall(Box<Forall>),
     Swap(FieldId, FieldId, SiteId),
+    Sparse(Box<Sparse>),
+    /// Makes room for `count` elements in a growing field. If it has to grow, its contents are lost.
+    Reserve {
+        field: FieldId,
+        count: Operand,
+    },
     /// Runs one frame.
     Advance,
     /// In a kernel.
     SetSlot(Slot, Operand),
     /// In a plan: starts the launch with that index.
     Launch(u32, Vec<Operand>),
+}
+
+/// An operation on the sparse nodes above a field. A pass turns it into accesses to their side tables.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Sparse {
+    pub op: SparseOp,
+    pub field: FieldId,
+    /// Of an element, or of a list without its last axis. It is inside the field.
+    pub index: Index,
+    pub result: Option<Reg>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SparseOp {
+    /// Activates the cells above an element or list, as must be done before it is written. Gives -1, or the number
+    /// of the level whose pool is full.
+    Activate,
+    IsActive,
+    /// Takes effect when the enclosing `forall` ends, or else at once.
+    Deactivate,
+    /// Frees every cell of the field's tree. It has no index, and stands outside any `forall`.
+    Clear,
+    Length,
+    /// Gives a list's length, and adds 1 to it unless it is full.
+    Extend,
+    Empty,
+}
+
+impl SparseOp {
+    pub fn result(self) -> Option<Ty> {
+        match self {
+            SparseOp::IsActive => Some(Ty::Bool),
+            SparseOp::Activate | SparseOp::Length | SparseOp::Extend => Some(Ty::I32),
+            SparseOp::Deactivate | SparseOp::Clear | SparseOp::Empty => None,
+        }
+    }
+
+    pub fn is_query(self) -> bool {
+        matches!(self, SparseOp::IsActive | SparseOp::Length)
+    }
+
+    /// Whether it turns elements to zero.
+    pub fn frees(self) -> bool {
+        self.result().is_none()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -186,13 +237,33 @@ pub struct Carried {
     pub result: Reg,
 }
 
+/// One whose body holds further `forall`s is run by *teams*, as a GPU's workgroups are. Those inner loops have
+/// constant counts, make all the writes, and share the fields whose role is `Team`. Neither kind has reductions.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Forall {
     pub axes: Vec<Axis>,
+    /// With a sparse field, whose shape the axes have, it visits only the elements that are active when it begins.
+    pub over: Option<FieldId>,
     pub reductions: Vec<Reduction>,
     pub body: Block,
     /// Where it stands; its text names the kernel.
     pub site: SiteId,
+}
+
+impl Forall {
+    pub fn index(&self) -> Index {
+        self.axes.iter().map(|axis| axis.index.into()).collect()
+    }
+
+    pub fn counts(&self) -> Vec<Operand> {
+        self.axes.iter().map(|axis| axis.count).collect()
+    }
+
+    /// The last axis that can fill a vector, or else the longest.
+    pub fn lane_axis(&self) -> usize {
+        let rank = |k: &usize| self.axes[*k].count.integer().unwrap_or(4).min(4);
+        (0..self.axes.len()).max_by_key(rank).expect("a loop has an axis")
+    }
 }
 
 /// `index` runs from 0 up to `count`, which may be negative.
@@ -234,7 +305,8 @@ macro_rules! each_operand {
             Inst::Store(access, value) | Inst::Atomic { access, value, .. } => {
                 access.index.$iter().chain([value]).for_each($visit)
             }
-            Inst::Reduce(_, value) | Inst::SetSlot(_, value) => $visit(value),
+            Inst::Reduce(_, value) | Inst::SetSlot(_, value) | Inst::Reserve { count: value, .. } => $visit(value),
+            Inst::Sparse(sparse) => sparse.index.$iter().for_each($visit),
             Inst::Check { holds, values, .. } => values.$iter().chain([holds]).for_each($visit),
             Inst::Print { values, .. } | Inst::Launch(_, values) => values.$iter().for_each($visit),
             Inst::If(branch) => $visit(&$($mutable)? branch.cond),
@@ -269,6 +341,7 @@ impl Inst {
     pub fn results(&self) -> SmallVec<[Reg; 4]> {
         match self {
             Inst::Let(reg, _) | Inst::Atomic { old: Some(reg), .. } => SmallVec::from_slice(&[*reg]),
+            Inst::Sparse(sparse) => sparse.result.into_iter().collect(),
             Inst::If(branch) => branch.results.iter().copied().collect(),
             Inst::Loop(repeat) => repeat.carried.iter().map(|carried| carried.result).collect(),
             Inst::Forall(forall) => forall.reductions.iter().map(|reduction| reduction.total).collect(),
@@ -280,6 +353,7 @@ impl Inst {
     pub fn each_definition_mut(&mut self, mut visit: impl FnMut(&mut Reg)) {
         match self {
             Inst::Let(reg, _) | Inst::Atomic { old: Some(reg), .. } => visit(reg),
+            Inst::Sparse(sparse) => sparse.result.iter_mut().for_each(visit),
             Inst::If(branch) => branch.results.iter_mut().for_each(visit),
             Inst::Loop(repeat) => {
                 visit(&mut repeat.counter);
@@ -334,6 +408,24 @@ impl Inst {
         self.access().filter(|_| !matches!(self, Inst::Let(..)))
     }
 
+    /// The fields that it names, outside nested blocks.
+    pub fn fields(&self) -> impl Iterator<Item = FieldId> {
+        match self {
+            Inst::Swap(a, b, _) => [Some(*a), Some(*b)],
+            Inst::Reserve { field, .. } => [Some(*field), None],
+            Inst::Sparse(sparse) => [Some(sparse.field), None],
+            _ => [self.access().map(|access| access.field), None],
+        }
+        .into_iter()
+        .flatten()
+    }
+
+    /// Visits it, and then every instruction inside it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Inst)) {
+        visit(self);
+        self.blocks().for_each(|block| block.walk(visit));
+    }
+
     /// Whether `test` holds for this instruction or one inside it.
     pub fn any(&self, test: &mut impl FnMut(&Inst) -> bool) -> bool {
         test(self) || self.blocks().any(|block| block.any(test))
@@ -341,17 +433,14 @@ impl Inst {
 
     /// Whether it is or holds something that only the host can start.
     pub fn needs_host(&self) -> bool {
-        self.any(&mut |inst| matches!(inst, Inst::Forall(_) | Inst::Swap(..) | Inst::Advance))
+        self.any(&mut |inst| matches!(inst, Inst::Forall(_) | Inst::Swap(..) | Inst::Reserve { .. } | Inst::Advance))
     }
 }
 
 impl Block {
     /// Visits every instruction, each before those inside it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Inst)) {
-        for inst in &self.insts {
-            visit(inst);
-            inst.blocks().for_each(|block| block.walk(visit));
-        }
+        self.insts.iter().for_each(|inst| inst.walk(visit));
     }
 
     pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Inst)) {
@@ -359,6 +448,10 @@ impl Block {
             visit(inst);
             inst.blocks_mut().for_each(|block| block.walk_mut(visit));
         }
+    }
+
+    pub fn has_forall(&self) -> bool {
+        self.any(&mut |inst| matches!(inst, Inst::Forall(_)))
     }
 
     pub fn any(&self, test: &mut impl FnMut(&Inst) -> bool) -> bool {

@@ -4,6 +4,8 @@ use crate::{Const, Module, Ty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Input {
+    /// Lets the library choose between methods with the same result. It is a constant before any other pass runs.
+    IsGpu,
     Frame,
     /// How many entry points have begun since the reset. With the seed, it keys the random numbers.
     Run,
@@ -56,6 +58,7 @@ impl Inputs {
 
     pub fn read(&self, input: Input) -> Const {
         match input {
+            Input::IsGpu => false.into(),
             Input::Frame => self.frame.into(),
             Input::Run => self.run.into(),
             Input::Seed(half) => Const::integer(Ty::U32, (self.seed >> (32 * half)) as i64),

@@ -5,6 +5,7 @@
 
 use smallvec::SmallVec;
 
+use crate::SparseOp;
 use crate::device::Stop;
 use crate::{
     Access, Block, Const, Expr, FieldId, Forall, Function, Input, Inst, Loop, Operand, Reduction, SiteId, Slot,
@@ -28,6 +29,20 @@ pub trait World {
     fn swap(&mut self, a: FieldId, b: FieldId) {
         unreachable!("this function swaps nothing")
     }
+    fn reserve(&mut self, field: FieldId, count: u32) -> Result<(), Stop> {
+        unreachable!("this function grows no field")
+    }
+
+    /// Gives the operation's result, if it has one.
+    fn sparse(&mut self, op: SparseOp, field: FieldId, index: &[u32]) -> i32 {
+        unreachable!("this function has no sparse field")
+    }
+
+    /// The index of each active element, one after the other.
+    fn active_indices(&self, field: FieldId) -> Vec<u32> {
+        unreachable!("this function has no sparse field")
+    }
+
     fn advance(&mut self) -> Result<(), Stop> {
         unreachable!("only a test advances")
     }
@@ -46,7 +61,7 @@ pub trait World {
 /// Runs `function`, and returns what it yields.
 pub fn run(function: &Function, world: &mut impl World) -> Result<Vec<Const>, Stop> {
     let registers = function.types.iter().map(|&ty| Const::zero(ty)).collect();
-    let mut interpreter = Interpreter { registers, totals: Vec::new(), world };
+    let mut interpreter = Interpreter { registers, totals: Vec::new(), doomed: None, world };
     interpreter.block(&function.body)?;
     Ok(function.body.yields.iter().map(|&operand| interpreter.value(operand)).collect())
 }
@@ -55,6 +70,8 @@ struct Interpreter<'a, W> {
     registers: Vec<Const>,
     /// The running `forall`'s reductions so far.
     totals: Vec<(Reduction, Const)>,
+    /// Inside a `forall`, the elements that it has deactivated.
+    doomed: Option<Vec<(FieldId, Vec<u32>)>>,
     world: &'a mut W,
 }
 
@@ -114,6 +131,18 @@ impl<W: World> Interpreter<'_, W> {
             Inst::Loop(repeat) => self.repeat(repeat)?,
             Inst::Forall(forall) => self.forall(forall)?,
             Inst::Swap(a, b, _) => self.world.swap(*a, *b),
+            Inst::Sparse(sparse) => {
+                let index: Vec<u32> = self.bits(&sparse.index).into_iter().map(|bits| bits as u32).collect();
+                if let (SparseOp::Deactivate, Some(doomed)) = (sparse.op, &mut self.doomed) {
+                    doomed.push((sparse.field, index));
+                } else {
+                    let value = self.world.sparse(sparse.op, sparse.field, &index);
+                    sparse.result.iter().for_each(|reg| self.registers[reg.index()].bits = u64::from(value as u32));
+                }
+            }
+            Inst::Reserve { field, count } => {
+                self.world.reserve(*field, self.value(*count).as_i64().max(0) as u32)?;
+            }
             Inst::Advance => self.world.advance()?,
             Inst::Launch(launch, args) => self.world.launch(*launch, &self.bits(args))?,
             Inst::SetSlot(..) => unreachable!("kernels are compiled, not interpreted"),
@@ -166,8 +195,22 @@ impl<W: World> Interpreter<'_, W> {
             (reduction, reduction.op.identity(reduction.op.accumulator(ty)))
         };
         self.totals = forall.reductions.iter().map(start).collect();
-        if forall.axes.iter().all(|axis| self.value(axis.count).as_i64() > 0) {
+        let outer = self.doomed.replace(Vec::new());
+        if let Some(field) = forall.over {
+            for index in self.world.active_indices(field).chunks(forall.axes.len()) {
+                self.world.next_pass()?;
+                forall
+                    .axes
+                    .iter()
+                    .zip(index)
+                    .for_each(|(axis, &at)| self.registers[axis.index.index()].bits = at.into());
+                self.block(&forall.body)?;
+            }
+        } else if forall.axes.iter().all(|axis| self.value(axis.count).as_i64() > 0) {
             self.iterate(forall, 0)?;
+        }
+        for (field, index) in std::mem::replace(&mut self.doomed, outer).into_iter().flatten() {
+            self.world.sparse(SparseOp::Deactivate, field, &index);
         }
         for (reduction, total) in std::mem::take(&mut self.totals) {
             let register = &mut self.registers[reduction.total.index()];

@@ -59,13 +59,22 @@ impl Lanes {
         Lanes::analyse(body, count, Some(axis), true)
     }
 
-    fn analyse(body: &Block, count: usize, axis: Option<Reg>, see_through_edges: bool) -> Lanes {
-        let mut lanes = Lanes { classes: vec![Class::Uniform; count], see_through_edges, changed: false };
-        if let Some(axis) = axis {
-            lanes.set(axis, Class::Linear(1));
-            while std::mem::take(&mut lanes.changed) {
-                lanes.block(body);
+    /// Classes the body of a team, whose inner loops run in lanes.
+    pub fn of_team(body: &Block, count: usize) -> Lanes {
+        let mut axes = Vec::new();
+        body.walk(&mut |inst| {
+            if let Inst::Forall(inner) = inst {
+                axes.push(inner.axes[inner.lane_axis()].index);
             }
+        });
+        Lanes::analyse(body, count, axes, false)
+    }
+
+    fn analyse(body: &Block, count: usize, axes: impl IntoIterator<Item = Reg>, see_through_edges: bool) -> Lanes {
+        let mut lanes = Lanes { classes: vec![Class::Uniform; count], see_through_edges, changed: false };
+        axes.into_iter().for_each(|axis| lanes.set(axis, Class::Linear(1)));
+        while std::mem::take(&mut lanes.changed) {
+            lanes.block(body);
         }
         lanes
     }

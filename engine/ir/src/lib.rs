@@ -22,6 +22,8 @@ pub mod passes;
 pub mod plan;
 pub mod print;
 mod scalar;
+mod storage;
+mod structured;
 pub mod verify;
 
 pub use builder::Builder;
@@ -32,3 +34,5 @@ pub use inputs::*;
 pub use module::*;
 pub use ops::*;
 pub use scalar::*;
+pub use storage::*;
+pub use structured::{Emit, Writer};

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use crate::{Component, Const, Drawing, Element, Function, Ty};
+use crate::{Initial, NodeId, Operand, Path, Role, SparseNode, Storage, Tensor, Tree};
 
 /// A range of bytes in one of the scene's source files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -37,23 +38,80 @@ pub struct Module {
     pub fields: Vec<Field>,
     /// The explicit layouts. A field in none of them is the compiler's to place.
     pub trees: Vec<Tree>,
+    /// Of all the trees, each after those above it.
+    pub nodes: Vec<SparseNode>,
+    /// Whether an access to a field in a tree gives the digits of its place, as after the passes, and not its index.
+    pub has_digit_indices: bool,
     pub params: Vec<Param>,
     pub sites: Vec<Site>,
-    /// [`Module::START`], [`Module::FRAME`], then buttons and tests.
+    /// [`Module::START`], [`Module::FRAME`], [`Module::DRAW`], then the others.
     pub entries: Vec<Entry>,
     pub drawing: Drawing,
+    /// A hash of the text and the constants that `on start` uses. Layouts have no part in it.
+    pub start_text: u64,
 }
 
 impl Module {
     pub const START: usize = 0;
     pub const FRAME: usize = 1;
+    pub const DRAW: usize = 2;
 
     pub fn field_ids(&self) -> impl Iterator<Item = FieldId> + use<> {
         (0..self.fields.len() as u32).map(FieldId)
     }
 
+    /// A copy whose entry points are empty.
+    pub fn without_code(&self) -> Module {
+        let entry = |entry: &Entry| Entry {
+            name: entry.name.clone(),
+            doc: entry.doc.clone(),
+            function: Function::default(),
+            ..*entry
+        };
+        Module {
+            title: self.title.clone(),
+            description: self.description.clone(),
+            fields: self.fields.clone(),
+            trees: self.trees.clone(),
+            nodes: self.nodes.clone(),
+            has_digit_indices: self.has_digit_indices,
+            params: self.params.clone(),
+            sites: self.sites.clone(),
+            entries: self.entries.iter().map(entry).collect(),
+            drawing: self.drawing.clone(),
+            start_text: self.start_text,
+        }
+    }
+
+    /// Those that the scene declares.
+    pub fn declared_fields(&self) -> impl Iterator<Item = FieldId> {
+        self.field_ids().filter(|&id| self[id].role == Role::Declared)
+    }
+
     pub fn field_named(&self, name: &str) -> Option<FieldId> {
-        self.field_ids().find(|&id| self[id].name == name)
+        self.declared_fields().find(|&id| self[id].name == name)
+    }
+
+    pub fn add_field(&mut self, field: Field) -> FieldId {
+        self.fields.push(field);
+        FieldId(self.fields.len() as u32 - 1)
+    }
+
+    /// The last level of a path that is a pointer's, whose pool then holds the field.
+    pub fn pool_level(&self, path: &Path) -> Option<usize> {
+        path.levels.iter().rposition(|level| self[level.node].pool().is_some())
+    }
+
+    /// The fields of a tree, with their paths.
+    pub fn fields_in(&self, tree: usize) -> impl Iterator<Item = (FieldId, &Path)> {
+        self.field_ids().filter_map(move |id| Some((id, self[id].path().filter(|path| path.tree == tree)?)))
+    }
+}
+
+impl std::ops::Index<NodeId> for Module {
+    type Output = SparseNode;
+    fn index(&self, id: NodeId) -> &SparseNode {
+        &self.nodes[id.0 as usize]
     }
 }
 
@@ -71,7 +129,7 @@ impl std::ops::Index<SiteId> for Module {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Field {
     pub name: String,
     /// The element's type as a scene writes it.
@@ -81,11 +139,52 @@ pub struct Field {
     pub components: Vec<Component>,
     pub shape: Vec<u32>,
     pub span: Span,
+    pub role: Role,
+    pub storage: Storage,
+    pub initial: Option<Initial>,
 }
 
 impl Field {
     /// No axis is longer, so that an index plus a small offset cannot wrap around.
     pub const MAX_AXIS: u32 = 2_000_000_000;
+
+    /// A plain field of scalars, for the compiler's own use.
+    pub fn of_scalars(name: String, ty: Ty, shape: Vec<u32>, role: Role) -> Field {
+        let element = Element::Numbers { ty, complex: false, shape: Vec::new() };
+        let (type_name, components) = (ty.to_string(), element.components());
+        Field { name, type_name, element, components, shape, role, ..Field::default() }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        if let Storage::Tree(path) = &self.storage { Some(path) } else { None }
+    }
+
+    /// Its path, if a sparse node is on it.
+    pub fn sparse_path(&self) -> Option<&Path> {
+        self.path().filter(|path| !path.levels.is_empty())
+    }
+
+    pub fn tensor(&self) -> Option<&Tensor> {
+        if let Storage::Tensor(tensor) = &self.storage { Some(tensor) } else { None }
+    }
+
+    pub fn is_temporary(&self) -> bool {
+        matches!(self.role, Role::Scratch | Role::Value)
+    }
+
+    /// As `f32[17, 3]`.
+    pub fn describe(&self) -> String {
+        match self.storage {
+            Storage::Growing => format!("{}[_]", self.type_name),
+            _ if self.shape.is_empty() => self.type_name.clone(),
+            _ => format!("{}{:?}", self.type_name, self.shape),
+        }
+    }
+
+    /// The counts of a loop over it.
+    pub fn counts(&self) -> Vec<Operand> {
+        self.shape.iter().map(|&size| (size as i32).into()).collect()
+    }
 
     pub fn element_count(&self) -> u64 {
         self.shape.iter().map(|&size| u64::from(size)).product()
@@ -95,20 +194,6 @@ impl Field {
     pub fn bytes(&self) -> u64 {
         self.element_count() * self.element.bytes()
     }
-}
-
-/// A `dense` node of an explicit layout.
-#[derive(Clone, Debug)]
-pub struct Tree {
-    /// The name and count of each axis.
-    pub axes: Vec<(String, u32)>,
-    pub children: Vec<TreeChild>,
-}
-
-#[derive(Clone, Debug)]
-pub enum TreeChild {
-    Field(FieldId),
-    Node(Tree),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -140,8 +225,12 @@ pub struct Entry {
 pub enum EntryKind {
     Start,
     Frame,
+    /// Computes the field expressions that layers show.
+    Draw,
     Button,
     Test,
+    /// A kernel or formula on its own, to list its code.
+    Listed,
 }
 
 /// A place in the source with a text to show: a fault's message, a `print`, or a launch's name.
@@ -149,6 +238,8 @@ pub enum EntryKind {
 pub struct Site {
     pub span: Span,
     pub pieces: Vec<Piece>,
+    /// Of a launch that is part of a computation such as `fft`: that one's name.
+    pub operation: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

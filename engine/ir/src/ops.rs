@@ -24,6 +24,8 @@ pub enum UnaryOp {
     /// The upper half of an `f64`'s bits.
     HighWord,
     LowWord,
+    /// Of a `u32`.
+    CountOnes,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,6 +55,8 @@ pub enum BinaryOp {
     Below,
     /// An `f64` from its high and low words.
     FromWords,
+    /// The first of two integers that is not zero.
+    First,
 }
 
 /// How updates from many iterations combine.
@@ -61,6 +65,10 @@ pub enum ReduceOp {
     Add,
     Min,
     Max,
+    /// Of `u32`, and only as an atomic update.
+    Or,
+    /// Of `i32`, and only as an atomic update: it claims a word that is zero.
+    First,
 }
 
 impl UnaryOp {
@@ -75,6 +83,7 @@ impl UnaryOp {
             Convert(to) => (to != Ty::Bool && to != ty).then_some(to),
             Bitcast(to) => matches!((ty, to), (Ty::U32, Ty::F32) | (Ty::F32, Ty::U32)).then_some(to),
             HighWord | LowWord => (ty == Ty::F64).then_some(Ty::U32),
+            CountOnes => (ty == Ty::U32).then_some(ty),
         }
     }
 
@@ -100,6 +109,7 @@ impl UnaryOp {
             Bitcast(ty) => Const { ty, bits: a.bits },
             HighWord => ((a.bits >> 32) as u32).into(),
             LowWord => (a.bits as u32).into(),
+            CountOnes => a.bits.count_ones().into(),
         }
     }
 }
@@ -111,7 +121,7 @@ impl BinaryOp {
         match self {
             Add | Sub | Mul | Min | Max => (ty != Ty::Bool).then_some(ty),
             Div => ty.is_float().then_some(ty),
-            FloorDiv | FloorMod | Shl | Shr => ty.is_integer().then_some(ty),
+            FloorDiv | FloorMod | Shl | Shr | First => ty.is_integer().then_some(ty),
             And | Or | Xor => (!ty.is_float()).then_some(ty),
             Eq | Ne | Lt | Le => (ty != Ty::Bool).then_some(Ty::Bool),
             Below => (ty == Ty::I32).then_some(Ty::Bool),
@@ -135,7 +145,8 @@ impl BinaryOp {
             Below => (a.bits < b.bits).into(),
             Min if x < y => a,
             Max if x > y => a,
-            Min | Max => b,
+            First if a.is_true() => a,
+            Min | Max | First => b,
             FromWords => f64::from_bits(a.bits << 32 | b.bits).into(),
             Add if a.ty.is_float() => Const::number(a.ty, x + y),
             Sub if a.ty.is_float() => Const::number(a.ty, x - y),
@@ -175,6 +186,8 @@ impl ReduceOp {
             ReduceOp::Add => BinaryOp::Add,
             ReduceOp::Min => BinaryOp::Min,
             ReduceOp::Max => BinaryOp::Max,
+            ReduceOp::Or => BinaryOp::Or,
+            ReduceOp::First => BinaryOp::First,
         }
     }
 
@@ -183,7 +196,7 @@ impl ReduceOp {
         Const::number(
             ty,
             match self {
-                ReduceOp::Add => 0.0,
+                ReduceOp::Add | ReduceOp::Or | ReduceOp::First => 0.0,
                 ReduceOp::Min => f64::INFINITY,
                 ReduceOp::Max => f64::NEG_INFINITY,
             },

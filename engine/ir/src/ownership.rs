@@ -19,6 +19,9 @@ impl<'a> Ownership<'a> {
             let mut fixed = matches!(inst, Inst::Let(_, expr) if expr.is_pure() || matches!(expr, Expr::Input(_)));
             inst.each_operand(|operand| fixed &= operand.reg().is_none_or(|reg| invariant[reg.index()]));
             inst.results().iter().for_each(|reg| invariant[reg.index()] = fixed);
+            if let Inst::Forall(inner) = inst {
+                inner.axes.iter().for_each(|axis| invariant[axis.index.index()] = false);
+            }
             if let Inst::Loop(repeat) = inst {
                 invariant[repeat.counter.index()] = false;
                 repeat.carried.iter().for_each(|carried| invariant[carried.param.index()] = false);

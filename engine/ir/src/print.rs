@@ -125,9 +125,15 @@ impl Printer<'_> {
             Inst::Forall(forall) => {
                 let axes = list(&forall.axes, |axis| format!("%{} in 0..{}", axis.index.0, operand(axis.count)));
                 let reductions = forall.reductions.iter().map(|r| format!(", r{} by {}", r.id.0, name_of(r.op)));
-                format!("forall {axes}{} {{", reductions.collect::<String>())
+                let over =
+                    forall.over.map(|field| format!(" where {} is active", self.field(field))).unwrap_or_default();
+                format!("forall {axes}{over}{} {{", reductions.collect::<String>())
             }
             Inst::Swap(a, b, _) => format!("swap {}, {}", self.field(*a), self.field(*b)),
+            Inst::Sparse(sparse) => {
+                format!("{} {}[{}]", name_of(sparse.op), self.field(sparse.field), operands(&sparse.index))
+            }
+            Inst::Reserve { field, count, .. } => format!("reserve {}, {}", self.field(*field), operand(*count)),
             Inst::Advance => "advance".into(),
             Inst::SetSlot(slot, value) => format!("set slot{}, {}", slot.0, operand(*value)),
             Inst::Launch(launch, args) => format!("launch {launch} ({})", operands(args)),

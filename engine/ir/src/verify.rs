@@ -3,8 +3,10 @@
 //! - each register is defined once, and used only where it is visible;
 //! - operands, yields and results have the types that their instruction needs;
 //! - an access has an `i32` for each axis, and names a component that exists;
-//! - `forall`, `swap` and `advance` stand outside any `forall`, and a reduction inside the one that lists it.
+//! - what only the host can do stands outside any `forall`, and a reduction inside the one that lists it;
+//! - a `forall` inside another has constant counts, and neither has reductions.
 
+use crate::Storage;
 use crate::{Access, Block, Expr, Function, Inst, Module, Operand, Reduction, Reg, Site, Ty};
 
 #[derive(Debug, thiserror::Error)]
@@ -68,7 +70,14 @@ impl<'a> Verifier<'a> {
 
     fn access(&self, access: &Access) -> Result<Ty, Invalid> {
         let field = &self.module[access.field];
-        require(access.index.len() == field.shape.len(), "not one index for each axis", access)?;
+        let rank = match field.path().filter(|_| self.module.has_digit_indices) {
+            Some(path) => self
+                .module
+                .pool_level(path)
+                .map_or(path.digits.len(), |k| 1 + path.digits.len() - path.levels[k].digits.end),
+            None => field.shape.len(),
+        };
+        require(access.index.len() == rank && field.tensor().is_none(), "not one index for each axis", access)?;
         require((access.component as usize) < field.components.len(), "no such component", access)?;
         access.index.iter().try_for_each(|&index| self.expect(index, Ty::I32))?;
         Ok(field.components[access.component as usize].ty)
@@ -113,7 +122,7 @@ impl<'a> Verifier<'a> {
     fn inst(&mut self, inst: &'a Inst) -> Result<(), Invalid> {
         let mark = self.scope.len();
         let results = self.types_of(&inst.results());
-        let is_host_only = matches!(inst, Inst::Forall(_) | Inst::Swap(..) | Inst::Advance | Inst::Launch(..));
+        let is_host_only = matches!(inst, Inst::Swap(..) | Inst::Reserve { .. } | Inst::Advance | Inst::Launch(..));
         require(!(is_host_only && self.reductions.is_some()), "inside a forall", inst)?;
         match inst {
             Inst::Let(_, expr) => self.expr(expr, results[0])?,
@@ -157,13 +166,25 @@ impl<'a> Verifier<'a> {
             Inst::Forall(forall) => {
                 forall.axes.iter().try_for_each(|axis| self.expect(axis.count, Ty::I32))?;
                 forall.axes.iter().try_for_each(|axis| self.define(axis.index))?;
-                self.reductions = Some(&forall.reductions);
+                let outer = self.reductions.replace(&forall.reductions);
+                let suits_teams =
+                    forall.reductions.is_empty() && forall.axes.iter().all(|axis| axis.count.integer().is_some());
+                require(outer.is_none_or(|outer| outer.is_empty() && suits_teams), "no loop of a team", &forall.axes)?;
                 self.block(&forall.body, &[])?;
-                self.reductions = None;
+                self.reductions = outer;
             }
             Inst::Swap(a, b, _) => {
                 let (a, b) = (&self.module[*a], &self.module[*b]);
                 require(a.shape == b.shape && a.element == b.element, "fields that differ", inst)?;
+            }
+            Inst::Sparse(sparse) => {
+                sparse.index.iter().try_for_each(|&index| self.expect(index, Ty::I32))?;
+                let is_sparse = self.module[sparse.field].sparse_path().is_some();
+                require(is_sparse && results.first().copied() == sparse.op.result(), "no sparse operation", inst)?;
+            }
+            Inst::Reserve { field, count, .. } => {
+                self.expect(*count, Ty::I32)?;
+                require(self.module[*field].storage == Storage::Growing, "a field that cannot grow", inst)?;
             }
             Inst::Advance => {}
         }

@@ -30,6 +30,7 @@ pub enum DeclKind {
         members: Vec<(Name, TypeExpr)>,
     },
     Function(FunctionDecl),
+    Formula(FormulaDecl),
     Entry {
         kind: EntryKind,
         label: String,
@@ -63,6 +64,41 @@ pub struct FieldsDecl {
     pub element: TypeExpr,
     pub shape: Vec<Expr>,
     pub edges: Vec<(Edge, Span)>,
+    pub format: Option<Format>,
+    /// Of a tensor's queue.
+    pub capacity: Option<Expr>,
+    /// The path after `from`.
+    pub source: Option<Name>,
+}
+
+#[derive(Debug)]
+pub struct Format {
+    pub levels: Levels,
+    pub order: Option<(Vec<Expr>, Span)>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Levels {
+    AllSparse,
+    Listed { is_sparse: Vec<bool>, is_reversed: bool },
+}
+
+#[derive(Debug)]
+pub struct FormulaDecl {
+    pub name: Name,
+    pub target: Expr,
+    /// Whether it is written with `+=`.
+    pub adds: bool,
+    pub value: Expr,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeWord {
+    Dense,
+    Bitmasked,
+    Pointer,
+    Dynamic,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,6 +111,8 @@ pub enum Edge {
 
 #[derive(Debug)]
 pub struct LayoutNode {
+    pub word: NodeWord,
+    pub capacity: Option<Expr>,
     pub axes: Vec<(Name, Expr)>,
     pub children: Vec<LayoutChild>,
     pub span: Span,
@@ -174,6 +212,9 @@ pub enum ExprKind {
     Member(Box<Expr>, Name),
     Tuple(Vec<Expr>),
     Array(Vec<Expr>),
+    Comprehension(Box<Expr>, Box<Head>),
+    /// `f.assemble()` or `f.compute()`.
+    Method(Name, Name),
     If {
         cond: Box<Expr>,
         then: Block,

@@ -14,7 +14,7 @@ mod source;
 mod types;
 mod value;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use diagnostic::{Diagnostic, Note};
 pub use load::MAX_SOURCE_BYTES;
@@ -30,16 +30,23 @@ pub struct Options {
     pub overrides: Vec<(String, String)>,
     /// How often one `while` may pass in a row.
     pub loop_budget: u32,
+    /// Names of fields, each with a file that replaces the one after its `from`.
+    pub loads: Vec<(String, PathBuf)>,
+    /// A kernel or formula that gets an entry point of its own, if it takes no arguments, so that its code can be listed.
+    pub listed: Option<String>,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { overrides: Vec::new(), loop_budget: 1 << 24 }
+        Options { overrides: Vec::new(), loop_budget: 1 << 24, loads: Vec::new(), listed: None }
     }
 }
 
 /// Gives the text of a file that a scene uses.
 pub type Loader<'a> = &'a (dyn Fn(&Path) -> std::io::Result<String> + Sync);
+
+/// Gives the shape of the data in a file, or says what is wrong with it.
+pub type Measurer<'a> = &'a (dyn Fn(&Path) -> Result<Vec<u64>, String> + Sync);
 
 pub struct Compilation {
     /// All that was read, also when there are errors.
@@ -47,11 +54,11 @@ pub struct Compilation {
     pub result: Result<Module, Vec<Diagnostic>>,
 }
 
-pub fn compile(path: &Path, text: &str, loader: Loader, options: &Options) -> Compilation {
+pub fn compile(path: &Path, text: &str, loader: Loader, measurer: Measurer, options: &Options) -> Compilation {
     let work = || {
         let mut diagnostics = Vec::new();
         let (sources, scene) = load::load(path, text, loader, options, &mut diagnostics);
-        let module = lower::lower(&scene, options, &mut diagnostics);
+        let module = lower::lower(&scene, &sources, measurer, options, &mut diagnostics);
         let result = if diagnostics.is_empty() { Ok(module) } else { Err(diagnostic::tidy(diagnostics)) };
         Compilation { sources, result }
     };

@@ -116,6 +116,14 @@ pub enum Type {
     Text(Rc<str>),
     /// A field passed by reference.
     Field(FieldId),
+    /// A function passed by name, from the scene or the library.
+    Function(Callee),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Callee {
+    pub name: Rc<str>,
+    pub is_library: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -187,7 +195,7 @@ impl Type {
             Type::Number(..) | Type::Struct(_) => true,
             Type::Tuple(parts) => parts.iter().all(Type::is_data),
             Type::Array(element, _) => element.is_data(),
-            Type::Nothing | Type::Text(_) | Type::Field(_) => false,
+            Type::Nothing | Type::Text(_) | Type::Field(_) | Type::Function(_) => false,
         }
     }
 
@@ -198,7 +206,7 @@ impl Type {
             Type::Struct(structure) => structure.atoms,
             Type::Tuple(parts) => parts.iter().map(Type::atoms).sum(),
             Type::Array(element, length) => element.atoms() * length,
-            Type::Nothing | Type::Text(_) | Type::Field(_) => 0,
+            Type::Nothing | Type::Text(_) | Type::Field(_) | Type::Function(_) => 0,
         }
     }
 
@@ -209,7 +217,7 @@ impl Type {
             Type::Struct(structure) => structure.members.iter().flat_map(|(_, ty)| ty.kinds()).collect(),
             Type::Tuple(parts) => parts.iter().flat_map(Type::kinds).collect(),
             Type::Array(element, length) => element.kinds().repeat(*length),
-            Type::Nothing | Type::Text(_) | Type::Field(_) => Vec::new(),
+            Type::Nothing | Type::Text(_) | Type::Field(_) | Type::Function(_) => Vec::new(),
         }
     }
 
@@ -261,7 +269,7 @@ impl Type {
                 }
                 record => numbered(vec![record; *length]),
             },
-            Type::Nothing | Type::Text(_) | Type::Field(_) => unreachable!("a field holds data"),
+            Type::Nothing | Type::Text(_) | Type::Field(_) | Type::Function(_) => unreachable!("a field holds data"),
         }
     }
 }
@@ -297,6 +305,7 @@ impl fmt::Display for Type {
             Type::Array(element, length) => write!(f, "[{element}; {length}]"),
             Type::Text(_) => f.write_str("a string"),
             Type::Field(_) => f.write_str("a whole field"),
+            Type::Function(callee) => write!(f, "the function `{}`", callee.name),
         }
     }
 }

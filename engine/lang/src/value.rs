@@ -95,6 +95,10 @@ impl Value {
         Value { ty, atoms: operands.into_iter().map(Atom::Typed).collect() }
     }
 
+    pub fn zero(ty: Type) -> Value {
+        Value::from_operands(ty.clone(), ty.kinds().into_iter().map(|kind| Const::zero(kind.settled()).into()))
+    }
+
     pub fn from_parts(ty: Type, parts: impl IntoIterator<Item = Value>) -> Value {
         Value { ty, atoms: parts.into_iter().flat_map(|part| part.atoms).collect() }
     }

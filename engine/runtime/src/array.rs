@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use vortica_ir::Module;
 use vortica_ir::{Const, Element, Field, FieldId, Ty};
 
+use crate::Error;
 use crate::error::unknown;
-use crate::{Error, Scene};
 
 /// Numbers of one type in C order, whatever the field's layout.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,10 +23,12 @@ pub struct Array {
 
 impl Array {
     /// An array with no numbers yet, for a name such as `grains.x`.
-    pub(crate) fn describe(scene: &Scene, name: &str) -> Result<(FieldId, Array), Error> {
+    pub(crate) fn describe(module: &Module, name: &str) -> Result<(FieldId, Array), Error> {
         let mut path = name.split('.');
-        let id = scene.field(path.next().unwrap_or_default())?;
-        let field = &scene.module()[id];
+        let (own, names) =
+            (path.next().unwrap_or_default(), module.declared_fields().map(|id| module[id].name.as_str()));
+        let id = module.field_named(own).ok_or_else(|| unknown("field", own, names))?;
+        let field = &module[id];
         let (mut element, mut components) = (&field.element, 0..field.components.len());
         let members = |element: &Element| match element {
             Element::Record(members) => members.iter().map(|(name, _)| name.clone()).collect(),
@@ -55,13 +58,14 @@ impl Array {
 
     pub(crate) fn filled(mut self, field: &Field, elements: &[u8]) -> Array {
         let own = self.byte_range(field);
-        self.bytes.reserve_exact(field.element_count() as usize * own.len());
+        self.bytes.reserve_exact(elements.len() / field.element.bytes() as usize * own.len());
         elements.chunks(field.element.bytes() as usize).for_each(|element| self.bytes.extend(&element[own.clone()]));
         self
     }
 
     pub(crate) fn store(&self, numbers: &[f64], field: &Field, elements: &mut [u8]) -> Result<(), Error> {
-        let (own, wanted) = (self.byte_range(field), field.element_count() as usize * self.components.len());
+        let (own, wanted) =
+            (self.byte_range(field), elements.len() / field.element.bytes() as usize * self.components.len());
         if numbers.len() != wanted {
             return Err(Error::Request(format!("`{}` takes {wanted} numbers, not {}", field.name, numbers.len())));
         }
@@ -69,6 +73,19 @@ impl Array {
         let scalars = parts.flat_map(|part| part.chunks_mut(self.ty.bytes() as usize));
         scalars.zip(numbers).for_each(|(scalar, &number)| Const::number(self.ty, number).write(scalar));
         Ok(())
+    }
+
+    /// Copies its part of each element.
+    pub(crate) fn overlay(&self, field: &Field, source: &[u8], elements: &mut [u8]) {
+        let (own, size) = (self.byte_range(field), field.element.bytes() as usize);
+        elements
+            .chunks_mut(size)
+            .zip(source.chunks(size))
+            .for_each(|(to, from)| to[own.clone()].copy_from_slice(&from[own.clone()]));
+    }
+
+    pub(crate) fn is_whole_element(&self, field: &Field) -> bool {
+        self.components.len() == field.components.len()
     }
 
     pub fn scalars(&self) -> impl Iterator<Item = Const> {

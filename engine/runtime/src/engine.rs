@@ -2,10 +2,13 @@
 
 use std::sync::{Arc, OnceLock};
 
+use crate::Fault;
 use vortica_cpu::{Cpu, CpuProgram};
 use vortica_gpu::{Gpu, GpuCompiler, GpuProgram};
+use vortica_ir::device::Stop;
 use vortica_ir::layout::Layout;
 use vortica_ir::plan::{Plan, Target};
+use vortica_ir::{FieldId, Module, Span};
 
 use crate::{Error, Scene, Test};
 
@@ -47,6 +50,10 @@ struct Backends {
 #[derive(Clone)]
 pub struct Program {
     pub(crate) scene: Scene,
+    /// After the passes. The interpreter has none, and runs the scene's own.
+    optimised: Option<Arc<Module>>,
+    /// The entry point of the test that it can run.
+    pub(crate) test: Option<usize>,
     pub(crate) layout: Arc<Layout>,
     pub(crate) plan: Arc<Plan>,
     pub(crate) code: Code,
@@ -64,6 +71,37 @@ pub(crate) enum Code {
 impl Program {
     pub fn scene(&self) -> &Scene {
         &self.scene
+    }
+
+    pub(crate) fn module(&self) -> &Module {
+        self.optimised.as_deref().unwrap_or(self.scene.module())
+    }
+
+    pub(crate) fn is_placed(&self, field: FieldId) -> bool {
+        self.optimised.is_none() || !self.layout[field].addressing.components.is_empty()
+    }
+
+    /// Says why a run stopped, in the scene's words. `frame` is the one being run.
+    pub(crate) fn explain(&self, stop: Stop, frame: i32) -> Error {
+        let fault = |span: Span, message: String, frame: i32| Fault {
+            location: self.scene.sources().locate(span),
+            span,
+            message,
+            frame,
+        };
+        match stop {
+            Stop::Fault { site, values, frame: when } => {
+                let site = &self.module()[site];
+                Error::Fault(fault(site.span, site.format(&values), when.unwrap_or(frame)))
+            }
+            Stop::LoopsCut { driver, span } => {
+                let message =
+                    format!("the driver, {driver}, cut a long loop short; use the CPU back end, or a newer driver");
+                Error::LoopsCut(fault(span, message, frame))
+            }
+            Stop::Cancelled => Error::Cancelled,
+            Stop::Device(message) => Error::Device(message),
+        }
     }
 
     pub fn backend_name(&self) -> String {
@@ -116,7 +154,9 @@ impl Engine {
     fn prepare_with(&self, scene: &Scene, test: Option<usize>) -> Result<Program, Error> {
         match self.0.options.backend {
             Backend::Interp => {
-                Ok(self.program(scene, scene.layout(Layout::DEFAULT_BUFFER_BYTES), Arc::default(), Code::Interp))
+                // It needs a layout only for the fields that it hands to the renderer.
+                let layout = Layout::new(&scene.module().without_code(), Layout::DEFAULT_BUFFER_BYTES);
+                Ok(self.program(scene, test, None, layout, Arc::default(), Code::Interp))
             }
             Backend::Cpu => self.for_cpu(scene, test),
             Backend::Gpu => self.for_gpu(scene, test),
@@ -135,9 +175,19 @@ impl Engine {
         }
     }
 
-    fn program(&self, scene: &Scene, layout: Layout, plan: Arc<Plan>, code: Code) -> Program {
+    fn program(
+        &self,
+        scene: &Scene,
+        test: Option<usize>,
+        optimised: Option<Module>,
+        layout: Layout,
+        plan: Arc<Plan>,
+        code: Code,
+    ) -> Program {
         Program {
             scene: scene.clone(),
+            test,
+            optimised: optimised.map(Arc::new),
             layout: Arc::new(layout),
             plan,
             code,
@@ -147,26 +197,35 @@ impl Engine {
     }
 
     fn for_cpu(&self, scene: &Scene, test: Option<usize>) -> Result<Program, Error> {
-        let layout = scene.layout(Layout::DEFAULT_BUFFER_BYTES);
-        let plan = scene.plan(&layout, Target::Cpu, |entry| Some(entry) == test);
+        let module = scene.optimised(Target::Cpu, test);
+        let layout = Layout::new(&module, Layout::DEFAULT_BUFFER_BYTES);
+        let plan = Plan::new(&module, &layout, Target::Cpu);
         let code = Code::Cpu(self.cpu()?.compile(&plan).map_err(Error::Device)?);
-        Ok(self.program(scene, layout, Arc::new(plan), code))
+        Ok(self.program(scene, test, Some(module), layout, Arc::new(plan), code))
     }
 
     fn for_gpu(&self, scene: &Scene, test: Option<usize>) -> Result<Program, Error> {
         let compiler = self.gpu_compiler()?;
         let most = compiler.gpu().max_buffer_bytes();
-        let layout = scene.layout(most.min(Layout::DEFAULT_BUFFER_BYTES));
-        if let Some(field) = scene.module().field_ids().find(|&field| layout.buffers[layout[field].buffer] > most) {
-            let (name, bytes) = (&scene.module()[field].name, layout.buffers[layout[field].buffer]);
+        let module = scene.optimised(Target::Gpu, test);
+        let layout = Layout::new(&module, most.min(Layout::DEFAULT_BUFFER_BYTES));
+        let is_too_large = |&field: &FieldId| {
+            layout[field].addressing.extent() > 0 && layout.buffers.get(layout[field].buffer) > Some(&most)
+        };
+        if let Some(field) =
+            module.field_ids().filter(is_too_large).max_by_key(|&field| layout[field].addressing.extent())
+        {
+            let (name, bytes) = (&module[field].name, layout.buffers[layout[field].buffer]);
             return Err(Error::Unsupported(format!(
                 "`{name}` needs a buffer of {bytes} bytes, and this adapter allows {most}"
             )));
         }
-        let plan = Arc::new(scene.plan(&layout, Target::Gpu, |entry| Some(entry) == test));
+        let plan = Arc::new(Plan::new(&module, &layout, Target::Gpu));
         let program = compiler.compile(plan.clone(), &layout)?;
         Ok(self.program(
             scene,
+            test,
+            Some(module),
             layout,
             plan,
             Code::Gpu { program, gpu: compiler.gpu().clone(), is_paced: self.0.options.is_paced },

@@ -54,6 +54,9 @@ pub enum Error {
     /// A device, its driver or the system failed.
     #[error("{0}")]
     Device(String),
+    /// A data file is damaged, or does not suit its field.
+    #[error("{0}")]
+    Data(String),
     /// A name, value or option that does not fit the scene.
     #[error("{0}")]
     Request(String),

@@ -3,9 +3,10 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
+use crate::Program;
+use crate::storage::check_fits;
 use vortica_ir::device::{Device, Stop};
 use vortica_ir::interp::{self, World};
-use vortica_ir::plan::Plan;
 use vortica_ir::{Const, FieldId, Input, Inputs, Module, Slot};
 
 use crate::profile::Timings;
@@ -26,8 +27,9 @@ impl Clock {
     }
 
     /// Gives the enclosing run, as a test runs frames inside its own.
-    pub fn begin_run(&mut self) -> u32 {
-        self.runs_begun = self.runs_begun.wrapping_add(1);
+    pub fn begin_run(&mut self, entry: usize) -> u32 {
+        // Drawing must not change the random numbers that follow.
+        self.runs_begun = self.runs_begun.wrapping_add((entry != Module::DRAW).into());
         std::mem::replace(&mut self.inputs.run, self.runs_begun)
     }
 
@@ -37,8 +39,13 @@ impl Clock {
     }
 }
 
+pub(crate) fn reserve(device: &mut dyn Device, buffer: usize, bytes: u64) -> Result<(), Stop> {
+    check_fits(bytes).map_err(|error| Stop::Device(error.to_string()))?;
+    device.reserve(buffer, bytes)
+}
+
 pub(crate) struct Host<'a> {
-    pub plan: &'a Plan,
+    pub program: &'a Program,
     pub device: &'a mut dyn Device,
     pub homes: &'a mut [FieldId],
     pub clock: &'a mut Clock,
@@ -49,8 +56,8 @@ pub(crate) struct Host<'a> {
 
 impl Host<'_> {
     pub fn run(&mut self, entry: usize) -> Result<(), Stop> {
-        let (plan, outer) = (self.plan, self.clock.begin_run());
-        let outcome = interp::run(plan.entries[entry].as_ref().expect("the entry was planned"), self);
+        let (plan, outer) = (&self.program.plan, self.clock.begin_run(entry));
+        let outcome = interp::run(&plan.entries[entry], self);
         // Ended even after a fault, so that what was printed before it is shown. The device's fault is the earlier one.
         let ended = self.device.end_frame(self.clock.inputs.frame);
         let ended = ended.and_then(|()| if outcome.is_err() { self.device.finish() } else { Ok(()) });
@@ -67,12 +74,17 @@ impl World for Host<'_> {
         self.homes.swap(a.index(), b.index());
     }
 
+    fn reserve(&mut self, field: FieldId, count: u32) -> Result<(), Stop> {
+        let bytes = u64::from(count) * self.program.module()[field].element.bytes();
+        reserve(self.device, self.program.layout[self.homes[field.index()]].buffer, bytes)
+    }
+
     fn advance(&mut self) -> Result<(), Stop> {
         self.run(Module::FRAME)
     }
 
     fn launch(&mut self, launch: u32, args: &[u64]) -> Result<(), Stop> {
-        let launch = &self.plan.launches[launch as usize];
+        let launch = &self.program.plan.launches[launch as usize];
         let Some(timings) = &mut self.timings else { return self.device.launch(launch, args, self.homes) };
         let began = Instant::now();
         self.device.launch(launch, args, self.homes)?;

@@ -19,12 +19,14 @@
 
 mod array;
 pub mod capture;
+mod contents;
+mod data;
 mod engine;
 mod error;
 pub mod files;
 mod host;
 mod listing;
-mod npy;
+
 mod painter;
 mod profile;
 mod reference;
@@ -32,6 +34,8 @@ mod reload;
 mod scene;
 mod simulation;
 mod storage;
+mod tables;
+mod transfer;
 
 pub use array::Array;
 pub use engine::{Backend, Engine, EngineOptions, Program};

@@ -1,10 +1,12 @@
 //! Generated code as text. It needs no adapter, and takes no memory for fields.
 
 use serde_json::json;
+use std::ops::RangeInclusive;
 use vortica_cpu::Listing;
 use vortica_gpu::{Abilities, shader_sources};
 use vortica_ir::layout::Layout;
 use vortica_ir::plan::{Launch, Plan, Target};
+use vortica_ir::{Entry, FieldId, Module, Storage, passes};
 use vortica_ir::{EntryKind, print};
 
 use crate::error::unknown;
@@ -24,10 +26,21 @@ pub enum Stage {
 impl Engine {
     /// The code of all launches, or of those written in one kernel or entry point, such as `on frame`.
     pub fn listing(&self, scene: &Scene, stage: &Stage, kernel: Option<&str>) -> Result<String, Error> {
-        let (module, layout) = (scene.module(), scene.layout(Layout::DEFAULT_BUFFER_BYTES));
         let target = if matches!(stage, Stage::Clif | Stage::Asm(_)) { Target::Cpu } else { Target::Gpu };
-        let plan = scene.plan(&layout, target, |_| kernel.is_some());
-        let launches = chosen(&plan, kernel)?;
+        let is_listed = |entry: &Entry| entry.kind == EntryKind::Listed && Some(entry.name.as_str()) == kernel;
+        let own_entry = scene.module().entries.iter().position(is_listed);
+        // A kernel with arguments has code only where it is called, which may be in a test.
+        let module = &if kernel.is_some() && own_entry.is_none() {
+            passes::optimise(scene.module(), target, |_| true)
+        } else {
+            scene.optimised(target, own_entry)
+        };
+        let layout = Layout::new(module, Layout::DEFAULT_BUFFER_BYTES);
+        let plan = Plan::new(module, &layout, target);
+        let launches = match own_entry {
+            Some(entry) => plan.launches.iter().filter(|launch| launch.entry == entry).collect(),
+            None => chosen(&plan, kernel)?,
+        };
         let each = |comment: &str, code: &dyn Fn(&Launch) -> Result<String, Error>| {
             let listed = launches.iter().map(|launch| {
                 let line = scene.sources().locate(launch.span).line;
@@ -45,27 +58,40 @@ impl Engine {
             each(";", &|launch| self.cpu()?.listing(&launch.kernel, listing).map_err(Error::Request))
         };
         let entries = |code: &dyn Fn(usize) -> String| {
-            let listed = module
-                .entries
-                .iter()
-                .enumerate()
-                .filter(|(_, entry)| entry.kind != EntryKind::Test && kernel.is_none());
+            let listed = module.entries.iter().enumerate().filter(|(_, entry)| {
+                entry.kind != EntryKind::Test
+                    && !(entry.kind == EntryKind::Draw && entry.function.body.insts.is_empty())
+                    && kernel.is_none()
+            });
             listed.map(|(index, entry)| format!("entry {:?} {{\n{}}}\n\n", entry.name, code(index))).collect::<String>()
         };
         match stage {
-            Stage::Ir if kernel.is_none() => Ok(entries(&|entry| print::function(module, scene.optimised(entry)))),
+            Stage::Ir if kernel.is_none() => {
+                Ok(entries(&|entry| print::function(module, &module.entries[entry].function)))
+            }
             Stage::Ir => each("#", &|launch| Ok(launch.code(module))),
             Stage::Plan => {
-                let hosts = entries(&|entry| print::function(module, plan.entries[entry].as_ref().expect("planned")));
-                Ok(hosts + &each("#", &|launch| Ok(format!("{}: {}\n", launch.name, launch.signature(module))))?)
+                let hosts = entries(&|entry| print::function(module, &plan.entries[entry]));
+                let temporaries = temporaries(module, &launches);
+                let lines = temporaries
+                    .iter()
+                    .map(|&(field, _)| format!("temporary {} {}\n", module[field].name, module[field].describe()));
+                let total = (!temporaries.is_empty()).then(|| {
+                    format!("temporaries take at most {} bytes at once\n", temporary_bytes(module, &launches))
+                });
+                let signatures = each("#", &|launch| Ok(format!("{}: {}\n", launch.name, launch.signature(module))))?;
+                Ok(hosts + &signatures + &lines.chain(total).collect::<String>())
             }
             Stage::PlanJson => {
                 let listed: Vec<_> = launches
                     .iter()
                     .map(|launch| json!({"name": launch.name, "signature": launch.signature(module)}))
                     .collect();
-                // Nothing in the language needs a temporary field yet.
-                Ok(format!("{:#}\n", json!({"launches": listed, "temporary_bytes": 0})))
+
+                Ok(format!(
+                    "{:#}\n",
+                    json!({"launches": listed, "temporary_bytes": temporary_bytes(module, &launches)})
+                ))
             }
             Stage::Wgsl => {
                 let sources = shader_sources(&plan, &layout, Abilities::DESKTOP)?;
@@ -77,12 +103,31 @@ impl Engine {
     }
 }
 
+/// Each with the positions of the first and the last launch that uses it.
+fn temporaries(module: &Module, launches: &[&Launch]) -> Vec<(FieldId, RangeInclusive<usize>)> {
+    let life = |field: FieldId| {
+        let uses = |launch: &&Launch| launch.fields.contains(&field);
+        Some((field, launches.iter().position(uses)?..=launches.iter().rposition(uses)?))
+    };
+    module.field_ids().filter(|&field| module[field].is_temporary()).filter_map(life).collect()
+}
+
+/// The most that they hold at once. Those that grow with a tensor are not counted.
+fn temporary_bytes(module: &Module, launches: &[&Launch]) -> u64 {
+    let mut fixed = temporaries(module, launches);
+    fixed.retain(|&(field, _)| module[field].storage != Storage::Growing);
+    let live_at = |position: usize| {
+        fixed.iter().filter(|(_, life)| life.contains(&position)).map(|&(field, _)| module[field].bytes()).sum()
+    };
+    (0..launches.len()).map(live_at).max().unwrap_or(0)
+}
+
 /// A kernel is inlined at each call; calls that gave the same launches are listed once.
 fn chosen<'a>(plan: &'a Plan, kernel: Option<&str>) -> Result<Vec<&'a Launch>, Error> {
     let Some(kernel) = kernel else { return Ok(plan.launches.iter().collect()) };
     let mut launches: Vec<&Launch> = Vec::new();
     for launch in
-        plan.launches.iter().filter(|launch| launch.name == kernel || launch.name.strip_prefix("on ") == Some(kernel))
+        plan.launches.iter().filter(|launch| launch.owner == kernel || launch.owner.strip_prefix("on ") == Some(kernel))
     {
         if !launches
             .iter()
@@ -91,7 +136,7 @@ fn chosen<'a>(plan: &'a Plan, kernel: Option<&str>) -> Result<Vec<&'a Launch>, E
             launches.push(launch);
         }
     }
-    let names: std::collections::BTreeSet<&str> = plan.launches.iter().map(|launch| launch.name.as_str()).collect();
+    let names: std::collections::BTreeSet<&str> = plan.launches.iter().map(|launch| launch.owner.as_str()).collect();
     if launches.is_empty() {
         Err(unknown("kernel with a launch of its own", kernel, names.into_iter()))
     } else {

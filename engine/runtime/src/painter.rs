@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 
 use vortica_gpu::Gpu;
+use vortica_ir::Module;
 use vortica_ir::interp::{self, World};
 use vortica_ir::{Const, FieldId, Input, Inputs};
 use vortica_render::{FieldData, Picture, Renderer, Target, ViewMap, drawn_fields};
@@ -80,6 +81,9 @@ impl World for Settings<'_> {
 impl Simulation {
     /// Draws the scene's layers, without waiting. On the GPU back end, `painter` must be of the engine's adapter.
     pub fn draw(&mut self, painter: &mut Painter, canvas: &Canvas) -> Result<ViewMap, Error> {
+        if !self.program.module().entries[Module::DRAW].function.body.insts.is_empty() && self.fault.is_none() {
+            self.run(Module::DRAW)?;
+        }
         let homes = self.storage.as_ref().ok_or(Error::NotMaterialized)?.homes.clone();
         let (scene, layout) = (self.program.scene.clone(), self.program.layout.clone());
         let module = scene.module();
@@ -108,9 +112,13 @@ impl Simulation {
             Ok(device) => {
                 device.read(placement.buffer, placement.range(), &mut upload).map_err(|stop| self.explain(stop))?
             }
-            Err(arrays) => {
+            Err(_) => {
+                let contents = storage
+                    .fields(&self.program)
+                    .read(id)
+                    .map_err(|stop| self.program.explain(stop, self.clock.inputs.frame))?;
                 let mut placed = vec![0; placement.addressing.extent() as usize];
-                placement.addressing.pack(field, &arrays.fields[id.index()], &mut placed);
+                placement.addressing.pack(field, &contents.into_dense(field), &mut placed);
                 upload(&placed);
             }
         }

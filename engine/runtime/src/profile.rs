@@ -41,6 +41,9 @@ fn bytes_a_run(module: &Module, launch: &Launch, iterations: f64) -> f64 {
     cost::weigh(&launch.kernel.function.body, iterations, &mut |inst, times| {
         let Some(access) = inst.access() else { return };
         let field = &module[launch.fields[access.field.index()]];
+        if field.role == vortica_ir::Role::Team {
+            return;
+        }
         let directions = [!matches!(inst, Inst::Store(..)), inst.written().is_some()];
         for direction in (0..2).filter(|&direction| directions[direction]) {
             if seen.insert((access.field, access.component, direction)) {
@@ -63,7 +66,7 @@ impl Simulation {
         let profiles = ran.map(|(launch, (runs, time, iterations))| LaunchProfile {
             name: launch.name.clone(),
             location: scene.sources().locate(launch.span),
-            bytes: runs as f64 * bytes_a_run(scene.module(), launch, iterations / runs as f64),
+            bytes: runs as f64 * bytes_a_run(self.program.module(), launch, iterations / runs as f64),
             runs,
             time,
         });

@@ -2,7 +2,10 @@
 
 use std::fmt;
 
+use crate::storage::Fields;
+use vortica_ir::device::Stop;
 use vortica_ir::{Const, Control, Field, FieldId, Inputs, Module, Param, print};
+use vortica_ir::{Role, SparseNode, Tensor};
 
 use crate::storage::Storage;
 use crate::{Error, Program, Simulation};
@@ -49,12 +52,62 @@ impl fmt::Display for Reload {
 }
 
 fn is_same(a: &Field, b: &Field) -> bool {
-    a.name == b.name && a.element == b.element && a.shape == b.shape
+    a.name == b.name && a.element == b.element && a.shape == b.shape && a.initial == b.initial
 }
 
-/// The code of `on start`, with all its calls inlined.
-fn start_code(module: &Module) -> String {
-    print::function(module, &module.entries[Module::START].function)
+/// Whether memory that was laid out and filled for one program suits the other.
+fn have_same_memory(old: &Program, new: &Program) -> bool {
+    let (before, after) = (old.module(), new.module());
+    let is_alike = |(a, b): (&Field, &Field)| is_same(a, b) && a.role == b.role && a.storage == b.storage;
+    old.layout == new.layout
+        && before.nodes == after.nodes
+        && before.fields.len() == after.fields.len()
+        && before.fields.iter().zip(&after.fields).all(is_alike)
+}
+
+/// Copies the kept fields, and then what the compiler keeps about them: queues, stamps and transposed copies.
+fn carry_over(
+    from: &mut Fields,
+    to: &mut Fields,
+    [before, after]: [&Module; 2],
+    kept: &[(FieldId, FieldId)],
+) -> Result<(), Stop> {
+    let is_kept = |id: FieldId| kept.iter().any(|pair| pair.1 == id);
+    // The new `on start` may have activated cells that the old fields no longer had.
+    (0..after.trees.len())
+        .filter(|&tree| after.fields_in(tree).all(|(id, _)| is_kept(id)))
+        .try_for_each(|tree| to.clear_tree(tree))?;
+    let format = |field: &Field| field.tensor().map(Tensor::format);
+    // After a change of format, positions mean something else. Stamps are then left behind, so patterns count as stale.
+    let has_same_tensors = kept.iter().all(|&(old, new)| format(&before[old]) == format(&after[new]))
+        && after
+            .declared_fields()
+            .all(|id| after[id].tensor().is_none() || is_kept(id) || before.field_named(&after[id].name).is_none());
+    let parts: Vec<FieldId> = after
+        .nodes
+        .iter()
+        .flat_map(SparseNode::tables)
+        .chain(after.fields.iter().filter_map(Field::tensor).flat_map(Tensor::arrays))
+        .collect();
+    let is_state = |&id: &FieldId| {
+        has_same_tensors && after[id].role == Role::Hidden && after[id].initial.is_none() && !parts.contains(&id)
+    };
+    let earlier = |id: FieldId| {
+        Some((
+            before.field_ids().find(|&old| before[old].role == Role::Hidden && is_same(&before[old], &after[id]))?,
+            id,
+        ))
+    };
+    let (copies, others): (Vec<_>, Vec<_>) =
+        after.field_ids().filter(is_state).filter_map(earlier).partition(|&(_, id)| after[id].tensor().is_some());
+    // Writing a tensor changes its version, so versions come last.
+    kept.iter().chain(&copies).chain(&others).try_for_each(|&(old, new)| to.write(new, from.read(old)?))
+}
+
+/// A new layout changes only the code of `on start`, and a new name for a variable only its text.
+fn has_new_start(before: &Module, after: &Module) -> bool {
+    let code = |module: &Module| print::function(module, &module.entries[Module::START].function);
+    before.start_text != after.start_text && code(before) != code(after)
 }
 
 impl Simulation {
@@ -67,13 +120,14 @@ impl Simulation {
         let (before, after) = (old.scene.module(), program.scene.module());
         let earlier = |id: FieldId| before.field_named(&after[id].name);
         let kept: Vec<(FieldId, FieldId)> = after
-            .field_ids()
+            .declared_fields()
             .filter_map(|id| Some((earlier(id).filter(|&old| is_same(&before[old], &after[id]))?, id)))
             .collect();
-        let new: Vec<FieldId> = after.field_ids().filter(|&id| kept.iter().all(|&(_, kept)| kept != id)).collect();
+        let new: Vec<FieldId> =
+            after.declared_fields().filter(|&id| kept.iter().all(|&(_, kept)| kept != id)).collect();
         let reshaped = new.iter().find(|&&id| earlier(id).is_some_and(|old| before[old].shape != after[id].shape));
 
-        let reason = if reshaped.is_some() || start_code(before) != start_code(after) {
+        let reason = if reshaped.is_some() || has_new_start(before, after) {
             Start::Afresh
         } else if new.is_empty() {
             Start::Needless
@@ -91,12 +145,12 @@ impl Simulation {
             (Start::Needless, _) => Reload::Kept { fields: kept.len() },
         };
 
-        let is_in_place =
-            reason == Start::Needless && old.layout == program.layout && kept.iter().all(|(old, new)| old == new);
+        let is_in_place = reason == Start::Needless && have_same_memory(&old, &program);
         let is_adopted = is_in_place && self.storage.as_mut().map_or(Ok(false), |storage| storage.adopt(&program))?;
         // The old fields go only once the new ones have their memory.
         let fresh = (!is_adopted).then(|| Storage::materialize(&program, &self.is_cancelled)).transpose()?;
         let previous = fresh.and_then(|fresh| self.storage.replace(fresh)).filter(|_| reason != Start::Afresh);
+        let inputs = self.clock.inputs.clone();
         self.clock.inputs =
             Inputs { params: kept_params(before, after, &self.clock.inputs), seed: program.seed, ..self.clock.inputs };
         (self.program, self.fault) = (program, None);
@@ -105,8 +159,16 @@ impl Simulation {
         }
         let started = if reason == Start::Needless { Ok(()) } else { self.run_start(reason) };
         if let (Some(mut previous), Some(storage)) = (previous, &mut self.storage) {
-            let copy = |&(from, to): &(FieldId, FieldId)| storage.write(&self.program, to, &previous.read(&old, from)?);
-            kept.iter().try_for_each(copy).map_err(|stop| self.explain(stop))?;
+            let modules = [before, self.program.scene.module()];
+            if let Err(stop) =
+                carry_over(&mut previous.fields(&old), &mut storage.fields(&self.program), modules, &kept)
+            {
+                // Nothing is lost: the old program goes on with the old fields.
+                let error = self.explain(stop);
+                (self.program, self.storage, self.clock.inputs) = (old.clone(), Some(previous), inputs);
+                (self.fault, self.unfinished_start) = (None, Start::Needless);
+                return Err(error);
+            }
         }
         started.map(|()| report)
     }

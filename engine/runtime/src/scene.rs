@@ -1,17 +1,17 @@
 //! A scene that has been checked and lowered. It belongs to no back end, and holds no field's memory.
 
-use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use vortica_ir::device::Stop;
-use vortica_ir::layout::{Layout, Usage};
-use vortica_ir::plan::{Plan, Target};
+use crate::{Array, Diagnostic, data};
+use vortica_ir::layout::Layout;
+use vortica_ir::plan::Target;
 use vortica_ir::verify::verify;
-use vortica_ir::{EntryKind, FieldId, Function, Module, Param, Span, passes};
+use vortica_ir::{EntryKind, Module, Param, Span, passes};
+use vortica_ir::{Field, Initial};
 use vortica_lang::{Compilation, Loader, Options, Sources};
 
-use crate::error::unknown;
-use crate::{CompileError, Error, Fault};
+use crate::CompileError;
 
 #[derive(Clone)]
 pub struct Scene(Arc<Compiled>);
@@ -19,8 +19,7 @@ pub struct Scene(Arc<Compiled>);
 struct Compiled {
     module: Module,
     sources: Sources,
-    /// Of each entry, made when it is first planned.
-    optimised: Vec<OnceLock<Function>>,
+    loads: Vec<(String, PathBuf)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,7 +43,8 @@ impl Scene {
 
     /// With another source for the files that it uses.
     pub fn compile_with(path: &Path, text: &str, loader: Loader, options: &Options) -> Result<Scene, CompileError> {
-        let Compilation { sources, result } = vortica_lang::compile(path, text, loader, options);
+        let measure = |path: &Path| vortica_data::shape(path).map_err(|error| error.to_string());
+        let Compilation { sources, result } = vortica_lang::compile(path, text, loader, &measure, options);
         let module = match result {
             Ok(module) => module,
             Err(diagnostics) => return Err(CompileError { sources, diagnostics }),
@@ -52,7 +52,19 @@ impl Scene {
         for function in module.entries.iter().map(|entry| &entry.function).chain([&module.drawing.settings]) {
             verify(&module, function).unwrap_or_else(|invalid| panic!("after lowering: {invalid}"));
         }
-        Ok(Scene(Arc::new(Compiled { optimised: vec![OnceLock::new(); module.entries.len()], module, sources })))
+        let misfit = |field: &Field| {
+            let Some(Initial::File(path)) = &field.initial else { return None };
+            let described = Array::describe(&module, &field.name)
+                .map_err(|_| format!("`{}` holds structs, which no file can fill", field.name));
+            let checked = described.and_then(|(_, array)| data::check_shape(field, &array, path, &measure(path)?));
+            checked.err().map(|message| Diagnostic::new(field.span, message))
+        };
+        let diagnostics: Vec<Diagnostic> = module.fields.iter().filter_map(misfit).collect();
+        if diagnostics.is_empty() {
+            Ok(Scene(Arc::new(Compiled { module, sources, loads: options.loads.clone() })))
+        } else {
+            Err(CompileError { sources, diagnostics })
+        }
     }
 
     pub fn title(&self) -> Option<&str> {
@@ -72,7 +84,14 @@ impl Scene {
     }
 
     pub fn field_names(&self) -> impl Iterator<Item = &str> {
-        self.module().fields.iter().map(|field| field.name.as_str())
+        self.module().declared_fields().map(|id| self.module()[id].name.as_str())
+    }
+
+    /// The files that fill fields after `on start`. The others replace a `from`.
+    pub(crate) fn late_loads(&self) -> impl Iterator<Item = &(String, PathBuf)> {
+        let has_source =
+            |name: &str| self.module().field_named(name).is_some_and(|id| self.module()[id].initial.is_some());
+        self.0.loads.iter().filter(move |(name, _)| !has_source(name))
     }
 
     pub fn has_layers(&self) -> bool {
@@ -91,61 +110,22 @@ impl Scene {
 
     /// Where the fields lie, as a tree for people.
     pub fn layout_text(&self) -> String {
-        self.layout(Layout::DEFAULT_BUFFER_BYTES).to_text(self.module())
+        let module = self.optimised(Target::Gpu, None);
+        Layout::new(&module, Layout::DEFAULT_BUFFER_BYTES).to_text(&module)
     }
 
     pub fn layout_json(&self) -> String {
-        self.layout(Layout::DEFAULT_BUFFER_BYTES).to_json(self.module())
+        let module = self.optimised(Target::Gpu, None);
+        Layout::new(&module, Layout::DEFAULT_BUFFER_BYTES).to_json(&module)
     }
 
     pub(crate) fn module(&self) -> &Module {
         &self.0.module
     }
 
-    pub(crate) fn field(&self, name: &str) -> Result<FieldId, Error> {
-        self.module().field_named(name).ok_or_else(|| unknown("field", name, self.field_names()))
-    }
-
-    pub(crate) fn optimised(&self, entry: usize) -> &Function {
-        self.0.optimised[entry].get_or_init(|| passes::optimise(self.module(), &self.module().entries[entry].function))
-    }
-
-    pub(crate) fn layout(&self, max_buffer_bytes: u64) -> Layout {
-        Layout::new(self.module(), &Usage::new(self.module(), self.optimised(Module::FRAME)), max_buffer_bytes)
-    }
-
-    /// Of every entry but the tests that are not wanted.
-    pub(crate) fn plan(&self, layout: &Layout, target: Target, wants_test: impl Fn(usize) -> bool) -> Plan {
-        let entries = &self.module().entries;
-        let wanted = (0..entries.len()).filter(|&entry| entries[entry].kind != EntryKind::Test || wants_test(entry));
-        Plan::new(
-            self.module(),
-            &wanted.map(|entry| (entry, self.optimised(entry))).collect::<Vec<_>>(),
-            layout,
-            target,
-        )
-    }
-
-    /// Says why a run stopped, in the scene's words. `frame` is the one being run.
-    pub(crate) fn explain(&self, stop: Stop, frame: i32) -> Error {
-        let fault = |span: Span, message: String, frame: i32| Fault {
-            location: self.sources().locate(span),
-            span,
-            message,
-            frame,
-        };
-        match stop {
-            Stop::Fault { site, values, frame: when } => {
-                let site = &self.module()[site];
-                Error::Fault(fault(site.span, site.format(&values), when.unwrap_or(frame)))
-            }
-            Stop::LoopsCut { driver, span } => {
-                let message =
-                    format!("the driver, {driver}, cut a long loop short; use the CPU back end, or a newer driver");
-                Error::LoopsCut(fault(span, message, frame))
-            }
-            Stop::Cancelled => Error::Cancelled,
-            Stop::Device(message) => Error::Device(message),
-        }
+    /// With the code of all entry points but the tests, and of `extra`.
+    pub(crate) fn optimised(&self, target: Target, extra: Option<usize>) -> Module {
+        let is_usual = |entry: usize| !matches!(self.module().entries[entry].kind, EntryKind::Test | EntryKind::Listed);
+        passes::optimise(self.module(), target, |entry| is_usual(entry) || Some(entry) == extra)
     }
 }

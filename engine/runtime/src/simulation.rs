@@ -1,6 +1,5 @@
 //! A running scene.
 
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -13,7 +12,7 @@ use crate::host::Clock;
 use crate::profile::Timings;
 use crate::reload::Start;
 use crate::storage::{Memory, Storage};
-use crate::{Array, Error, Program, Test, npy};
+use crate::{Error, Program, Test};
 
 pub struct Simulation {
     pub(crate) program: Program,
@@ -67,7 +66,10 @@ impl Simulation {
     pub(crate) fn run_start(&mut self, reason: Start) -> Result<(), Error> {
         (self.fault, self.unfinished_start) = (None, reason);
         self.run(Module::START)?;
-        self.finish().map(|()| self.unfinished_start = Start::Needless)
+        self.finish()?;
+        self.program.scene.clone().late_loads().try_for_each(|(name, path)| self.load(name, path))?;
+        self.unfinished_start = Start::Needless;
+        Ok(())
     }
 
     /// Runs one frame. A GPU is not waited for, so its fault may come from a later call, or from [`Self::finish`].
@@ -88,7 +90,7 @@ impl Simulation {
 
     /// Runs a test on fresh fields, after `on start`. The program must be prepared for that test.
     pub fn run_test(&mut self, test: &Test) -> Result<(), Error> {
-        if self.program.plan.entries.get(test.entry).is_some_and(Option::is_none) {
+        if self.program.test != Some(test.entry) {
             return Err(Error::Request(format!("this program was not prepared for the test `{}`", test.name)));
         }
         self.start()?;
@@ -96,7 +98,7 @@ impl Simulation {
         self.finish()
     }
 
-    fn run(&mut self, entry: usize) -> Result<(), Error> {
+    pub(crate) fn run(&mut self, entry: usize) -> Result<(), Error> {
         self.storage.as_ref().ok_or(Error::NotMaterialized)?;
         self.is_cancelled.store(false, Ordering::Relaxed);
         self.unless_faulted(|this| {
@@ -115,7 +117,7 @@ impl Simulation {
     }
 
     pub(crate) fn explain(&self, stop: Stop) -> Error {
-        self.program.scene.explain(stop, self.frame())
+        self.program.explain(stop, self.frame())
     }
 
     /// How many frames have been run.
@@ -168,34 +170,6 @@ impl Simulation {
                 (prints.dropped > 0).then(|| format!("({} more lines were dropped in this frame)", prints.dropped)),
             );
         }
-    }
-
-    /// A copy of a field, or of a member of its structs, as `grains.x`.
-    pub fn read(&mut self, name: &str) -> Result<Array, Error> {
-        let storage = self.storage.as_mut().ok_or(Error::NotMaterialized)?;
-        let (field, empty) = Array::describe(&self.program.scene, name)?;
-        let elements = storage.read(&self.program, field).map_err(|stop| self.explain(stop))?;
-        Ok(empty.filled(&self.program.scene.module()[field], &elements))
-    }
-
-    /// Replaces a field, or a member of its structs, with numbers in the order that [`Self::read`] gives.
-    pub fn write(&mut self, name: &str, numbers: &[f64]) -> Result<(), Error> {
-        let storage = self.storage.as_mut().ok_or(Error::NotMaterialized)?;
-        let (field, array) = Array::describe(&self.program.scene, name)?;
-        let explain = |stop: Stop| self.program.scene.explain(stop, self.clock.inputs.frame);
-        let mut elements = storage.read(&self.program, field).map_err(explain)?;
-        array.store(numbers, &self.program.scene.module()[field], &mut elements)?;
-        storage.write(&self.program, field, &elements).map_err(explain)
-    }
-
-    /// Writes what [`Self::read`] gives to an `.npy` file.
-    pub fn save(&mut self, name: &str, path: &Path) -> Result<(), Error> {
-        npy::write(&self.read(name)?, path)
-    }
-
-    /// Fails as [`Self::save`] would for the name or the path, so that a long run need not be lost to a slip.
-    pub fn check_save(&self, name: &str, path: &Path) -> Result<(), Error> {
-        Array::describe(&self.program.scene, name).and_then(|_| npy::begin(path)).map(drop)
     }
 
     /// None on other back ends, and before the start.

@@ -150,6 +150,7 @@ impl Emitter<'_, '_, '_> {
             Round => self.ins().nearest(a),
             Trunc => self.ins().trunc(a),
             Sqrt => self.ins().sqrt(a),
+            CountOnes => self.ins().popcnt(a),
             Rsqrt => {
                 let (one, root) = (Const::number(from, 1.0), self.ins().sqrt(a));
                 let one = if is_vector { self.splat_constant(one) } else { self.frame.constant(one) };
@@ -180,7 +181,9 @@ impl Emitter<'_, '_, '_> {
     pub(super) fn vector_unary(&mut self, op: UnaryOp, from: Ty, a: &[ir::Value]) -> Vectors {
         let to = op.result(from).expect("verified");
         match (op, from, to) {
-            _ if from.bytes() == to.bytes() => a.iter().map(|&vector| self.unary(op, from, vector)).collect(),
+            _ if from.bytes() == to.bytes() && op != UnaryOp::CountOnes => {
+                a.iter().map(|&vector| self.unary(op, from, vector)).collect()
+            }
             (UnaryOp::HighWord | UnaryOp::LowWord, ..) => self.narrow(a, u8::from(op == UnaryOp::HighWord)),
             (_, Ty::F32, _) => {
                 let halves: Vectors =
@@ -244,6 +247,12 @@ impl Emitter<'_, '_, '_> {
             (Le, Ty::I32) => ins.icmp(IntCC::SignedLessThanOrEqual, a, b),
             (Lt | Below, _) => ins.icmp(IntCC::UnsignedLessThan, a, b),
             (Le, _) => ins.icmp(IntCC::UnsignedLessThanOrEqual, a, b),
+            (First, _) if !value_type.is_vector() => ins.select(a, a, b),
+            (First, _) => {
+                let zero = self.splat_constant(0.into());
+                let is_zero = self.ins().icmp(IntCC::Equal, a, zero);
+                self.ins().bitselect(is_zero, b, a)
+            }
             (FromWords, _) => {
                 let [high, low] = [a, b].map(|word| self.ins().uextend(types::I64, word));
                 let high = self.ins().ishl_imm_u(high, 32);

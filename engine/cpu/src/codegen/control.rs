@@ -28,7 +28,11 @@ impl Emitter<'_, '_, '_> {
                     self.repeat(repeat);
                     self.counter = outer;
                 }
-                Inst::Forall(_) | Inst::Swap(..) | Inst::Advance | Inst::Launch(..) => unreachable!("the host's work"),
+                Inst::Forall(forall) => self.team_loop(forall),
+                Inst::Sparse(_) => unreachable!("lowered by a pass"),
+                Inst::Swap(..) | Inst::Reserve { .. } | Inst::Advance | Inst::Launch(..) => {
+                    unreachable!("the host's work")
+                }
             }
             rest = later;
         }

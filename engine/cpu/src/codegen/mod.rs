@@ -13,6 +13,7 @@ mod loads;
 mod reductions;
 mod reports;
 mod stores;
+mod teams;
 mod vectors;
 
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -105,6 +106,7 @@ pub fn generate(kernel: &Kernel, strategy: &Strategy, isa: &dyn TargetIsa) -> Ge
         Frame { b, isa, kernel, strategy, words: params[0], report: params[1], inputs, fields, totals, tables };
 
     frame.read_words();
+    frame.make_team_memory();
     frame.begin_totals();
     match strategy.lane_axis {
         None => Emitter::new(&mut frame, &strategy.inner, true).iteration(&[], None),
@@ -287,7 +289,7 @@ impl Frame<'_, '_> {
 impl<'e, 'a, 'f> Emitter<'e, 'a, 'f> {
     fn new(frame: &'e mut Frame<'a, 'f>, version: &'a Version, is_interior: bool) -> Self {
         let (function, count) = (&version.function, version.function.types.len());
-        let axis = frame.strategy.lane_axis.filter(|_| version.groups > 0).map(|axis| Reg(axis as u32));
+        let axis = frame.strategy.lane_axis.filter(|_| version.lanes() > 1).map(|axis| Reg(axis as u32));
         let mut is_written = vec![false; frame.fields.len()];
         function
             .body
@@ -299,7 +301,11 @@ impl<'e, 'a, 'f> Emitter<'e, 'a, 'f> {
             types: &function.types,
             groups: version.groups,
             is_interior,
-            lanes: Lanes::of(&function.body, count, axis),
+            lanes: if version.is_team {
+                Lanes::of_team(&function.body, count)
+            } else {
+                Lanes::of(&function.body, count, axis)
+            },
             definitions: function.body.definitions(count),
             uses: function.body.use_counts(count),
             values: vec![None; count],
@@ -318,7 +324,7 @@ impl<'e, 'a, 'f> Emitter<'e, 'a, 'f> {
     fn iteration(&mut self, indices: &[ir::Value], end: Option<ir::Value>) {
         let strategy = self.frame.strategy;
         for (param, &value) in indices.iter().chain(&self.frame.inputs).enumerate() {
-            let is_in_lanes = self.groups > 0 && Some(param) == strategy.lane_axis;
+            let is_in_lanes = self.groups > 0 && !strategy.inner.is_team && Some(param) == strategy.lane_axis;
             self.values[param] = Some(if is_in_lanes { Lane::Linear(value, 1) } else { Lane::Uniform(value) });
         }
         if let (Some(end), Some(axis), 1..) = (end, strategy.lane_axis, self.groups) {

@@ -149,6 +149,11 @@ impl Emitter<'_, '_, '_> {
         let address = self.ins().iadd_imm_s(base, i64::from(offset));
         let native = match (op, ty) {
             (_, Ty::F32 | Ty::F64) => return self.update_by_exchange(op, ty, change, address),
+            (ReduceOp::First, _) => {
+                let zero = self.frame.int(0);
+                return self.ins().atomic_cas(MemFlagsData::trusted(), address, zero, change);
+            }
+            (ReduceOp::Or, _) => AtomicRmwOp::Or,
             (ReduceOp::Add, _) => AtomicRmwOp::Add,
             (ReduceOp::Min, Ty::I32) => AtomicRmwOp::Smin,
             (ReduceOp::Max, Ty::I32) => AtomicRmwOp::Smax,

@@ -50,7 +50,9 @@ impl Writer<'_> {
             }
             Inst::If(branch) => self.branch(branch),
             Inst::Loop(repeat) => self.repeat(repeat),
-            Inst::Forall(_) | Inst::Swap(..) | Inst::Advance | Inst::Launch(..) => unreachable!("the host's work"),
+            Inst::Forall(forall) => self.team_loop(forall),
+            Inst::Sparse(_) => unreachable!("lowered by a pass"),
+            Inst::Swap(..) | Inst::Reserve { .. } | Inst::Advance | Inst::Launch(..) => unreachable!("the host's work"),
         }
     }
 
@@ -104,7 +106,9 @@ impl Writer<'_> {
             .for_each(|carried| emit!(self, "var v{} = {};", carried.result.0, self.operand(carried.init)));
         let counter = self.operand(repeat.counter.into());
         let within = repeat.count.map(|count| format!("(({counter}) < ({}))", self.operand(count)));
-        let conditions: Vec<String> = within.into_iter().chain(self.may_have_failed.then(|| "ok".into())).collect();
+        // All threads of a team must reach its barriers.
+        let may_stop = self.may_have_failed && !repeat.body.has_forall();
+        let conditions: Vec<String> = within.into_iter().chain(may_stop.then(|| "ok".into())).collect();
         emit!(self, "for (var {counter} = 0i; {}; {counter} += 1i) {{", conditions.join(" & "));
         repeat.carried.iter().for_each(|carried| emit!(self, "let v{} = v{};", carried.param.0, carried.result.0));
         self.block(&repeat.header);

@@ -42,6 +42,7 @@ pub(super) fn binary(op: BinaryOp, ty: Ty, a: &str, b: &str) -> String {
     let symbol = match op {
         Min => return format!("min({a}, {b})"),
         Max => return format!("max({a}, {b})"),
+        First => return format!("select({a}, {b}, {a} == {ty}(0))"),
         Shl => return format!("{a} << (u32({b}) & 31u)"),
         Shr => return format!("{a} >> (u32({b}) & 31u)"),
         // Unlike `!=`, this is true of a NaN.
@@ -84,6 +85,7 @@ fn unary(op: UnaryOp, from: Ty, a: &str) -> String {
         Round => format!("round({a})"),
         Trunc => format!("trunc({a})"),
         Sqrt => format!("sqrt({a})"),
+        CountOnes => format!("countOneBits({a})"),
         Rsqrt if from == Ty::F64 => format!("1.0lf / sqrt({a})"),
         Rsqrt => format!("inverseSqrt({a})"),
         Convert(to) if from.is_float() && to.is_integer() => saturate(from, to, a),

@@ -32,6 +32,10 @@ impl Writer<'_> {
         } else {
             format!("{terms}{constant}u")
         };
+        if self.interface.kernel.in_team[field] {
+            let view = if unit == 8 { View::Doubles } else { View::Words };
+            return Cell { place: format!("team{field}[{offset}]"), view, ty: component.ty };
+        }
         let binding =
             self.interface.field_bindings[field][usize::from(unit == 8)].expect("each accessed scalar has a view");
         let base = if unit == 8 { format!("(base{field} >> 1u)") } else { format!("base{field}") };

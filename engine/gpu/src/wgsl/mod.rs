@@ -9,6 +9,7 @@ mod body;
 mod expressions;
 mod memory;
 mod reductions;
+mod teams;
 
 use vortica_ir::passes::specialise;
 use vortica_ir::plan::Source;
@@ -93,6 +94,7 @@ impl Writer<'_> {
             );
         }
         self.workgroup_memory();
+        self.team_memory();
     }
 
     fn begin_entry(&mut self, name: &str) {
@@ -165,7 +167,10 @@ impl Writer<'_> {
     /// Neighbouring threads take neighbours along the last axis, so that their accesses coalesce.
     fn iterations(&mut self) {
         let size = self.interface.workgroup_size;
-        if self.interface.has_shares() {
+        if self.interface.kernel.has_teams() {
+            self.line("{");
+            self.line("let iteration = group;");
+        } else if self.interface.has_shares() {
             emit!(self, "let share = (total + group_count * {size}u - 1u) / (group_count * {size}u) * {size}u;");
             self.line("let end = min(total, (group + 1u) * share);");
             emit!(

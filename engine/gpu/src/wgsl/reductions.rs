@@ -69,6 +69,7 @@ impl<'a> Writer<'a> {
                 ReduceOp::Add => "subgroupAdd",
                 ReduceOp::Min => "subgroupMin",
                 ReduceOp::Max => "subgroupMax",
+                ReduceOp::Or | ReduceOp::First => unreachable!("only an atomic update"),
             };
             emit!(self, "{part} = {function}({part});");
             emit!(self, "if (lane == 0u) {{ {parts}[subgroup] = {part}; }}");

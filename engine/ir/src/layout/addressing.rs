@@ -27,7 +27,12 @@ impl Addressing {
         last_cell + self.components.iter().map(|component| component.offset + component.ty.bytes()).max().unwrap_or(0)
     }
 
-    /// Copies the field from its placed bytes to its elements in C order.
+    /// Of the element with these digits.
+    pub fn offset(&self, digits: impl IntoIterator<Item = u32>) -> u64 {
+        self.digits.iter().zip(digits).map(|(digit, value)| digit.stride * u64::from(value)).sum()
+    }
+
+    /// Copies a field that is in no pool from its placed bytes to its elements in C order.
     pub fn unpack(&self, field: &Field, placed: &[u8], elements: &mut [u8]) {
         self.each_word(field, |at, logical| elements[logical..logical + 4].copy_from_slice(&placed[at..at + 4]));
     }
@@ -68,54 +73,45 @@ fn each_element(steps: &[(u64, u64, u64)], at: u64, logical: u64, visit: &mut im
 }
 
 /// Fills in the placement of each field under a top-level node.
-pub(super) fn record(module: &Module, buffer: usize, root: &Node, placements: &mut [Placement]) {
-    descend(root, 0, &mut Vec::new(), &mut |child, offset, path| {
+pub(super) fn record(module: &Module, buffer: usize, root: &Node, is_shared: bool, placements: &mut [Placement]) {
+    descend(root, 0, &[], &mut |child, offset, steps| {
         let &Child::Field { field, plane, .. } = child else { return };
         let placement = &mut placements[field.index()];
-        match plane {
-            None | Some(0) => {
-                let addressing = Addressing { digits: digits(path), components: module[field].components.clone() };
-                *placement = Placement { buffer, offset, addressing, is_plain: false };
-            }
-            Some(k) => placement.addressing.components[k].offset = offset - placement.offset,
+        if let Some(k @ 1..) = plane {
+            return placement.addressing.components[k].offset = offset - placement.offset;
         }
+        // A slot in a pool stands for all digits above it, and belongs to no axis.
+        let tree_digits = module[field].path().map(|path| &path.digits[path.digits.len() - steps.len()..]);
+        let digit = |(k, &(count, stride)): (usize, &Step)| {
+            let (axis, divisor) = tree_digits.map_or((k, 1), |digits| (digits[k].axis, digits[k].divisor));
+            Digit { axis, divisor, count, stride }
+        };
+        let addressing = Addressing {
+            digits: steps.iter().enumerate().map(digit).collect(),
+            components: module[field].components.clone(),
+        };
+        *placement = Placement { buffer, offset, addressing, is_shared };
     });
 }
 
-/// The name, count and stride of an axis of a node.
-type Step<'a> = (&'a str, u32, u64);
+/// The count and stride of an axis of a node, or of the slots of a pool.
+type Step = (u32, u64);
 
-fn descend<'a>(node: &'a Node, base: u64, path: &mut Vec<Step<'a>>, visit: &mut impl FnMut(&Child, u64, &[Step])) {
-    let mut stride = node.bytes();
-    for (name, count) in &node.axes {
-        stride /= u64::from(*count);
-        path.push((name, *count, stride));
-    }
+fn descend(node: &Node, base: u64, above: &[Step], visit: &mut impl FnMut(&Child, u64, &[Step])) {
+    let (start, steps) = match node.pool_cells {
+        Some(cells) => (node.offset, vec![(cells as u32, node.cell_stride)]),
+        None => {
+            let own = node.axes.iter().scan(node.bytes(), |stride, &(_, count)| {
+                *stride /= u64::from(count);
+                Some((count, *stride))
+            });
+            (base + node.offset, above.iter().copied().chain(own).collect())
+        }
+    };
     for child in &node.children {
         match child {
-            Child::Node(inner) => descend(inner, base + node.offset, path, visit),
-            Child::Field { offset, .. } => visit(child, base + node.offset + offset, path),
+            Child::Node(inner) => descend(inner, start, &steps, visit),
+            Child::Field { offset, .. } => visit(child, start + offset, &steps),
         }
     }
-    path.truncate(path.len() - node.axes.len());
-}
-
-fn digits(path: &[Step]) -> Vec<Digit> {
-    let mut names: Vec<&str> = Vec::new();
-    let mut digits: Vec<Digit> = Vec::new();
-    for (k, &(name, count, stride)) in path.iter().enumerate() {
-        if !names.contains(&name) {
-            names.push(name);
-        }
-        let axis = names.iter().position(|&other| other == name).expect("just added");
-        let divisor = path[k + 1..].iter().filter(|inner| inner.0 == name).map(|inner| inner.1).product();
-        match digits.last_mut() {
-            // Two digits with no gap between their cells are one.
-            Some(outer) if outer.axis == axis && outer.stride == u64::from(count) * stride => {
-                *outer = Digit { axis, divisor, count: outer.count * count, stride };
-            }
-            _ => digits.push(Digit { axis, divisor, count, stride }),
-        }
-    }
-    digits
 }

@@ -9,13 +9,19 @@
 //! 4. A cell's stride is its children's end, rounded up to the widest scalar inside.
 
 mod addressing;
+mod lifetimes;
+mod nodes;
 mod report;
 mod usage;
 
-pub use addressing::{Addressing, Digit};
-pub use usage::Usage;
+use std::ops::Range;
 
-use crate::{FieldId, Module, Tree, TreeChild};
+pub use addressing::{Addressing, Digit};
+pub use nodes::{Child, Node};
+
+use self::lifetimes::Lifetime;
+use self::usage::Usage;
+use crate::{FieldId, Module, Role, Storage};
 
 const CACHE_LINE: u64 = 64;
 const PAGE: u64 = 4096;
@@ -24,35 +30,12 @@ const STAGGER: u64 = 5 * CACHE_LINE;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Layout {
-    /// The size of each buffer. One is larger than was asked for only if a single field or tree is.
+    /// The size of each buffer at first. One is larger than was asked for only if a single field or tree is.
     pub buffers: Vec<u64>,
-    /// The top-level nodes with their buffers, by address.
+    /// The top-level nodes with their buffers, by address. Shared temporaries and growing fields are not among them.
     pub roots: Vec<(usize, Node)>,
-    /// Of each field.
+    /// Of each field. A tensor, and a temporary that no code uses, has an empty one.
     pub placements: Vec<Placement>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Node {
-    pub axes: Vec<(String, u32)>,
-    /// In its parent's cell, or its buffer.
-    pub offset: u64,
-    pub cells: u64,
-    pub cell_stride: u64,
-    /// In source order.
-    pub children: Vec<Child>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Child {
-    Node(Node),
-    /// A whole element, or only its component `plane`.
-    Field {
-        field: FieldId,
-        plane: Option<usize>,
-        offset: u64,
-        bytes: u64,
-    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -60,106 +43,16 @@ pub struct Placement {
     pub buffer: usize,
     /// Of the first element, in bytes.
     pub offset: u64,
+    /// Two fields that are ever swapped have the same.
     pub addressing: Addressing,
-    /// Whether the compiler chose the layout. Two such fields that are ever swapped have the same addressing.
-    pub is_plain: bool,
+    /// Whether it is a temporary whose bytes others may use at other times.
+    pub is_shared: bool,
 }
 
 impl Placement {
     /// The bytes of its buffer that hold it, and perhaps other fields in between.
-    pub fn range(&self) -> std::ops::Range<u64> {
+    pub fn range(&self) -> Range<u64> {
         self.offset..self.offset + self.addressing.extent()
-    }
-}
-
-impl Node {
-    pub fn bytes(&self) -> u64 {
-        self.cells * self.cell_stride
-    }
-
-    fn new(module: &Module, axes: Vec<(String, u32)>, mut children: Vec<Child>) -> Node {
-        let mut order: Vec<usize> = (0..children.len()).collect();
-        order.sort_by_key(|&k| children[k].bytes());
-        let mut end: u64 = 0;
-        for k in order {
-            let widest = children[k].widest_scalar(module);
-            let (offset, multiple, bytes) = match &mut children[k] {
-                Child::Node(node) => (&mut node.offset, node.cell_stride, node.cells * node.cell_stride),
-                Child::Field { offset, bytes, .. } => (offset, widest, *bytes),
-            };
-            *offset = end.next_multiple_of(multiple);
-            end = *offset + bytes;
-        }
-        let widest = children.iter().map(|child| child.widest_scalar(module)).max().unwrap_or(4);
-        let cells = axes.iter().map(|&(_, count)| u64::from(count)).product();
-        Node { axes, offset: 0, cells, cell_stride: end.max(1).next_multiple_of(widest), children }
-    }
-
-    fn of_tree(module: &Module, tree: &Tree) -> Node {
-        let children = tree.children.iter().map(|child| match child {
-            TreeChild::Field(field) => Child::whole(module, *field),
-            TreeChild::Node(tree) => Child::Node(Node::of_tree(module, tree)),
-        });
-        Node::new(module, tree.axes.clone(), children.collect())
-    }
-
-    /// One node for a plain field, or one for each of its components.
-    fn of_field(module: &Module, id: FieldId, in_planes: bool) -> Vec<Node> {
-        let field = &module[id];
-        let axes: Vec<_> = ('i'..).map(String::from).zip(field.shape.iter().copied()).collect();
-        let bytes = field.components[0].ty.bytes();
-        let is_even = field.components.iter().all(|component| component.ty.bytes() == bytes);
-        if !(in_planes && is_even && field.components.len() > 1 && field.element_count() > 1) {
-            return vec![Node::new(module, axes, vec![Child::whole(module, id)])];
-        }
-        let plane = |k: usize| Child::Field { field: id, plane: Some(k), offset: 0, bytes };
-        (0..field.components.len()).map(|k| Node::new(module, axes.clone(), vec![plane(k)])).collect()
-    }
-
-    fn first_field(&self) -> Option<FieldId> {
-        self.children.iter().find_map(|child| match child {
-            Child::Node(node) => node.first_field(),
-            Child::Field { field, .. } => Some(*field),
-        })
-    }
-
-    /// What a top-level node's offset is a multiple of.
-    fn root_alignment(&self) -> u64 {
-        let with_cache_line =
-            (self.cell_stride * CACHE_LINE) >> self.cell_stride.trailing_zeros().min(CACHE_LINE.ilog2());
-        if self.bytes() >= CACHE_LINE && with_cache_line <= PAGE { with_cache_line } else { self.cell_stride }
-    }
-
-    /// How far past its own offset the next top-level node may start.
-    fn root_pitch(&self) -> u64 {
-        if self.bytes() < 4 * PAGE { self.bytes() } else { (self.bytes() - STAGGER).next_multiple_of(PAGE) + STAGGER }
-    }
-}
-
-impl Child {
-    fn whole(module: &Module, field: FieldId) -> Child {
-        Child::Field { field, plane: None, offset: 0, bytes: module[field].element.bytes() }
-    }
-
-    pub fn offset(&self) -> u64 {
-        match self {
-            Child::Node(node) => node.offset,
-            Child::Field { offset, .. } => *offset,
-        }
-    }
-
-    pub fn bytes(&self) -> u64 {
-        match self {
-            Child::Node(node) => node.bytes(),
-            Child::Field { bytes, .. } => *bytes,
-        }
-    }
-
-    fn widest_scalar(&self, module: &Module) -> u64 {
-        match self {
-            Child::Node(node) => node.children.iter().map(|child| child.widest_scalar(module)).max().unwrap_or(4),
-            Child::Field { field, .. } => module[*field].element.alignment(),
-        }
     }
 }
 
@@ -167,31 +60,97 @@ impl Layout {
     /// The greatest buffer where no device sets one.
     pub const DEFAULT_BUFFER_BYTES: u64 = 1 << 31;
 
-    pub fn new(module: &Module, usage: &Usage, max_buffer_bytes: u64) -> Layout {
-        // A group is placed in one piece: a tree, or the planes of a field.
-        let mut groups: Vec<Vec<Node>> = module.trees.iter().map(|tree| vec![Node::of_tree(module, tree)]).collect();
-        let plain = module.field_ids().filter(|&field| usage.is_plain(field));
-        groups.extend(plain.map(|field| Node::of_field(module, field, usage.suits_planes(field))));
-        groups.sort_by_key(|group| (group[0].bytes(), group[0].first_field()));
-
+    /// Of an optimised module.
+    pub fn new(module: &Module, max_buffer_bytes: u64) -> Layout {
+        let usage = Usage::new(module);
         let placements = vec![Placement::default(); module.fields.len()];
         let mut layout = Layout { buffers: Vec::new(), roots: Vec::new(), placements };
+        // A group is placed in one piece: a tree, or the planes of a field.
+        let mut lasting: Vec<Vec<Node>> = module.trees.iter().map(|tree| vec![Node::of_tree(module, tree)]).collect();
+        let (mut shared, mut growing) = (Vec::new(), Vec::new());
+        for id in module.field_ids().filter(|&id| usage.is_needed(id)) {
+            let mut group = Node::of_field(module, id, usage.suits_planes(id));
+            match (&module[id].storage, usage.lifetime(id)) {
+                (Storage::Tree(_) | Storage::Tensor(_), _) => {}
+                (Storage::Growing, lifetime) => growing.push((group, lifetime)),
+                _ if module[id].role == Role::Team => {
+                    place(&mut group, 0);
+                    layout.record(module, 0, &group, false);
+                }
+                (Storage::Plain, Some(lifetime)) => shared.push((group, lifetime)),
+                (Storage::Plain, None) => lasting.push(group),
+            }
+        }
+        layout.pack(module, lasting, max_buffer_bytes);
+        layout.share(module, shared, max_buffer_bytes);
+        layout.give_buffers(module, growing);
+        layout
+    }
+
+    fn record(&mut self, module: &Module, buffer: usize, group: &[Node], is_shared: bool) {
+        group.iter().for_each(|node| addressing::record(module, buffer, node, is_shared, &mut self.placements));
+    }
+
+    fn pack(&mut self, module: &Module, mut groups: Vec<Vec<Node>>, max_buffer_bytes: u64) {
+        groups.sort_by_key(|group| (group[0].bytes(), group[0].first_field()));
         let mut next = 0;
         for mut group in groups {
             let mut placed = place(&mut group, next);
-            if layout.buffers.is_empty() || placed.end > max_buffer_bytes {
-                layout.buffers.push(0);
+            if self.buffers.is_empty() || placed.end > max_buffer_bytes {
+                self.buffers.push(0);
                 placed = place(&mut group, 0);
             }
-            let buffer = layout.buffers.len() - 1;
-            (layout.buffers[buffer], next) = (placed.end, placed.next);
-            layout.roots.extend(group.into_iter().map(|node| (buffer, node)));
+            let buffer = self.buffers.len() - 1;
+            (self.buffers[buffer], next) = (placed.end, placed.next);
+            self.record(module, buffer, &group, false);
+            self.roots.extend(group.into_iter().map(|node| (buffer, node)));
         }
-        for (buffer, node) in &layout.roots {
-            addressing::record(module, *buffer, node, &mut layout.placements);
+    }
+
+    /// Puts each temporary, the largest first, at the lowest place that none needs at the same time.
+    fn share(&mut self, module: &Module, mut groups: Vec<(Vec<Node>, Lifetime)>, max_buffer_bytes: u64) {
+        groups.sort_by_key(|(group, _)| std::cmp::Reverse(group[0].bytes() * group.len() as u64));
+        let first = self.buffers.len().saturating_sub(1);
+        let mut taken = vec![(first, 0..self.buffers.last().copied().unwrap_or(0), 0..=usize::MAX)];
+        for (mut group, lifetime) in groups {
+            let mut rivals: Vec<_> = taken.iter().filter(|(.., other)| overlap(other, &lifetime)).collect();
+            rivals.sort_by_key(|(buffer, bytes, _)| (*buffer, bytes.start));
+            let (mut buffer, mut from) = (first, 0);
+            let placed = loop {
+                let placed = place(&mut group, from);
+                match rivals
+                    .iter()
+                    .find(|(other, bytes, _)| *other == buffer && bytes.end > from && bytes.start < placed.end)
+                {
+                    Some((_, bytes, _)) => from = bytes.end,
+                    None if placed.end > max_buffer_bytes && from > 0 => (buffer, from) = (buffer + 1, 0),
+                    None => break placed,
+                }
+            };
+            self.buffers.resize(self.buffers.len().max(buffer + 1), 0);
+            self.buffers[buffer] = self.buffers[buffer].max(placed.end);
+            self.record(module, buffer, &group, true);
+            taken.push((buffer, from..placed.next, lifetime));
         }
-        module.field_ids().for_each(|field| layout.placements[field.index()].is_plain = usage.is_plain(field));
-        layout
+    }
+
+    /// A growing field has a buffer to itself while it lives.
+    fn give_buffers(&mut self, module: &Module, groups: Vec<(Vec<Node>, Option<Lifetime>)>) {
+        let (first, mut users): (usize, Vec<Vec<Lifetime>>) = (self.buffers.len(), Vec::new());
+        for (group, lifetime) in groups {
+            let (is_shared, lifetime) = (lifetime.is_some(), lifetime.unwrap_or(0..=usize::MAX));
+            let free = users
+                .iter()
+                .position(|others| !others.iter().any(|other| overlap(other, &lifetime)))
+                .unwrap_or_else(|| {
+                    users.push(Vec::new());
+                    self.buffers.push(0);
+                    users.len() - 1
+                });
+            users[free].push(lifetime);
+            self.buffers[first + free] = self.buffers[first + free].max(group[0].cell_stride);
+            self.record(module, first + free, &group, is_shared);
+        }
     }
 
     pub fn total_bytes(&self) -> u64 {
@@ -206,14 +165,33 @@ impl std::ops::Index<FieldId> for Layout {
     }
 }
 
+fn overlap(a: &Lifetime, b: &Lifetime) -> bool {
+    a.start() <= b.end() && b.start() <= a.end()
+}
+
 struct Placed {
     end: u64,
+    /// Where the next top-level node may start.
     next: u64,
 }
 
+/// Places top-level nodes and the pools in them one after the other.
 fn place(group: &mut [Node], from: u64) -> Placed {
-    group.iter_mut().fold(Placed { end: from, next: from }, |before, node| {
-        node.offset = before.next.next_multiple_of(node.root_alignment());
-        Placed { end: node.offset + node.bytes(), next: node.offset + node.root_pitch() }
-    })
+    let mut placed = Placed { end: from, next: from };
+    let mut put = |node: &mut Node| {
+        let (bytes, stride) = (node.bytes(), node.cell_stride.max(1));
+        let with_cache_line = (stride * CACHE_LINE) >> stride.trailing_zeros().min(CACHE_LINE.ilog2());
+        node.offset = placed.next.next_multiple_of(if bytes >= CACHE_LINE && with_cache_line <= PAGE {
+            with_cache_line
+        } else {
+            stride
+        });
+        let pitch = if bytes < 4 * PAGE { bytes } else { (bytes - STAGGER).next_multiple_of(PAGE) + STAGGER };
+        placed = Placed { end: node.offset + bytes, next: node.offset + pitch };
+    };
+    for node in group {
+        put(node);
+        node.each_pool_mut(&mut put);
+    }
+    placed
 }

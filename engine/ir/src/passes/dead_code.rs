@@ -43,6 +43,7 @@ impl Liveness {
             Inst::Let(..) | Inst::If(_) | Inst::Loop(_) | Inst::Forall(_) => {
                 inst.results().iter().any(|&reg| self.is_live(reg))
             }
+            Inst::Sparse(sparse) if sparse.op.is_query() => sparse.result.is_some_and(|reg| self.is_live(reg)),
             Inst::Reduce(id, _) => !self.dead_reductions.contains(id),
             _ => true,
         }

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::cost;
 use crate::ownership::Ownership;
 use crate::{Access, Block, Expr, FieldId, Forall, Function, Inst, Operand, ReductionId};
 
@@ -35,17 +36,13 @@ fn uses_totals(inst: &Inst, forall: &Forall) -> bool {
     used
 }
 
-fn size(block: &Block) -> usize {
-    let mut size = 0;
-    block.walk(&mut |_| size += 1);
-    size
-}
-
 fn join(first: &Forall, second: &Forall, registers: usize) -> Option<Forall> {
-    let counts = |forall: &Forall| forall.axes.iter().map(|axis| axis.count).collect::<Vec<_>>();
-    let prints = |forall: &Forall| forall.body.any(&mut |inst| matches!(inst, Inst::Print { .. }));
-    let too_long = size(&first.body) + size(&second.body) > MAX_FUSED_SIZE;
-    if counts(first) != counts(second) || prints(first) || prints(second) || too_long {
+    let stays_apart = |forall: &Forall| {
+        let is_ordered = &mut |inst: &Inst| matches!(inst, Inst::Print { .. } | Inst::Sparse(_) | Inst::Forall(_));
+        forall.over.is_some() || forall.body.any(is_ordered)
+    };
+    let too_long = cost::size(&first.body) + cost::size(&second.body) > MAX_FUSED_SIZE;
+    if first.counts() != second.counts() || stays_apart(first) || stays_apart(second) || too_long {
         return None;
     }
     let mut second = second.clone();

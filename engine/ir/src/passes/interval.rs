@@ -70,6 +70,7 @@ impl Interval {
             UnaryOp::Not if ty == Ty::Bool => Interval::new(1 - a.high, 1 - a.low),
             UnaryOp::Abs => Interval::new(a.low.max(-a.high).max(0), a.high.max(-a.low)),
             UnaryOp::Convert(to) if to.is_integer() => a,
+            UnaryOp::CountOnes => Interval::new(0, 32),
             _ => return None,
         })
     }

@@ -8,26 +8,59 @@ mod fuse;
 mod interior;
 mod interval;
 mod simplify;
+mod trees;
 mod updates;
+mod values;
 
 pub use interior::interior;
 pub use interval::Interval;
 pub use updates::promote_reductions;
 
+use crate::Role;
+use crate::plan::Target;
 use crate::verify::verify;
-use crate::{Function, Module};
+use crate::{Builder, Expr, Function, Input, Inst, Module};
 
-/// Runs the passes that do not depend on the layout or the back end.
-pub fn optimise(module: &Module, function: &Function) -> Function {
-    let verified = |function: Function, pass: &str| {
-        verify(module, &function).unwrap_or_else(|invalid| panic!("after {pass}: {invalid}"));
-        function
-    };
-    let mut function = verified(tidy(function, &[], false), "simplify");
-    updates::resolve(&mut function);
-    function = verified(function, "resolving updates");
-    fuse::fuse(&mut function);
-    verified(tidy(&verified(function, "fusing"), &[], false), "simplify")
+/// Runs the passes that do not depend on the layout. Entry points that are not wanted are left empty.
+pub fn optimise(module: &Module, target: Target, is_wanted: impl Fn(usize) -> bool) -> Module {
+    let mut optimised = module.without_code();
+    let mut spares = values::Spares::new();
+    for (entry, function) in
+        module.entries.iter().map(|entry| &entry.function).enumerate().filter(|&(entry, _)| is_wanted(entry))
+    {
+        let mut function = function.clone();
+        function.body.walk_mut(&mut |inst| {
+            if let &mut Inst::Let(reg, Expr::Input(Input::IsGpu)) = inst {
+                *inst = Builder::copy(reg, (target == Target::Gpu).into());
+            }
+        });
+        let mut run = |name: &str, pass: &mut dyn FnMut(&mut Module, &mut Function)| {
+            pass(&mut optimised, &mut function);
+            verify(&optimised, &function).unwrap_or_else(|invalid| panic!("after {name}: {invalid}"));
+        };
+        let simplify = &mut |_: &mut Module, function: &mut Function| *function = tidy(function, &[], false);
+        let has_trees = !module.trees.is_empty();
+        run("simplifying", &mut |module, function| {
+            module.has_digit_indices = false;
+            simplify(module, function);
+        });
+        if has_trees || module.fields.iter().any(|field| field.role == Role::Value) {
+            run("fusing field values", &mut |module, function| values::fuse(module, function, &mut spares));
+            run("simplifying", simplify);
+        }
+        run("resolving updates", &mut |_, function| updates::resolve(function));
+        run("fusing loops", &mut |_, function| fuse::fuse(function));
+        run("simplifying", simplify);
+        if has_trees {
+            run("lowering trees", &mut |module, function| {
+                trees::lower(module, function);
+                module.has_digit_indices = true;
+            });
+            run("simplifying", simplify);
+        }
+        optimised.entries[entry].function = function;
+    }
+    optimised
 }
 
 /// A kernel's function as a code generator takes it, for parameters within `known`: the only integer division left

@@ -63,6 +63,8 @@ impl Memory {
         match (inst, inst.written()) {
             (_, Some(access)) => drop(self.elements.remove(&(access.field, access.component))),
             (Inst::Swap(a, b, _), _) => self.elements.retain(|(field, _), _| field != a && field != b),
+            (Inst::Sparse(sparse), _) if sparse.op.frees() => self.elements.clear(),
+            (Inst::Reserve { field, .. }, _) => self.elements.retain(|(other, _), _| other != field),
             (Inst::Advance, _) => *self = Memory::default(),
             _ => {}
         }
@@ -269,7 +271,7 @@ impl Simplifier<'_> {
         let body = self.guarded(&forall.body, Operand::TRUE, true);
         let renamed = |reduction: &Reduction| Reduction { total: self.rename(reduction.total, None), ..*reduction };
         let reductions = forall.reductions.iter().map(renamed).collect();
-        self.facts.out.push(Inst::Forall(Box::new(Forall { axes, reductions, body, site: forall.site })));
+        self.facts.out.push(Inst::Forall(Box::new(Forall { axes, reductions, body, ..*forall })));
     }
 }
 
@@ -278,7 +280,9 @@ fn unrolled_size(repeat: &Loop, passes: i64) -> Option<u64> {
     fn size(block: &Block) -> Option<u64> {
         let sizes = block.insts.iter().map(|inst| match inst {
             Inst::Loop(inner) if inner.is_counted() => unrolled_size(inner, inner.count?.integer()?),
-            Inst::Loop(_) | Inst::Forall(_) | Inst::Swap(..) | Inst::Advance => None,
+            Inst::Loop(_) | Inst::Forall(_) | Inst::Swap(..) | Inst::Reserve { .. } | Inst::Advance => None,
+            Inst::Sparse(sparse) if sparse.op.frees() => None,
+            Inst::Sparse(_) => Some(4 * ACCESS_SIZE),
             Inst::Let(_, Expr::Pick(_, options)) => Some(1 + options.len() as u64 / 8),
             _ if inst.access().is_some() => Some(ACCESS_SIZE),
             _ => inst.blocks().map(size).chain([Some(1)]).sum(),

@@ -44,7 +44,11 @@ pub fn promote_reductions(forall: &mut Forall, builder: &mut Builder) -> Vec<Ins
     forall.body.walk(&mut |inst| {
         let Some(access) = inst.access() else { return };
         let op = match inst {
-            Inst::Atomic { op, old: None, .. } if access.index.is_empty() => Some(*op),
+            Inst::Atomic { op: op @ (ReduceOp::Add | ReduceOp::Min | ReduceOp::Max), old: None, .. }
+                if access.index.is_empty() =>
+            {
+                Some(*op)
+            }
             _ => None,
         };
         let shared = promotable.entry((access.field, access.component)).or_insert(op);

@@ -1,15 +1,12 @@
 //! Lifts a block out of an entry point into a function of its own.
 //!
 //! Registers, fields, sites and reductions are numbered afresh, so the function does not change when code elsewhere
-//! in the scene does. Indices are split into the digits of the layout here, once for all back ends.
+//! in the scene does.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::layout::Layout;
 use crate::passes::tidy;
-use crate::{
-    Axis, BinaryOp, Block, Builder, Expr, FieldId, Function, Inst, Operand, Reduction, ReductionId, Reg, SiteId,
-};
+use crate::{Axis, Block, Builder, Expr, FieldId, Function, Inst, Reduction, ReductionId, Reg, SiteId};
 
 pub(super) struct Extracted {
     pub function: Function,
@@ -20,13 +17,7 @@ pub(super) struct Extracted {
 }
 
 /// Reads of inputs move out to `host`.
-pub(super) fn extract(
-    mut body: Block,
-    axes: &[Axis],
-    reductions: &[Reduction],
-    layout: &Layout,
-    host: &mut Builder,
-) -> Extracted {
+pub(super) fn extract(mut body: Block, axes: &[Axis], reductions: &[Reduction], host: &mut Builder) -> Extracted {
     let (mut fields, mut sites) = (Vec::new(), Vec::new());
     body.rewrite(&mut |mut inst, out| {
         match &mut inst {
@@ -39,9 +30,6 @@ pub(super) fn extract(
             _ => {}
         }
         if let Some(access) = inst.access_mut() {
-            host.open();
-            access.index = digits(layout, access.field, &access.index, host).collect();
-            out.extend(host.close(Vec::new()).insts);
             access.field = FieldId(number(&mut fields, access.field));
         }
         out.push(inst);
@@ -70,23 +58,4 @@ fn number<T: PartialEq>(list: &mut Vec<T>, item: T) -> u32 {
         list.push(item);
         list.len() - 1
     }) as u32
-}
-
-fn digits<'a>(
-    layout: &'a Layout,
-    field: FieldId,
-    index: &'a [Operand],
-    out: &'a mut Builder,
-) -> impl Iterator<Item = Operand> + 'a {
-    let digits = &layout[field].addressing.digits;
-    digits.iter().enumerate().map(move |(k, digit)| {
-        let mut value = index[digit.axis];
-        if digit.divisor > 1 {
-            value = out.binary(BinaryOp::FloorDiv, value, (digit.divisor as i32).into());
-        }
-        if digits[..k].iter().any(|higher| higher.axis == digit.axis) {
-            value = out.binary(BinaryOp::FloorMod, value, (digit.count as i32).into());
-        }
-        value
-    })
 }

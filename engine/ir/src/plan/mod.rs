@@ -11,6 +11,7 @@ mod residence;
 
 use std::sync::Arc;
 
+use crate::Entry;
 use crate::layout::{Addressing, Layout};
 use crate::passes::Interval;
 use crate::{Const, FieldId, Function, Module, ReduceOp, SiteId, Slot, Span, Ty};
@@ -26,8 +27,8 @@ pub enum Target {
 
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
-    /// The host function of each of the module's entries that was planned.
-    pub entries: Vec<Option<Function>>,
+    /// The host function of each of the module's entries.
+    pub entries: Vec<Function>,
     pub launches: Vec<Launch>,
     pub slot_count: u32,
 }
@@ -36,13 +37,18 @@ pub struct Plan {
 pub struct Launch {
     /// Its index in the plan.
     pub id: usize,
-    /// The kernel or entry point in which it is written.
+    pub entry: usize,
+    /// The computation that it is a part of, or else its owner.
     pub name: String,
+    /// The kernel or entry point in which it is written.
+    pub owner: String,
     pub span: Span,
     pub kernel: Arc<Kernel>,
     /// What the kernel's own field numbers stand for.
     pub fields: Vec<FieldId>,
     pub sites: Vec<SiteId>,
+    /// Of the arguments that are parameters of the scene.
+    pub argument_names: Vec<Option<String>>,
 }
 
 /// All that a back end needs to compile a launch, so equal kernels share their code, also across reloads.
@@ -59,6 +65,8 @@ pub struct Kernel {
     /// The launch does nothing unless this slot holds true.
     pub guard: Option<Slot>,
     pub fields: Vec<Addressing>,
+    /// Of each field: whether it is a team's own, and so in no buffer.
+    pub in_team: Vec<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -78,6 +86,10 @@ pub struct KernelReduction {
 }
 
 impl Kernel {
+    pub fn has_teams(&self) -> bool {
+        self.function.body.has_forall()
+    }
+
     /// Each axis's count, where it is a constant.
     pub fn constant_counts(&self) -> Vec<Option<i64>> {
         let constant = |source: &Source| if let Source::Const(count) = source { Some(count.as_i64()) } else { None };
@@ -92,12 +104,12 @@ impl Kernel {
 }
 
 impl Plan {
-    /// Plans some of the module's entries, each given by its index and its optimised function.
-    pub fn new(module: &Module, entries: &[(usize, &Function)], layout: &Layout, target: Target) -> Plan {
-        let mut plan = Plan { entries: vec![None; module.entries.len()], ..Plan::default() };
-        for &(entry, function) in entries {
+    /// Of a module that has been optimised for `target`.
+    pub fn new(module: &Module, layout: &Layout, target: Target) -> Plan {
+        let mut plan = Plan::default();
+        for (entry, Entry { function, .. }) in module.entries.iter().enumerate() {
             let host = partition::partition(module, entry, function, layout, target, &mut plan);
-            plan.entries[entry] = Some(host);
+            plan.entries.push(host);
         }
         plan
     }

@@ -7,11 +7,12 @@ use rustc_hash::FxHashMap;
 use super::extract::{Extracted, extract};
 use super::residence::Residence;
 use super::{Kernel, KernelReduction, Launch, Plan, Source, Target};
+use crate::Input;
 use crate::layout::Layout;
 use crate::{
-    Access, Axis, BinaryOp, Block, Builder, Carried, Expr, FieldId, Forall, Function, If, Index, Inst, Loop, Module,
-    Operand, Reg, SiteId, Slot, Ty, UnaryOp,
+    BinaryOp, Block, Builder, Carried, Expr, Forall, Function, If, Inst, Loop, Module, Operand, Reg, Slot, Ty, UnaryOp,
 };
+use crate::{Emit, Role, Writer};
 
 pub(super) fn partition(
     module: &Module,
@@ -21,8 +22,15 @@ pub(super) fn partition(
     target: Target,
     plan: &mut Plan,
 ) -> Function {
+    let mut param_names = FxHashMap::default();
+    function.body.walk(&mut |inst| {
+        if let &Inst::Let(reg, Expr::Input(Input::Param { param, .. })) = inst {
+            param_names.insert(reg.into(), module.params[param as usize].name.clone());
+        }
+    });
     let mut partition = Partition {
         module,
+        param_names,
         entry,
         layout,
         plan,
@@ -46,6 +54,7 @@ struct Partition<'a> {
     host: Builder,
     residence: Residence,
     uses: Vec<u32>,
+    param_names: FxHashMap<Operand, String>,
     slots: FxHashMap<Reg, Slot>,
     /// Serial code for the device that is not yet in a launch.
     pending: Vec<Inst>,
@@ -64,12 +73,17 @@ impl Partition<'_> {
         for inst in &block.insts {
             match inst {
                 Inst::Forall(forall) => self.launch_forall(forall),
-                // The host exchanges two fields' places, unless it cannot know whether to, or they are laid out apart.
-                &Inst::Swap(a, b, site)
-                    if self.guard.is_some() || !self.layout[a].is_plain || !self.layout[b].is_plain =>
-                {
-                    let forall = self.exchange(a, b, site);
-                    self.launch_forall(&forall);
+                // The host exchanges two fields' places, unless it cannot know whether to.
+                &Inst::Swap(a, b, site) if self.guard.is_some() => {
+                    let exchange = Writer(&mut self.host, self.module).block(|writer| {
+                        writer.exchange(a, b, site);
+                        Vec::new()
+                    });
+                    self.insts(&exchange);
+                }
+                &Inst::Reserve { field, count } => {
+                    let count = self.fetch(count);
+                    self.host.push(Inst::Reserve { field, count });
                 }
                 Inst::If(branch) if inst.needs_host() && self.residence.becomes_guard(branch) => self.guarded(branch),
                 Inst::If(branch) if inst.needs_host() => self.branch(branch),
@@ -170,21 +184,6 @@ impl Partition<'_> {
         self.host.push(Inst::Loop(Box::new(Loop { counter: repeat.counter, count, carried, header, body })));
     }
 
-    /// A loop that exchanges the elements of two fields.
-    fn exchange(&mut self, a: FieldId, b: FieldId, site: SiteId) -> Forall {
-        let field = &self.module[a];
-        let axis = |&size: &u32| Axis { index: self.host.reg(Ty::I32), count: (size as i32).into() };
-        let axes: Vec<Axis> = field.shape.iter().map(axis).collect();
-        let index: Index = axes.iter().map(|axis| Operand::from(axis.index)).collect();
-        self.host.open();
-        for (component, scalar) in (0..).zip(&field.components) {
-            let [at_a, at_b] = [a, b].map(|field| Access { field, index: index.clone(), component });
-            let [from_a, from_b] = [&at_a, &at_b].map(|access| self.host.define(scalar.ty, Expr::Load(access.clone())));
-            self.host.extend(vec![Inst::Store(at_a, from_b), Inst::Store(at_b, from_a)]);
-        }
-        Forall { axes, reductions: Vec::new(), body: self.host.close(Vec::new()), site }
-    }
-
     /// Launches the pending serial code, which leaves in slots what later code needs.
     fn flush(&mut self) {
         if self.pending.is_empty() {
@@ -208,7 +207,7 @@ impl Partition<'_> {
 
     fn launch(&mut self, body: Block, forall: Option<&Forall>) {
         let (axes, reductions) = forall.map_or((&[][..], &[][..]), |forall| (&forall.axes, &forall.reductions));
-        let Extracted { function, free, fields, sites } = extract(body, axes, reductions, self.layout, &mut self.host);
+        let Extracted { function, free, fields, sites } = extract(body, axes, reductions, &mut self.host);
         let mut args = Vec::new();
         let counts = axes.iter().map(|axis| self.source(axis.count, &mut args)).collect();
         let inputs = free.into_iter().map(|reg| self.source(reg.into(), &mut args)).collect();
@@ -223,14 +222,27 @@ impl Partition<'_> {
             reductions: reductions.collect(),
             guard: self.guard.map(|guard| self.slot(guard)),
             fields: fields.iter().map(|&field| self.layout[field].addressing.clone()).collect(),
+            in_team: fields.iter().map(|&field| self.module[field].role == Role::Team).collect(),
         };
         let entry = &self.module.entries[self.entry];
-        let (name, span) = match forall.map(|forall| &self.module[forall.site]) {
-            Some(site) => (site.format(&[]), site.span),
-            None => (entry.name.clone(), entry.span),
+        let (owner, operation, span) = match forall.map(|forall| &self.module[forall.site]) {
+            Some(site) => (site.format(&[]), site.operation.clone(), site.span),
+            None => (entry.name.clone(), None, entry.span),
         };
+        let (name, entry) = (operation.unwrap_or_else(|| owner.clone()), self.entry);
         let id = self.plan.launches.len();
-        self.plan.launches.push(Launch { id, name, span, kernel: Arc::new(kernel), fields, sites });
+        let argument_names = args.iter().map(|arg| self.param_names.get(arg).cloned()).collect();
+        self.plan.launches.push(Launch {
+            id,
+            entry,
+            name,
+            owner,
+            span,
+            kernel: Arc::new(kernel),
+            fields,
+            sites,
+            argument_names,
+        });
         self.host.push(Inst::Launch(id as u32, args));
     }
 

@@ -1,6 +1,7 @@
 //! Launches as text.
 
 use super::{Launch, Source};
+use crate::Role;
 use crate::print::{self, list, name_of};
 use crate::{Module, Operand};
 
@@ -30,6 +31,7 @@ impl Launch {
     pub fn signature(&self, module: &Module) -> String {
         let kernel = &self.kernel;
         let mut fields: Vec<_> = self.fields.iter().map(|&field| &module[field]).zip(self.field_uses()).collect();
+        fields.retain(|(field, _)| field.role != Role::Team);
         fields.sort_by_key(|&(_, (reads, writes))| (!writes, reads));
         let fields = fields.into_iter().map(|(field, uses)| {
             let direction = match uses {
@@ -37,11 +39,14 @@ impl Launch {
                 (false, true) => "out",
                 _ => "in",
             };
-            let shape = if field.shape.is_empty() { String::new() } else { format!("{:?}", field.shape) };
-            format!("{direction} {} {}{shape}", field.name, field.type_name)
+            format!("{direction} {} {}", field.name, field.describe())
         });
         let inputs = kernel.inputs.iter().zip(&kernel.function.types[kernel.counts.len()..]);
-        let scalars = inputs.map(|(input, ty)| format!("scalar {} {ty}", source(input)));
+        let name = |input: &Source| match input {
+            Source::Arg(k) => self.argument_names[*k as usize].clone().unwrap_or_else(|| source(input)),
+            _ => source(input),
+        };
+        let scalars = inputs.map(|(input, ty)| format!("scalar {} {ty}", name(input)));
         let totals = kernel.reductions.iter().map(|r| format!("{} slot{} {}", name_of(r.op), r.slot.0, r.ty));
         list(fields.chain(scalars).chain(totals), |part| part)
     }

@@ -16,7 +16,7 @@ impl Lowerer<'_> {
             Type::Number(shape, scalar) => Ok((shape, scalar)),
             Type::Field(field) => self.error_with_hint(
                 span,
-                format!("`{user}` cannot take the whole field `{}`", self.field(field).name),
+                format!("`{user}` cannot take the whole field {}", self.field(field).title()),
                 WHOLE_FIELD_HINT,
             ),
             _ => self.error(span, format!("`{user}` takes numbers, but is given {}", value.ty)),
@@ -47,6 +47,10 @@ impl Lowerer<'_> {
 
     pub(super) fn prefix(&mut self, prefix: Prefix, value: Value, span: Span) -> Checked<Value> {
         let spelling = ["-", "+", "~", "not"][prefix as usize];
+        if matches!(value.ty, Type::Field(_)) {
+            return self
+                .lift(vec![value], spelling, span, |this, mut element| this.prefix(prefix, element.remove(0), span));
+        }
         let kind = self.number(&value, spelling, span)?.1.kind;
         match (prefix, kind) {
             (Prefix::Not, BOOL) | (Prefix::Invert, Kind::Int | I32 | U32) => self.map_atoms(&value, UnaryOp::Not, span),
@@ -92,6 +96,17 @@ impl Lowerer<'_> {
     pub(super) fn binary(&mut self, op: Operator, a: Value, b: Value, span: Span) -> Checked<Value> {
         if let (Eq | Ne, Type::Text(left), Type::Text(right)) = (op, &a.ty, &b.ty) {
             return Ok(Value::typed(Ty::Bool, (left == right) == (op == Eq)));
+        }
+        match (op, self.as_field(&a), self.as_field(&b)) {
+            (_, None, None) => {}
+            (MatMul, Some(a), Some(b)) if matches!(a.element, Type::Number(Shape::Single, _)) => {
+                return self.field_product(&a, &b, span);
+            }
+            _ => {
+                return self.lift(vec![a, b], op.spelling(), span, |this, mut pair| {
+                    this.binary(op, pair.remove(0), pair.remove(0), span)
+                });
+            }
         }
         let (left, right) = (self.number(&a, op.spelling(), span)?.1, self.number(&b, op.spelling(), span)?.1);
         if let Err(hint) = check_operands(op, left, right) {

@@ -1,17 +1,19 @@
 //! Assignments, and the updates that a `forall` makes without losing any.
 
+use super::whole::Assignment;
+use vortica_ir::{Access, Role};
 use vortica_ir::{BinaryOp, Expr as IrExpr, Inst, Operand, ReduceOp, Span, UnaryOp};
 
 use super::elements::Element;
 use super::forall::Shared;
 use super::globals::Global;
-use super::loops::Steps;
+
 use super::place::{Place, Root};
 use super::scope::Binding;
 use super::{Checked, Lowerer};
 use crate::Diagnostic;
 use crate::ast::{Expr, ExprKind, Operator};
-use crate::types::{BOOL, Type};
+use crate::types::BOOL;
 use crate::value::{Atom, Value};
 
 impl<'a> Lowerer<'a> {
@@ -21,21 +23,39 @@ impl<'a> Lowerer<'a> {
         if op.is_some() && targets.len() > 1 {
             return self.error(target.span, "only `=` can assign several targets");
         }
-        let draws = self.body.flow.draws;
-        let values = self.expr(source).and_then(|value| self.unpack(value, targets.len(), source.span));
-        let is_random = self.body.flow.draws != draws && targets.len() == 1;
+        let operand = self.operand(source);
+        let is_shared_draw = operand.as_ref().is_ok_and(|operand| operand.1);
+        let values = operand.and_then(|(value, _)| self.unpack(value, targets.len(), source.span));
+        // Whole fields of one shape that stand next to each other are assigned in one loop.
+        let mut fields: Vec<Assignment> = Vec::new();
         let assigned = self.each(targets.iter().enumerate(), |this, (k, target)| {
             if matches!(&target.kind, ExprKind::Name(name) if name == "_") {
                 return values.as_ref().map(drop).map_err(|&failed| failed);
             }
             let place = this.assignable(target)?;
             let value = values.as_ref().map_err(|&failed| failed)?[k].clone();
-            match place.root {
-                Root::Field(_) => this.assign_field(place, op, value, is_random.then_some(source), source.span),
-                _ => this.assign_place(place, op, value, source.span),
+            let Root::Field(field) = place.root.clone() else {
+                this.assign_pending(&mut fields, op, source.span)?;
+                return this.assign_place(place, op, value, source.span);
+            };
+            let value = match &source.kind {
+                ExprKind::Tuple(items) if items.len() == targets.len() && is_shared_draw => {
+                    this.operand(&items[k]).and_then(|(again, draws)| this.spread((if draws { again } else { value }, draws), &items[k], Some(&field)))?
+                }
+                _ => this.spread((value, is_shared_draw && targets.len() == 1), source, Some(&field))?,
+            };
+            let joins = |(other, _): &Assignment| matches!(&other.root, Root::Field(other) if other.shape == field.shape && this.is_dense(other.id));
+            if !(fields.iter().all(joins) && this.is_dense(field.id)) {
+                this.assign_pending(&mut fields, op, source.span)?;
             }
+            fields.push((place, value));
+            Ok(())
         });
-        assigned.map(drop)
+        assigned.and(self.assign_pending(&mut fields, op, source.span))
+    }
+
+    fn assign_pending(&mut self, fields: &mut Vec<Assignment>, op: Option<Operator>, span: Span) -> Checked<()> {
+        if fields.is_empty() { Ok(()) } else { self.assign_fields(std::mem::take(fields), op, span) }
     }
 
     /// The place, if code may change it.
@@ -52,10 +72,17 @@ impl<'a> Lowerer<'a> {
             (&Root::Local(local), _) => match self.body.locals[local].binding {
                 Binding::Var => return self.distinct_parts(place),
                 Binding::Let => ("a `let`", "declare it with `var`"),
-                Binding::Parameter => ("a function's parameter", "copy it into a `var`, and return the result"),
+                Binding::Parameter | Binding::Untyped => {
+                    ("a function's parameter", "copy it into a `var`, and return the result")
+                }
                 Binding::Index => ("a loop's index", "copy it into a `var`"),
             },
-            (Root::Field(_) | Root::Element(_), _) => return self.distinct_parts(place),
+            (Root::Field(field) | Root::Element(Element { field, .. }), _)
+                if self.module[field.id].role == Role::Value && !self.in_library() =>
+            {
+                ("a field value", "copy it into a local field with `var`")
+            }
+            (Root::Field(_) | Root::Element(_) | Root::Line(_), _) => return self.distinct_parts(place),
             (_, Some(Global::Param { .. })) => {
                 ("a parameter", "only its control changes it; a value that code changes is a `field`")
             }
@@ -80,78 +107,40 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// Fills or copies a whole field. With `redraw`, each element evaluates that expression, for numbers of its own.
-    fn assign_field(
-        &mut self,
-        place: Place,
-        op: Option<Operator>,
-        value: Value,
-        redraw: Option<&'a Expr>,
-        span: Span,
-    ) -> Checked<()> {
-        let Root::Field(field) = place.root.clone() else { unreachable!("a whole field") };
-        self.needs_serial_kernel(&format!("assigning the whole field `{}`", field.name), place.span)?;
-        let source = if let Type::Field(source) = value.ty { Some(self.field(source)) } else { None };
-        if let Some(source) = source.as_ref().filter(|source| source.shape != field.shape) {
-            let (wanted, given) = (field.describe(), source.describe());
-            return self.error(
-                span,
-                format!("the shapes differ: `{}` is {wanted} and `{}` is {given}", field.name, source.name),
-            );
+    pub(super) fn assign_place(&mut self, place: Place, op: Option<Operator>, value: Value, span: Span) -> Checked<()> {
+        if matches!(place.root, Root::Line(_)) {
+            return self.read(place).map(drop);
+        } else if let Some(field) = self.as_field(&value) {
+            let message =
+                format!("expected {}, but {} is the whole field {}", place.ty, field.title(), field.describe());
+            return self.error_with_hint(span, message, super::expressions::WHOLE_FIELD_HINT);
+        } else if matches!(op, Some(Operator::Add | Operator::Sub)) && self.may_collide(&place) {
+            let change = self.change_for(&place, value, span)?;
+            let change = if op == Some(Operator::Sub) { self.map_atoms(&change, UnaryOp::Neg, span)? } else { change };
+            return self.update(&place, ReduceOp::Add, &change, false).map(drop);
         }
-        let axes: Vec<Steps> = field.shape.iter().map(|&size| Steps::up_to((size as i32).into())).collect();
-        self.in_parallel(&axes, place.span.to(span), |this, index| {
-            let value = match (source, redraw) {
-                (Some(source), _) => this.read(Place::whole(
-                    Root::Element(Element::at(source.clone(), index)),
-                    source.element.clone(),
-                    span,
-                ))?,
-                (None, Some(expr)) => this.redrawn(expr, &field)?,
-                (None, None) => value,
-            };
-            this.assign_place(
-                Place { root: Root::Element(Element::at(field.clone(), index)), ..place },
-                op,
-                value,
-                span,
-            )
-        })
-    }
-
-    fn redrawn(&mut self, expr: &'a Expr, target: &super::fields::FieldInfo) -> Checked<Value> {
-        self.body.out.open();
-        let value = self.expr(expr);
-        let code = self.body.out.close(Vec::new());
-        if code.any(&mut |inst| inst.access().is_some_and(|access| access.field == target.id)) {
-            let message = format!("a random fill of `{}` cannot use that field's elements yet", target.name);
-            return self.error_with_hint(expr.span, message, "read them into a `let` first");
-        }
-        self.body.out.extend(code.insts);
-        value
-    }
-
-    fn assign_place(&mut self, place: Place, op: Option<Operator>, value: Value, span: Span) -> Checked<()> {
-        let value = match op {
-            None => value,
-            Some(op @ (Operator::Add | Operator::Sub)) if self.may_collide(&place) => {
-                let change = self.change_for(&place, value, span)?;
-                let change = if op == Operator::Sub { self.map_atoms(&change, UnaryOp::Neg, span)? } else { change };
-                return self.update(&place, ReduceOp::Add, &change, false).map(drop);
-            }
-            Some(op) => {
-                self.forbid_shared(&place)?;
-                let before = self.read(place.clone())?;
-                if op == Operator::Div && place.ty.number().is_some_and(|(_, scalar)| scalar.kind.is_integer()) {
-                    let message = format!("`/=` gives a real number, and this is {}", place.ty);
-                    return self.error_with_hint(place.span, message, "divide integers with `//=`");
-                }
-                self.binary(op, before, value, place.span.to(span))?
-            }
-        };
         self.forbid_shared(&place)?;
-        let value = self.assigned(value, &place.ty, span)?;
+        let value = self.combined(&place, op, value, span)?;
         self.write(&place, &value)
+    }
+
+    /// What the place is to hold after the assignment.
+    pub(super) fn combined(
+        &mut self,
+        place: &Place,
+        op: Option<Operator>,
+        mut value: Value,
+        span: Span,
+    ) -> Checked<Value> {
+        if let Some(op) = op {
+            let before = self.read(place.clone())?;
+            if op == Operator::Div && place.ty.number().is_some_and(|(_, scalar)| scalar.kind.is_integer()) {
+                let message = format!("`/=` gives a real number, and this is {}", place.ty);
+                return self.error_with_hint(place.span, message, "divide integers with `//=`");
+            }
+            value = self.binary(op, before, value, place.span.to(span))?;
+        }
+        self.assigned(value, &place.ty, span)
     }
 
     /// `value` as an update of the place.
@@ -195,7 +184,7 @@ impl<'a> Lowerer<'a> {
         (0..).zip(&place.alternatives).map(chosen).collect()
     }
 
-    fn write(&mut self, place: &Place, value: &Value) -> Checked<()> {
+    pub(super) fn write(&mut self, place: &Place, value: &Value) -> Checked<()> {
         for (is_chosen, atoms) in self.alternatives(place) {
             match &place.root {
                 &Root::Local(local) => {
@@ -208,15 +197,17 @@ impl<'a> Lowerer<'a> {
                 Root::Element(element) => {
                     self.needs_field(&element.field, place.span)?;
                     let happens = self.body.out.binary(BinaryOp::And, is_chosen, element.writable);
-                    self.only_if(happens, |out| {
-                        atoms
-                            .iter()
-                            .zip(value.operands())
-                            .for_each(|(&atom, new)| out.push(Inst::Store(element.written(atom), new)));
+                    self.only_if(happens, |this| {
+                        let (field, index) = this.for_writing(element, place.span);
+                        for (&atom, new) in atoms.iter().zip(value.operands()) {
+                            this.body
+                                .out
+                                .push(Inst::Store(Access { field, index: index.clone(), component: atom as u32 }, new));
+                        }
                         Vec::new()
                     });
                 }
-                Root::Value(_) | Root::Field(_) => unreachable!("not assignable one value at a time"),
+                Root::Value(_) | Root::Field(_) | Root::Line(_) => unreachable!("not assignable one value at a time"),
             }
         }
         Ok(())
@@ -268,9 +259,10 @@ impl<'a> Lowerer<'a> {
         let mut old: Vec<Operand> = Vec::new();
         for (is_chosen, atoms) in self.alternatives(place) {
             let happens = self.body.out.binary(BinaryOp::And, is_chosen, element.writable);
-            let olds = self.only_if(happens, |out| {
+            let olds = self.only_if(happens, |this| {
+                let ((field, index), out) = (this.for_writing(element, place.span), &mut this.body.out);
                 let update = |(&atom, value): (&usize, Operand)| {
-                    let (access, ty) = (element.written(atom), out.ty(value));
+                    let (access, ty) = (Access { field, index: index.clone(), component: atom as u32 }, out.ty(value));
                     if is_parallel {
                         let old = wants_old.then(|| out.reg(ty));
                         out.push(Inst::Atomic { op, access, value, old });

@@ -3,9 +3,10 @@
 
 use std::ops::RangeInclusive;
 
-use vortica_ir::{
-    BinaryOp, Block, EntryKind, Input, Inst, KEY_NAMES, Loop, Operand, Piece, ReduceOp, Span, Ty, UnaryOp,
-};
+use super::place::{Place, Root};
+use crate::ast::ExprKind;
+use vortica_ir::{BinaryOp, EntryKind, Input, Inst, KEY_NAMES, Operand, Piece, ReduceOp, Span, Ty, UnaryOp};
+use vortica_ir::{Emit, Role};
 
 use super::scope::Purpose;
 use super::{Checked, Lowerer};
@@ -20,7 +21,7 @@ pub(super) struct Builtin {
 }
 
 #[derive(Clone, Copy)]
-enum Action {
+pub(super) enum Action {
     /// Works on the values of its arguments.
     Values(fn(&mut Lowerer, Vec<Value>, Span) -> Checked<Value>),
     /// Looks at its arguments as they are written.
@@ -32,9 +33,9 @@ enum Action {
     Atomic(ReduceOp),
 }
 
-const MANY: usize = usize::MAX;
+pub(super) const MANY: usize = usize::MAX;
 
-const fn builtin(name: &'static str, arity: RangeInclusive<usize>, action: Action) -> Builtin {
+pub(super) const fn builtin(name: &'static str, arity: RangeInclusive<usize>, action: Action) -> Builtin {
     Builtin { name, arity, action }
 }
 
@@ -69,13 +70,22 @@ pub(super) static BUILTINS: &[Builtin] = {
             2..=2,
             Written(|this, args, span| {
                 let (grid, position) = (this.place(args[0]), this.expr(args[1]));
-                this.sample(grid?, &position?, span)
+                let grid = grid?;
+                this.lift(vec![position?], "sample", span, |this, position| this.sample(grid, &position[0], span))
             }),
         ),
         builtin("swap", 2..=2, Written(|this, args, span| this.swap(args, span))),
         builtin("atomic_add", 2..=2, Atomic(ReduceOp::Add)),
         builtin("atomic_min", 2..=2, Atomic(ReduceOp::Min)),
         builtin("atomic_max", 2..=2, Atomic(ReduceOp::Max)),
+        builtin("is_active", 1..=1, Written(|this, args, _| this.is_active(args[0]))),
+        builtin("active_count", 1..=1, Written(|this, args, span| this.active_count(args[0], span))),
+        builtin("deactivate", 1..=1, Written(|this, args, _| this.deactivate(args[0]))),
+        builtin("clear", 1..=1, Written(|this, args, span| this.clear(args[0], span))),
+        builtin("append", 2..=2, Written(|this, args, span| this.append(args, span))),
+        builtin("nnz", 1..=1, Written(|this, args, span| this.active_count(args[0], span))),
+        builtin("insert", 2..=2, Written(|this, args, span| this.insert(args, span))),
+        builtin("pack", 1..=1, Written(|this, args, span| this.pack(args[0], span))),
         builtin("random_u32", 0..=0, Values(|this, _, span| this.random_bits(span))),
         builtin("key", 1..=1, Written(|this, args, span| this.key(args[0], span))),
         builtin(
@@ -143,7 +153,7 @@ pub(super) static BUILTINS: &[Builtin] = {
 };
 
 pub(super) fn find(name: &str) -> Option<&'static Builtin> {
-    BUILTINS.iter().find(|builtin| builtin.name == name)
+    BUILTINS.iter().chain(super::intrinsics::INTRINSICS).find(|builtin| builtin.name == name)
 }
 
 fn has_scalar(value: &Value, test: fn(Scalar) -> bool) -> Value {
@@ -166,20 +176,12 @@ impl<'a> Lowerer<'a> {
         span: Span,
         is_used: bool,
     ) -> Checked<Value> {
-        let (name, least) = (builtin.name, *builtin.arity.start());
-        self.forbid_names(name, args)?;
-        if !builtin.arity.contains(&args.len()) {
-            let (bound, plural) =
-                (if *builtin.arity.end() == MANY { "at least " } else { "" }, if least == 1 { "" } else { "s" });
-            return self
-                .error(span, format!("`{name}` takes {bound}{least} argument{plural}, but is given {}", args.len()));
-        }
+        let name = builtin.name;
+        self.check_arity(builtin, args, span)?;
         match builtin.action {
-            Action::Values(action) => self.positional(name, args).and_then(|values| action(self, values, span)),
             Action::Written(action) => action(self, &args.iter().map(|arg| &arg.value).collect::<Vec<_>>(), span),
-            Action::Unary(op) => self.expr(&args[0].value).and_then(|value| self.unary_function(name, op, value, span)),
-            Action::Fold(op) => {
-                self.positional(name, args).and_then(|values| self.fold_function(name, op, values, span))
+            Action::Values(_) | Action::Unary(_) | Action::Fold(_) => {
+                self.positional(name, args).and_then(|values| self.apply_builtin(builtin, values, span))
             }
             Action::Atomic(op) => {
                 let (place, value) = (self.assignable(&args[0].value), self.expr(&args[1].value));
@@ -190,6 +192,29 @@ impl<'a> Lowerer<'a> {
                 self.update(&place?, op, &change, is_used)
             }
         }
+    }
+
+    /// One that works on the values of its arguments. Unless it is the library's own, it applies to each element of a field.
+    pub(super) fn apply_builtin(&mut self, builtin: &Builtin, values: Vec<Value>, span: Span) -> Checked<Value> {
+        let name = builtin.name;
+        let apply = |this: &mut Self, mut values: Vec<Value>| match builtin.action {
+            Action::Values(action) => action(this, values, span),
+            Action::Unary(op) => this.unary_function(name, op, values.remove(0), span),
+            Action::Fold(op) => this.fold_function(name, op, values, span),
+            Action::Written(_) | Action::Atomic(_) => unreachable!("it looks at how its arguments are written"),
+        };
+        if name.starts_with('_') { apply(self, values) } else { self.lift(values, name, span, apply) }
+    }
+
+    pub(super) fn check_arity(&mut self, builtin: &Builtin, args: &[Arg], span: Span) -> Checked<()> {
+        let (name, least) = (builtin.name, *builtin.arity.start());
+        self.forbid_names(name, args)?;
+        if builtin.arity.contains(&args.len()) {
+            return Ok(());
+        }
+        let (bound, plural) =
+            (if *builtin.arity.end() == MANY { "at least " } else { "" }, if least == 1 { "" } else { "s" });
+        self.error(span, format!("`{name}` takes {bound}{least} argument{plural}, but is given {}", args.len()))
     }
 
     fn unary_function(&mut self, name: &str, op: UnaryOp, value: Value, span: Span) -> Checked<Value> {
@@ -260,18 +285,22 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The sizes of a field's axes, or of a vector, matrix, array or tuple, and whether it is a field.
-    fn measure(&mut self, expr: &'a Expr) -> Checked<(Vec<i64>, bool)> {
-        match self.field_or_value(expr)?.ty {
-            Type::Field(field) => Ok((self.field(field).shape.iter().map(|&size| size.into()).collect(), true)),
-            Type::Number(shape, _) if shape != Shape::Single => Ok((sizes(shape), false)),
-            Type::Array(_, length) => Ok((vec![length as i64], false)),
-            Type::Tuple(parts) => Ok((vec![parts.len() as i64], false)),
-            other => self.error(expr.span, format!("{other} has no size to measure")),
+    fn measure(&mut self, place: Place, expr: &Expr) -> Checked<(Vec<i64>, bool)> {
+        match (place.root, place.ty) {
+            (Root::Field(field), _) => Ok((field.shape.iter().map(|&size| size.into()).collect(), true)),
+            (Root::Element(element), _) if element.field.shape.is_empty() && matches!(expr.kind, ExprKind::Name(_)) => {
+                Ok((Vec::new(), true))
+            }
+            (Root::Line(_), _) => self.error(place.span, "only a list's `len` can be taken without its last index"),
+            (_, Type::Number(shape, _)) if shape != Shape::Single => Ok((sizes(shape), false)),
+            (_, Type::Array(_, length)) => Ok((vec![length as i64], false)),
+            (_, Type::Tuple(parts)) => Ok((vec![parts.len() as i64], false)),
+            (_, other) => self.error(place.span, format!("{other} has no size to measure")),
         }
     }
 
     fn shape(&mut self, expr: &'a Expr) -> Checked<Value> {
-        let (sizes, _) = self.measure(expr)?;
+        let (sizes, _) = self.place(expr).and_then(|place| self.measure(place, expr))?;
         let ty = match sizes.len() {
             0 => return self.error(expr.span, "a field of rank 0 has no shape"),
             1 => I32.into(),
@@ -281,12 +310,24 @@ impl<'a> Lowerer<'a> {
     }
 
     fn length(&mut self, expr: &'a Expr) -> Checked<Value> {
-        self.measure(expr).map(|(sizes, is_field)| Value::int(if is_field { sizes.iter().product() } else { sizes[0] }))
+        let place = self.place(expr)?;
+        if let Some(list) = self.as_list(&place) {
+            return Ok(Value::typed(Ty::I32, self.list_length(&list, expr.span)?));
+        }
+        let (sizes, is_field) = self.measure(place, expr)?;
+        let product = sizes.iter().try_fold(1, |product: i64, &size| product.checked_mul(size));
+        if is_field { product } else { Some(sizes[0]) }
+            .map_or_else(|| self.error(expr.span, "this length overflows 64 bits"), |length| Ok(Value::int(length)))
     }
 
     fn swap(&mut self, args: &[&'a Expr], span: Span) -> Checked<Value> {
         self.needs_serial_kernel("`swap`", span)?;
         let fields = self.each(args, |this, arg| match this.field_or_value(arg)?.ty {
+            Type::Field(field) if this.module[field].role == Role::Value => this.error_with_hint(
+                arg.span,
+                "`swap` changes its fields, and this is a field value",
+                "copy it into a local field with `var`",
+            ),
             Type::Field(field) => Ok(this.field(field)),
             other => this.error_with_hint(
                 arg.span,
@@ -304,6 +345,11 @@ impl<'a> Lowerer<'a> {
                 b.describe()
             );
             return self.error(span, message);
+        }
+        if [a, b].iter().any(|field| self.module[field.id].tensor().is_some()) {
+            return self.swap_tensors([a, b], span);
+        } else if !(self.is_dense(a.id) && self.is_dense(b.id)) {
+            return self.swap_sparse([a, b].map(|field| Value::marker(Type::Field(field.id))), span);
         }
         let site = self.site(span, vec![Piece::Text("swap".into())]);
         self.body.out.push(Inst::Swap(a.id, b.id, site));
@@ -333,18 +379,12 @@ impl<'a> Lowerer<'a> {
         self.needs_serial_kernel("`advance`", span)?;
         let count =
             self.integer(frames, "a count of frames").and_then(|count| self.with_kind(&count, I32, true, span))?;
-        self.only_if(Operand::TRUE, |out| {
-            let header = Block { insts: Vec::new(), yields: vec![Operand::TRUE] };
-            let body = Block { insts: vec![Inst::Advance], yields: Vec::new() };
-            let counter = out.reg(Ty::I32);
-            out.push(Inst::Loop(Box::new(Loop {
-                counter,
-                count: Some(count.operand()),
-                carried: Vec::new(),
-                header,
-                body,
-            })));
-            Vec::new()
+        self.needs_no_visit(None, span)?;
+        self.only_if(Operand::TRUE, |this| {
+            this.over_range([0.into(), count.operand()], &[], |this, _, _| {
+                this.body.out.push(Inst::Advance);
+                Vec::new()
+            })
         });
         Ok(Value::nothing())
     }

@@ -1,6 +1,10 @@
 //! Calls of functions and kernels, from the scene or the library. Every call is inlined.
 
-use vortica_ir::{Const, EntryKind, Operand, Span};
+use super::builtins::Builtin;
+use super::computations::{self, Computation};
+use super::formula::Phase;
+use crate::types::Callee;
+use vortica_ir::{EntryKind, Operand, Span};
 
 use super::flow::Flow;
 use super::globals::Global;
@@ -32,8 +36,15 @@ impl<'a> Lowerer<'a> {
         let name = callee.text.as_str();
         let is_visible = self.in_library() || !name.starts_with('_');
         let shadow = match (self.body.find(name), self.global(name)) {
-            (Some(local), _) => {
-                self.body.locals[local].value.as_ref().map(|_| "local value").map_err(|&failed| failed)?
+            (Some(local), _) => match self.body.locals[local].value.clone()? {
+                Value { ty: Type::Function(callee), .. } => return self.call_passed(&callee, args, span),
+                _ => "local value",
+            },
+            (None, Some(Global::Formula(decl))) if args.is_empty() => {
+                return self.call_formula(decl, Phase::Both, span);
+            }
+            (None, Some(Global::Formula(_))) => {
+                return self.error(span, format!("the formula `{name}` takes no arguments"));
             }
             (None, Some(Global::Function(decl))) => return self.call_scene_function(decl, args, span),
             (None, Some(Global::Struct(_))) => {
@@ -46,18 +57,29 @@ impl<'a> Lowerer<'a> {
             (None, None) => {
                 return match (Type::named(name), builtins::find(name), LIBRARY.get(name)) {
                     (Some(ty), ..) => self.construct(&ty, args, span),
+                    (_, builtin, _) if let Some(computation) = computations::find(name) => {
+                        self.call_computation(computation, builtin, args, span)
+                    }
                     (_, Some(builtin), _) if is_visible => self.call_builtin(builtin, args, span, is_used),
                     (.., Some(function)) if is_visible => {
                         let names: Vec<&str> =
                             function.decl.params.iter().map(|(name, _)| name.text.as_str()).collect();
-                        let values = self.arranged(name, &names, args, span, |this, _, expr| this.expr(expr))?;
-                        self.call_library(name, values, span)
+                        let values = self.arranged(name, &names, args, span, |_| function.decl.is_kernel)?;
+                        let values = values.into_iter().map(|(value, _)| value).collect();
+                        if name.starts_with('_') {
+                            self.call_library(name, values, span)
+                        } else if function.decl.is_kernel {
+                            self.needs_serial_kernel(&format!("`{name}`"), span)
+                                .and_then(|()| self.call_library(name, values, span))
+                        } else {
+                            self.lift(values, name, span, |this, values| this.call_library(name, values, span))
+                        }
                     }
                     _ => self.unknown("function", name, callee.span),
                 };
             }
         };
-        let hides = LIBRARY.contains_key(name) || builtins::find(name).is_some();
+        let hides = LIBRARY.contains_key(name) || builtins::find(name).is_some() || computations::find(name).is_some();
         let hint =
             if hides { "it hides the library's function; give it another name" } else { "an index goes in `[ ]`" };
         self.error_with_hint(callee.span, format!("`{name}` is a {shadow}, not a function"), hint)
@@ -65,7 +87,64 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn positional(&mut self, callee: &str, args: &'a [Arg]) -> Checked<Vec<Value>> {
         self.forbid_names(callee, args)?;
-        self.each(args, |this, arg| this.expr(&arg.value))
+        self.operands(&args.iter().map(|arg| &arg.value).collect::<Vec<_>>())
+    }
+
+    /// Some of these are also functions of values, as `min(a, b)` is. One field alone makes it the computation.
+    fn call_computation(
+        &mut self,
+        computation: &Computation,
+        builtin: Option<&Builtin>,
+        args: &'a [Arg],
+        span: Span,
+    ) -> Checked<Value> {
+        let library_function = |arg: &Arg| match &arg.value.kind {
+            ExprKind::Name(name) if self.body.find(name).is_none() && self.global(name).is_none() => {
+                ["min", "max"].iter().position(|known| known == name)
+            }
+            _ => None,
+        };
+        let values = match args.get(1).and_then(library_function).filter(|_| builtin.is_none()) {
+            Some(which) => {
+                let combine = Value::marker(Type::Function(Callee {
+                    name: ["_least", "_greatest"][which].into(),
+                    is_library: true,
+                }));
+                self.each(
+                    args.iter().enumerate(),
+                    |this, (k, arg)| if k == 1 { Ok(combine.clone()) } else { this.expr(&arg.value) },
+                )?
+            }
+            None if builtin.is_none() || args.iter().any(|arg| arg.name.is_some()) => {
+                self.each(args, |this, arg| this.expr(&arg.value))?
+            }
+            None => self.positional(computation.name, args)?,
+        };
+        let is_of_values =
+            args.iter().all(|arg| arg.name.is_none()) && (values.len() != 1 || self.as_field(&values[0]).is_none());
+        match builtin.filter(|_| is_of_values) {
+            Some(builtin) => {
+                self.check_arity(builtin, args, span).and_then(|()| self.apply_builtin(builtin, values, span))
+            }
+            None => self.compute(computation, args, values, span),
+        }
+    }
+
+    pub(super) fn function_of(&self, value: &Value) -> Option<&'a FunctionDecl> {
+        match &value.ty {
+            Type::Function(callee) if callee.is_library => Some(&LIBRARY[&*callee.name].decl),
+            Type::Function(callee) if let (Global::Function(decl), _) = self.globals[&*callee.name] => Some(decl),
+            _ => None,
+        }
+    }
+
+    fn call_passed(&mut self, callee: &Callee, args: &'a [Arg], span: Span) -> Checked<Value> {
+        match self.function_of(&Value::marker(Type::Function(callee.clone()))).filter(|_| !callee.is_library) {
+            Some(decl) => self.call_scene_function(decl, args, self.scene_span(span)),
+            None => {
+                self.positional(&callee.name, args).and_then(|values| self.call_library(&callee.name, values, span))
+            }
+        }
     }
 
     pub(super) fn forbid_names(&mut self, callee: &str, args: &[Arg]) -> Checked<()> {
@@ -75,15 +154,16 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// Evaluates the arguments as they are written, and returns them in the order of `names`.
+    /// Evaluates the arguments as they are written, and returns them with their spans in the order of `names`. Where
+    /// `is_by_reference`, a field is passed on as it is. The others are operands, as of an operator.
     pub(super) fn arranged(
         &mut self,
         callee: &str,
         names: &[&str],
         args: &'a [Arg],
         span: Span,
-        mut evaluate: impl FnMut(&mut Self, usize, &'a Expr) -> Checked<Value>,
-    ) -> Checked<Vec<Value>> {
+        is_by_reference: impl Fn(usize) -> bool,
+    ) -> Checked<Vec<(Value, Span)>> {
         let signature = || format!("it is `{callee}({})`", names.join(", "));
         if args.len() != names.len() {
             let plural = if names.len() == 1 { "" } else { "s" };
@@ -108,10 +188,17 @@ impl<'a> Lowerer<'a> {
             if std::mem::replace(&mut is_given[position], true) {
                 return this.error(arg.value.span, format!("`{}` is given twice", names[position]));
             }
-            Ok((position, evaluate(this, position, &arg.value)?))
+            let is_operand = !is_by_reference(position);
+            let operand =
+                if is_operand { this.operand(&arg.value)? } else { (this.field_or_value(&arg.value)?, false) };
+            Ok((position, is_operand, operand, &arg.value))
         })?;
-        values.sort_by_key(|&(position, _)| position);
-        Ok(values.into_iter().map(|(_, value)| value).collect())
+        let field =
+            values.iter().find_map(|(_, is_operand, (value, _), _)| self.as_field(value).filter(|_| *is_operand));
+        values.sort_by_key(|&(position, ..)| position);
+        self.each(values, |this, (_, _, operand, expr)| {
+            Ok((this.spread(operand, expr, field.as_deref())?, this.scene_span(expr.span)))
+        })
     }
 
     /// A type in a function's signature, which sees the scene's names and not the caller's.
@@ -133,17 +220,32 @@ impl<'a> Lowerer<'a> {
         }
         let names: Vec<&str> = decl.params.iter().map(|(name, _)| name.text.as_str()).collect();
         let values =
-            self.arranged(name, &names, args, span, |this, position, expr| match decl.params[position].1.as_ref() {
+            self.arranged(name, &names, args, span, |position| is_untyped(decl.params[position].1.as_ref()))?;
+        // A field given for a value's type makes the call apply to each element.
+        let is_lifted = |&k: &usize| !decl.is_kernel && !is_untyped(decl.params[k].1.as_ref());
+        let lifted: Vec<usize> = (0..values.len()).filter(is_lifted).collect();
+        self.lift(lifted.iter().map(|&k| values[k].0.clone()).collect(), name, span, |this, elements| {
+            let mut values = values.clone();
+            lifted.iter().zip(elements).for_each(|(&k, element)| values[k].0 = element);
+            this.call_with(decl, values, span)
+        })
+    }
+
+    pub(super) fn call_with(
+        &mut self,
+        decl: &'a FunctionDecl,
+        values: Vec<(Value, Span)>,
+        span: Span,
+    ) -> Checked<Value> {
+        let values =
+            self.each(values.into_iter().zip(&decl.params), |this, ((value, span), (_, ty))| match ty.as_ref() {
                 Some(ty) if !is_untyped(Some(ty)) => {
-                    let (value, ty) = (this.expr(expr), this.signature_type(ty));
-                    this.passed(value?, &ty?, expr.span)
+                    this.signature_type(ty).and_then(|ty| this.passed(value, &ty, span))
                 }
-                mark => match this.field_or_value(expr)? {
-                    value if mark.is_some() && !matches!(value.ty, Type::Field(_)) => {
-                        this.error(expr.span, format!("expected a field, but this is {}", value.ty))
-                    }
-                    value => this.settle(value, expr.span),
-                },
+                Some(_) if !matches!(value.ty, Type::Field(_)) => {
+                    this.error(span, format!("expected a field, but this is {}", value.ty))
+                }
+                _ => this.settle(value, span),
             })?;
         let is_generic_instance = decl.params.iter().any(|(_, ty)| is_untyped(ty.as_ref()));
         let arguments = values.iter().map(|value| value.ty.clone()).collect();
@@ -223,6 +325,7 @@ impl<'a> Lowerer<'a> {
         let (name, call) = (decl.name.text.as_str(), frame.call);
         if !frame.is_library {
             self.called.insert(name);
+            self.note_text(decl.name.span.to(decl.body.span));
         }
         let returns = decl.returns.as_ref().map(|ty| self.signature_type(ty)).transpose()?;
         self.when_live(call, |this| {
@@ -238,17 +341,18 @@ impl<'a> Lowerer<'a> {
     }
 
     fn function_body(&mut self, decl: &'a FunctionDecl, values: Vec<Checked<Value>>) -> Checked<Value> {
-        for ((name, _), value) in decl.params.iter().zip(values) {
+        for ((name, ty), value) in decl.params.iter().zip(values) {
             if self.body.find(&name.text).is_some() {
                 return self.error(name.span, format!("two parameters are called `{}`", name.text));
             }
-            self.body.bind(name, Binding::Parameter, value);
+            let is_untyped = ty.is_none() && !decl.is_kernel && !self.in_library();
+            self.body.bind(name, if is_untyped { Binding::Untyped } else { Binding::Parameter }, value);
         }
-        self.block(&decl.body, Want::Return)?;
+        self.statement_block(&decl.body, Want::Return)?;
         let always_returns = self.body.flow.live == Operand::FALSE;
         match (self.body.flow.result.take(), self.body.frame().returns.clone()) {
             (Some(result), _) if always_returns => Ok(result),
-            (None, Some(ty)) if always_returns => Ok(zero(ty)),
+            (None, Some(ty)) if always_returns => Ok(Value::zero(ty)),
             (_, Some(ty)) => {
                 let message = format!("`{}` must give {ty}, but some path through it gives no value", decl.name.text);
                 self.error_with_hint(
@@ -264,6 +368,13 @@ impl<'a> Lowerer<'a> {
     /// Checks what no entry point reaches, as far as that is possible without the types of a call.
     pub(super) fn check_uncalled_functions(&mut self) {
         for declaration in &self.scene.declarations {
+            if let DeclKind::Formula(decl) = &declaration.kind
+                && !self.called.contains(decl.name.text.as_str())
+            {
+                let _ = self.in_own_body(Purpose::Entry(EntryKind::Test), "", |this| {
+                    this.call_formula(decl, Phase::Both, decl.name.span)
+                });
+            }
             let DeclKind::Function(decl) = &declaration.kind else { continue };
             if self.called.contains(decl.name.text.as_str()) {
                 continue;
@@ -271,18 +382,11 @@ impl<'a> Lowerer<'a> {
             let _ = self.in_own_body(Purpose::Entry(EntryKind::Test), "", |this| {
                 let argument = |(_, ty): &'a (Name, Option<TypeExpr>)| {
                     let ty = this.signature_type(ty.as_ref().filter(|&ty| !is_untyped(Some(ty))).ok_or(Failed)?)?;
-                    Ok(Value::from_operands(
-                        ty.clone(),
-                        ty.kinds().into_iter().map(|kind| this.body.out.reg(kind.settled()).into()),
-                    ))
+                    Ok(this.any_value(&ty))
                 };
                 let values = decl.params.iter().map(argument).collect();
                 this.inline(decl, Frame { call: decl.name.span, ..Frame::default() }, values)
             });
         }
     }
-}
-
-fn zero(ty: Type) -> Value {
-    Value::from_operands(ty.clone(), ty.kinds().into_iter().map(|kind| Const::zero(kind.settled()).into()))
 }

@@ -81,10 +81,10 @@ impl<'a> Lowerer<'a> {
     pub(super) fn needs_kernel(&mut self, what: &str, span: Span) -> Checked<()> {
         self.needs_inputs(what, span)?;
         if self.body.purpose == Purpose::Drawing {
-            let hint = "give a field or a member of one, or an expression of parameters and constants";
+            let hint = "give an expression of parameters and constants";
             return self.error_with_hint(
                 self.scene_span(span),
-                format!("an expression in `draw` cannot use {what} yet"),
+                format!("this setting of the picture cannot use {what}"),
                 hint,
             );
         }

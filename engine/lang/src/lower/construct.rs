@@ -13,14 +13,20 @@ impl<'a> Lowerer<'a> {
             &Type::Number(shape, scalar) => {
                 let name = ty.to_string();
                 let values = self.positional(&name, args)?;
-                self.construct_number(shape, scalar, &values, &name, span)
+                self.lift(values, &name, span, |this, values| {
+                    this.construct_number(shape, scalar, &values, &name, span)
+                })
             }
             Type::Struct(structure) => {
                 let names: Vec<&str> = structure.members.iter().map(|(name, _)| name.as_str()).collect();
-                let members = self.arranged(&structure.name, &names, args, span, |this, position, expr| {
-                    this.expr(expr).and_then(|value| this.assigned(value, &structure.members[position].1, expr.span))
-                })?;
-                Ok(Value::from_parts(ty.clone(), members))
+                let members = self.arranged(&structure.name, &names, args, span, |_| false)?;
+                let (values, spans): (Vec<Value>, Vec<Span>) = members.into_iter().unzip();
+                self.lift(values, &structure.name, span, |this, values| {
+                    let members = values.into_iter().zip(&structure.members).zip(spans);
+                    let members =
+                        this.each(members, |this, ((value, (_, ty)), span)| this.assigned(value, ty, span))?;
+                    Ok(Value::from_parts(ty.clone(), members))
+                })
             }
             _ => unreachable!("only numbers and structs have names"),
         }

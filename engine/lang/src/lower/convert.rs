@@ -24,6 +24,19 @@ impl Lowerer<'_> {
         self.passed(value, &ty, span)
     }
 
+    /// A value of that type about which nothing is known, to check code that never runs.
+    pub(super) fn any_value(&mut self, ty: &Type) -> Value {
+        Value::from_operands(ty.clone(), ty.kinds().into_iter().map(|kind| self.body.out.reg(kind.settled()).into()))
+    }
+
+    /// The type of what `lower` gives. Its code is dropped.
+    pub(super) fn type_given(&mut self, lower: impl FnOnce(&mut Self) -> Checked<Value>) -> Checked<Type> {
+        self.body.out.open();
+        let value = lower(self);
+        self.body.out.close(Vec::new());
+        Ok(value?.ty.settled())
+    }
+
     pub(super) fn operand_as(&mut self, value: &Value, ty: Ty, span: Span) -> Checked<Operand> {
         Ok(self.passed(value.clone(), &Kind::Typed(ty).into(), span)?.operand())
     }
@@ -131,7 +144,7 @@ impl Lowerer<'_> {
     }
 }
 
-fn widens(from: &Type, to: &Type, fills: bool) -> bool {
+pub(super) fn widens(from: &Type, to: &Type, fills: bool) -> bool {
     match (from, to) {
         (&Type::Number(shape, scalar), &Type::Number(wanted_shape, wanted)) => {
             (shape == wanted_shape || (fills && shape == Shape::Single)) && scalar.join(wanted) == Some(wanted)
@@ -147,7 +160,7 @@ fn widens(from: &Type, to: &Type, fills: bool) -> bool {
     }
 }
 
-fn conversion_hint(from: &Type, to: &Type) -> Option<String> {
+pub(super) fn conversion_hint(from: &Type, to: &Type) -> Option<String> {
     if matches!(from, Type::Field(_)) {
         return Some(WHOLE_FIELD_HINT.into());
     }

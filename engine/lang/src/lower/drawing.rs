@@ -1,6 +1,8 @@
 //! `draw`, `view` and `background`.
 
+use super::scope::Body;
 use vortica_ir::{Attribute, Bounds, Colormap, FieldPart, Layer, LayerShape, Operand, Setting, Span, Ty};
+use vortica_ir::{Emit, EntryKind, Module};
 
 use super::place::{Place, Root};
 use super::scope::Purpose;
@@ -20,16 +22,20 @@ const PARTICLE_RADIUS: f32 = 0.004;
 struct Painter<'l, 'a> {
     lowerer: &'l mut Lowerer<'a>,
     outputs: Vec<Operand>,
+    /// The entry point that computes field expressions, while it is not the one being lowered.
+    other_body: Body<'a>,
 }
 
 impl Lowerer<'_> {
     pub(super) fn drawing(&mut self) {
-        let (outputs, code) = self.in_own_body(Purpose::Drawing, "draw", |lowerer| {
-            let mut painter = Painter { lowerer, outputs: Vec::new() };
+        let ((outputs, pictures), code) = self.in_own_body(Purpose::Drawing, "draw", |lowerer| {
+            let other_body = Body::new(Purpose::Entry(EntryKind::Draw), "draw");
+            let mut painter = Painter { lowerer, outputs: Vec::new(), other_body };
             painter.declarations();
-            painter.outputs
+            (painter.outputs, painter.other_body.out)
         });
         self.module.drawing.settings = code.finish(0, outputs);
+        self.module.entries[Module::DRAW].function = pictures.finish(0, Vec::new());
     }
 }
 
@@ -43,7 +49,16 @@ impl<'a> Painter<'_, 'a> {
         for declaration in &self.lowerer.scene.declarations {
             let (word, first) = match &declaration.kind {
                 DeclKind::Draw { layer, args, condition } => {
+                    self.other_body.out.open();
                     let layer = self.layer(layer, args, condition.as_ref());
+                    let pictures = self.other_body.out.close(Vec::new()).insts;
+                    if layer.is_ok() && !pictures.is_empty() {
+                        self.in_other_body(|lowerer| {
+                            let is_visible = condition.as_ref().and_then(|condition| lowerer.condition(condition).ok());
+                            lowerer
+                                .when(is_visible.unwrap_or(Operand::TRUE), |lowerer| lowerer.body.out.extend(pictures));
+                        });
+                    }
                     self.lowerer.module.drawing.layers.extend(layer);
                     continue;
                 }
@@ -63,6 +78,18 @@ impl<'a> Painter<'_, 'a> {
                 );
             }
         }
+    }
+
+    fn in_other_body<T>(&mut self, lower: impl FnOnce(&mut Lowerer<'a>) -> T) -> T {
+        std::mem::swap(&mut self.lowerer.body, &mut self.other_body);
+        let result = lower(self.lowerer);
+        std::mem::swap(&mut self.lowerer.body, &mut self.other_body);
+        result
+    }
+
+    /// A field that the renderer can read, a part of one, or else a value of the settings function.
+    fn place(&mut self, expr: &'a Expr) -> Checked<Place> {
+        self.in_other_body(|lowerer| lowerer.picture(expr))?.map_or_else(|| self.lowerer.place(expr), Ok)
     }
 
     fn output(&mut self, value: impl Into<Operand>) -> Setting {
@@ -168,7 +195,7 @@ impl<'a> Painter<'_, 'a> {
         sizes: &[usize],
         wanted: &str,
     ) -> Checked<(FieldPart, Vec<u32>)> {
-        let place = self.lowerer.place(expr)?;
+        let place = self.place(expr)?;
         let given = match (&place.root, field_part(&place)) {
             (Root::Field(field), Some(part)) if field.shape.len() == rank && has_size(&place.ty, sizes) => {
                 return Ok((part, field.shape.clone()));
@@ -214,7 +241,7 @@ impl<'a> Painter<'_, 'a> {
 
     /// A value with one of `sizes` components: from a field of that shape or of rank 0, or else from parameters.
     fn attribute(&mut self, expr: &'a Expr, shape: Option<&[u32]>, sizes: &[usize]) -> Checked<Attribute> {
-        let place = self.lowerer.place(expr)?;
+        let place = self.place(expr)?;
         if let (Type::Text(text), true) = (&place.ty, sizes.contains(&3)) {
             let Some(channels) = parse_color(text) else {
                 return self.lowerer.error(expr.span, format!(r##""{text}" is not a colour such as "#ff8800""##));
@@ -251,7 +278,7 @@ fn has_size(ty: &Type, sizes: &[usize]) -> bool {
 }
 
 /// The place as scalars of every element of a field, if it is that.
-fn field_part(place: &Place) -> Option<FieldPart> {
+pub(super) fn field_part(place: &Place) -> Option<FieldPart> {
     let field = match &place.root {
         Root::Field(field) => field,
         Root::Element(element) if element.field.shape.is_empty() => &element.field,

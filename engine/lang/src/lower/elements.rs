@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use vortica_ir::{Access, BinaryOp, Builder, Expr, Index, Operand, Span, Ty, UnaryOp};
+use vortica_ir::{Emit, FieldId, Site, SparseOp};
 
 use super::fields::FieldInfo;
 use super::forall::Shared;
@@ -15,11 +16,11 @@ use crate::value::Value;
 #[derive(Clone)]
 pub(super) struct Element {
     pub field: Rc<FieldInfo>,
-    read_index: Index,
+    pub read_index: Index,
     /// Not clamped, so that passes can see which iterations it tells apart.
-    write_index: Index,
+    pub write_index: Index,
     /// Where this is false, a read gives zero.
-    readable: Operand,
+    pub readable: Operand,
     /// Where this is false, a write is dropped.
     pub writable: Operand,
 }
@@ -35,10 +36,6 @@ impl Element {
             writable: Operand::TRUE,
         }
     }
-
-    pub fn written(&self, component: usize) -> Access {
-        Access { field: self.field.id, index: self.write_index.clone(), component: component as u32 }
-    }
 }
 
 impl Lowerer<'_> {
@@ -50,6 +47,10 @@ impl Lowerer<'_> {
         span: Span,
     ) -> Checked<Element> {
         use BinaryOp::*;
+        if self.in_library() {
+            // Its loops are written for the shapes that they are given, and the interpreter checks them.
+            return Ok(Element::at(field, indices));
+        }
         let mut element = Element::at(field.clone(), &[]);
         for ((&written, &size), &edge) in indices.iter().zip(&field.shape).zip(edges) {
             let out = &mut self.body.out;
@@ -75,7 +76,52 @@ impl Lowerer<'_> {
             element.read_index.push(read);
             element.write_index.push(write);
         }
+        if self.is_list(field.id) && indices.len() == field.shape.len() && self.body.asks_about != Some(span) {
+            self.needs_field(&field, span)?;
+            self.keep_within_list(&mut element, edges[indices.len() - 1], span);
+        }
         Ok(element)
+    }
+
+    /// Past a list's length, an edge rule gives zeros and drops writes, and without one it is a fault.
+    fn keep_within_list(&mut self, element: &mut Element, edge: Edge, span: Span) {
+        let (field, index) = (element.field.clone(), element.read_index.clone());
+        let (list, slot) = (&index[..index.len() - 1], index[index.len() - 1]);
+        let length = self.only_if(element.readable, |this| vec![this.sparse(SparseOp::Length, field.id, list)])[0];
+        let is_within = self.less(slot, length);
+        if edge != Edge::Fault {
+            element.writable = self.and(element.writable, is_within);
+            return;
+        }
+        let (is_dropped, holes) = (self.not(element.readable), vec!["{}"; index.len()].join(", "));
+        let (holds, values) = (self.or(is_within, is_dropped), [&index[..], &[length]].concat());
+        let shown = values.len().min(Site::MAX_FAULT_VALUES);
+        let length = if shown == values.len() { ", which has {} items" } else { "" };
+        self.check_template(
+            holds,
+            &format!("{}[{holes}] is past the end of its list{length}", field.name),
+            &values[..shown],
+            span,
+        );
+    }
+
+    /// Makes an element ready to be written, and gives the field and index that hold it.
+    pub(super) fn for_writing(&mut self, element: &Element, span: Span) -> (FieldId, Index) {
+        let (field, index) = (&element.field, &element.write_index);
+        let Some(values) = self.module[field.id].tensor().map(|tensor| tensor.values) else {
+            if !self.is_list(field.id) {
+                self.activate(field, index, span);
+            }
+            return (field.id, index.clone());
+        };
+        let ((position, is_stored), holes) = (self.locate_entry(field.id, index), vec!["{}"; index.len()].join(", "));
+        self.check_template(
+            is_stored,
+            &format!("{}[{holes}] is not stored; add it with `insert` and `pack`", field.name),
+            index,
+            span,
+        );
+        (values, [position][..].into())
     }
 
     pub(super) fn load(&mut self, element: &Element, components: &[usize], span: Span) -> Checked<Vec<Operand>> {
@@ -85,9 +131,16 @@ impl Lowerer<'_> {
             self.note_shared_use(Shared::Field(field.id), false, span);
         }
         let kinds = field.element.kinds();
-        Ok(self.only_if(element.readable, |out| {
-            let access = |k: usize| Access { field: field.id, index: element.read_index.clone(), component: k as u32 };
-            components.iter().map(|&k| out.define(kinds[k].settled(), Expr::Load(access(k)))).collect()
+        let load = |this: &mut Self, field: FieldId, index: &[Operand]| {
+            let access = |k: usize| Access { field, index: index.into(), component: k as u32 };
+            components.iter().map(|&k| this.body.out.define(kinds[k].settled(), Expr::Load(access(k)))).collect()
+        };
+        Ok(self.only_if(element.readable, |this| match this.module[field.id].tensor().map(|tensor| tensor.values) {
+            Some(values) => {
+                let (position, is_stored) = this.locate_entry(field.id, &element.read_index);
+                this.only_if(is_stored, |this| load(this, values, &[position]))
+            }
+            None => load(this, field.id, &element.read_index),
         }))
     }
 

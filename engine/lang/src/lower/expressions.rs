@@ -2,6 +2,10 @@
 
 use std::rc::Rc;
 
+use super::formula::Phase;
+use super::place::Root;
+use super::scope::Binding;
+use crate::types::Callee;
 use vortica_ir::{Input, Operand, Span, Ty};
 
 use super::globals::Global;
@@ -13,8 +17,7 @@ use crate::types::{BOOL, F32, I32, Shape, Struct, Type};
 use crate::value::Value;
 
 const FRAMES_A_SECOND: i64 = 60;
-pub(super) const WHOLE_FIELD_HINT: &str =
-    "index it in a `forall`; a whole field can only be filled, copied, passed on, or exchanged with `swap(a, b)`";
+pub(super) const WHOLE_FIELD_HINT: &str = "index it, or reduce it with `sum`, `max` or the like";
 
 impl<'a> Lowerer<'a> {
     pub(super) fn expr(&mut self, expr: &'a Expr) -> Checked<Value> {
@@ -31,12 +34,20 @@ impl<'a> Lowerer<'a> {
             &ExprKind::Bool(value) => Ok(Value::typed(Ty::Bool, value)),
             ExprKind::Text(text) => Ok(Value::marker(Type::Text(text.as_str().into()))),
             ExprKind::Name(_) | ExprKind::Index(..) | ExprKind::Member(..) => {
-                self.place(expr).and_then(|place| self.read(place))
+                let place = self.place(expr)?;
+                if matches!(place.root, Root::Field(_)) {
+                    self.check_marked(expr)?;
+                }
+                self.read(place)
             }
             ExprKind::Prefix(prefix, operand) => self.expr(operand).and_then(|value| self.prefix(*prefix, value, span)),
             ExprKind::Binary(op, a, b) => {
-                let (a, b) = (self.expr(a), self.expr(b));
-                self.binary(*op, a?, b?, span)
+                let mut pair = self.operands(&[a, b])?;
+                self.binary(*op, pair.remove(0), pair.remove(0), span)
+            }
+            ExprKind::Comparisons(first, rest) if let [(op, second)] = &rest[..] => {
+                let mut pair = self.operands(&[first, second])?;
+                self.binary(*op, pair.remove(0), pair.remove(0), span)
             }
             ExprKind::Comparisons(first, rest) => {
                 let first = self.expr(first);
@@ -50,11 +61,26 @@ impl<'a> Lowerer<'a> {
                 self.error(span, "expected a value between the brackets")
             }
             ExprKind::Tuple(items) => {
-                let parts = self.each(items, Self::data)?;
+                let parts = self.each(items, |this, item| {
+                    this.data_or_field(item)
+                        .and_then(|part| if this.in_library() { Ok(part) } else { this.snapshot(part, item.span) })
+                })?;
                 let ty = self.within_size(Type::Tuple(parts.iter().map(|part| part.ty.clone()).collect()), span)?;
                 Ok(Value::from_parts(ty, parts))
             }
             ExprKind::Array(items) => self.array(items, span),
+            ExprKind::Comprehension(item, head) => self.comprehension(item, head, span),
+            ExprKind::Method(name, method) => {
+                match self.global(&name.text).filter(|_| self.body.find(&name.text).is_none()) {
+                    Some(Global::Formula(decl)) => self.call_formula(
+                        decl,
+                        if method.text == "assemble" { Phase::Assemble } else { Phase::Compute },
+                        span,
+                    ),
+                    Some(Global::Invalid) => Err(super::Failed),
+                    _ => self.unknown("formula", &name.text, name.span),
+                }
+            }
             ExprKind::If { otherwise: None, .. } => self.error(span, "an `if` that gives a value needs an `else`"),
             ExprKind::If { cond, then, otherwise } => {
                 self.conditional(cond, then, otherwise.as_ref(), Want::Value, span)
@@ -65,9 +91,41 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// Without the mark, a missing type would turn "for each element" into "once" in silence.
+    fn check_marked(&mut self, mut expr: &Expr) -> Checked<()> {
+        while let ExprKind::Member(base, _) = &expr.kind {
+            expr = base;
+        }
+        let ExprKind::Name(name) = &expr.kind else { return Ok(()) };
+        let Some(local) = self
+            .body
+            .find(name)
+            .map(|local| &self.body.locals[local])
+            .filter(|local| local.binding == Binding::Untyped)
+        else {
+            return Ok(());
+        };
+        let element =
+            local.value.as_ref().ok().and_then(|value| self.as_field(value)).map(|field| field.element.to_string());
+        let message = format!(
+            "`{name}` is given a whole field: declare it `{name}: {}` to work on each element, or `{name}: field` to take the whole field",
+            element.unwrap_or_default()
+        );
+        self.error(expr.span, message)
+    }
+
+    pub(super) fn data_or_field(&mut self, expr: &'a Expr) -> Checked<Value> {
+        let value = self.expr(expr)?;
+        if matches!(value.ty, Type::Field(_)) { Ok(value) } else { self.only_data(value, expr) }
+    }
+
     /// A value that is made of numbers.
     pub(super) fn data(&mut self, expr: &'a Expr) -> Checked<Value> {
-        let value = self.data_or_text(expr)?;
+        self.expr(expr).and_then(|value| self.only_data(value, expr))
+    }
+
+    fn only_data(&mut self, value: Value, expr: &Expr) -> Checked<Value> {
+        let value = self.only_data_or_text(value, expr)?;
         if value.ty.is_data() {
             Ok(value)
         } else {
@@ -76,7 +134,10 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn data_or_text(&mut self, expr: &'a Expr) -> Checked<Value> {
-        let value = self.expr(expr)?;
+        self.expr(expr).and_then(|value| self.only_data_or_text(value, expr))
+    }
+
+    pub(super) fn only_data_or_text(&mut self, value: Value, expr: &Expr) -> Checked<Value> {
         match (&value.ty, &expr.kind) {
             (Type::Nothing, ExprKind::Call(name, _)) => self.error_with_hint(
                 expr.span,
@@ -86,8 +147,13 @@ impl<'a> Lowerer<'a> {
             (Type::Nothing, _) => self.error(expr.span, "this gives no value"),
             (&Type::Field(field), _) => self.error_with_hint(
                 expr.span,
-                format!("`{}` is a whole field", self.field(field).name),
+                format!("{} is a whole field", self.field(field).title()),
                 WHOLE_FIELD_HINT,
+            ),
+            (Type::Function(callee), _) => self.error_with_hint(
+                expr.span,
+                format!("`{}` is a function", callee.name),
+                format!("call it: `{}(...)`", callee.name),
             ),
             _ => Ok(value),
         }
@@ -117,7 +183,16 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn condition(&mut self, expr: &'a Expr) -> Checked<Operand> {
-        let value = self.data_or_text(expr)?;
+        let value = self.expr(expr)?;
+        if let Some(field) = self.as_field(&value) {
+            let hint = "reduce it with `all` or `any`; for each element, use `where`, `&` and `|`";
+            return self.error_with_hint(
+                expr.span,
+                format!("a condition must be one bool, but this is {}", field.describe()),
+                hint,
+            );
+        }
+        let value = self.only_data_or_text(value, expr)?;
         let hint = match value.ty.number() {
             Some((Shape::Single, scalar)) if scalar.kind == BOOL => return Ok(value.operand()),
             Some((_, scalar)) if scalar.kind == BOOL => "reduce it with `all(...)` or `any(...)`",
@@ -173,6 +248,12 @@ impl<'a> Lowerer<'a> {
         match (self.global(name), name) {
             (Some(Global::Param { index, .. }), _) => self.read_param(name, index, span),
             (Some(Global::Const { .. } | Global::Field { .. } | Global::Invalid), _) => self.resolve(name, span),
+            (Some(Global::Function(_)), _) => {
+                Ok(Value::marker(Type::Function(Callee { name: name.into(), is_library: false })))
+            }
+            (None, _) if self.in_library() && LIBRARY.contains_key(name) => {
+                Ok(Value::marker(Type::Function(Callee { name: name.into(), is_library: true })))
+            }
             (None, "pi") => Ok(Value::real(std::f64::consts::PI)),
             (None, "tau") => Ok(Value::real(std::f64::consts::TAU)),
             (None, "inf") => Ok(Value::real(f64::INFINITY)),
@@ -192,7 +273,10 @@ impl<'a> Lowerer<'a> {
 
     fn is_library_name(&self, name: &str) -> bool {
         !name.starts_with('_')
-            && (LIBRARY.contains_key(name) || super::builtins::find(name).is_some() || Type::named(name).is_some())
+            && (LIBRARY.contains_key(name)
+                || super::builtins::find(name).is_some()
+                || super::computations::find(name).is_some()
+                || Type::named(name).is_some())
     }
 
     fn mouse(&mut self) -> Value {

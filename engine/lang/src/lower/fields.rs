@@ -1,12 +1,14 @@
-//! Field declarations and layout trees.
+//! Fields: those that the scene declares, and those that the compiler adds.
 
 use std::rc::Rc;
 
-use vortica_ir::{Field, FieldId, Span, Tree, TreeChild};
+use crate::ast::{Expr, ExprKind};
+use std::path::{Path, PathBuf};
+use vortica_ir::{Field, FieldId, Span};
+use vortica_ir::{Initial, Role};
 
-use super::globals::Global;
-use super::{Checked, Failed, Lowerer};
-use crate::ast::{DeclKind, Edge, FieldsDecl, LayoutChild, LayoutNode};
+use super::{Checked, Lowerer};
+use crate::ast::{Edge, FieldsDecl, LayoutNode};
 use crate::types::Type;
 use crate::value::Value;
 
@@ -14,6 +16,7 @@ const MAX_RANK: usize = 8;
 /// So that sums of sizes, padding and all, stay far from overflowing.
 const MAX_FIELD_BYTES: u64 = 1 << 48;
 
+#[derive(Clone)]
 pub(super) struct FieldInfo {
     pub id: FieldId,
     pub name: String,
@@ -25,10 +28,15 @@ pub(super) struct FieldInfo {
 }
 
 impl FieldInfo {
-    pub fn to_field(&self) -> Field {
-        let element = self.element.element();
-        let (name, type_name) = (self.name.clone(), self.element.to_string());
-        Field { name, type_name, components: element.components(), element, shape: self.shape.clone(), span: self.span }
+    fn to_field(&self) -> Field {
+        let (element, name, type_name) = (self.element.element(), self.name.clone(), self.element.to_string());
+        let (shape, span) = (self.shape.clone(), self.span);
+        Field { name, type_name, components: element.components(), element, shape, span, ..Field::default() }
+    }
+
+    /// For a message.
+    pub fn title(&self) -> String {
+        if self.name.starts_with('_') { "this value".into() } else { format!("`{}`", self.name) }
     }
 
     /// As `f32[17, 3]`.
@@ -50,12 +58,12 @@ impl<'a> Lowerer<'a> {
         id: FieldId,
         nodes: &[&'a LayoutNode],
     ) -> Checked<Value> {
-        let element = self.resolve_type(&decl.element);
+        let (element, source) = (self.resolve_type(&decl.element), self.source_of(name, decl));
         let shape = match decl.shape.first() {
             Some(size) if !nodes.is_empty() => {
                 self.error(size.span, "in a layout, a field's shape comes from the nodes above it")
             }
-            Some(_) => self.each(&decl.shape, |this, size| this.axis_size(size)),
+            Some(_) => self.written_shape(decl, source.as_deref()),
             None => self.shape_under(nodes, span),
         };
         let (element, shape) = (element?, shape?);
@@ -63,10 +71,8 @@ impl<'a> Lowerer<'a> {
             return self
                 .error(span, format!("`{name}` has {} axes, and a field can have at most {MAX_RANK}", shape.len()));
         }
-        if shape.iter().fold(element.element().bytes(), |bytes, &size| bytes.saturating_mul(size.into()))
-            > MAX_FIELD_BYTES
-        {
-            return self.error(span, format!("`{name}` is larger than {} TiB", MAX_FIELD_BYTES >> 40));
+        if decl.format.is_none() {
+            self.check_bytes(name, &element, &shape, span)?;
         }
         let edges = match decl.edges[..] {
             [] => vec![Edge::Fault; shape.len()],
@@ -78,58 +84,120 @@ impl<'a> Lowerer<'a> {
                 return self.error_with_hint(first, message, "give one rule for all axes, or one for each");
             }
         };
-        self.fields[id.index()] = Some(Rc::new(FieldInfo { id, name: name.into(), element, shape, edges, span }));
+        let field = FieldInfo { id, name: name.into(), element, shape, edges, span };
+        self.module.fields[id.index()] = Field { initial: source.map(Initial::File), ..field.to_field() };
+        match &decl.format {
+            Some(format) if !nodes.is_empty() => {
+                return self.error(format.span, "a tensor has a layout of its own, so it cannot be in a tree");
+            }
+            Some(format) => {
+                let levels = self.level_format(format, &field)?;
+                decl.capacity.as_ref().map(|capacity| self.queue_capacity(capacity)).transpose()?;
+                self.make_tensor(&field, &levels, span)?;
+            }
+            None => {}
+        }
+        self.fields[id.index()] = Some(Rc::new(field));
         Ok(Value::marker(Type::Field(id)))
     }
 
-    fn axis_size(&mut self, size: &'a crate::ast::Expr) -> Checked<u32> {
-        self.size(size, "the size of an axis", Field::MAX_AXIS.into()).map(|size| size as u32)
+    fn check_bytes(&mut self, name: &str, element: &Type, shape: &[u32], span: Span) -> Checked<()> {
+        match shape.iter().fold(element.element().bytes(), |bytes, &size| bytes.saturating_mul(size.into())) {
+            ..=MAX_FIELD_BYTES => Ok(()),
+            _ => self.error(span, format!("`{name}` is larger than {} TiB", MAX_FIELD_BYTES >> 40)),
+        }
     }
 
-    fn node_axes(&mut self, node: &'a LayoutNode) -> Checked<Vec<(String, u32)>> {
-        self.each(node.axes.iter().enumerate(), |this, (k, (name, count))| {
-            if node.axes[..k].iter().any(|(earlier, _)| earlier.text == name.text) {
-                return this.error(name.span, format!("this node names the axis `{}` twice", name.text));
+    /// The file after `from`, which is looked for beside the scene, or the one that `--load` puts in its place.
+    fn source_of(&self, name: &str, decl: &FieldsDecl) -> Option<PathBuf> {
+        let written = decl.source.as_ref()?;
+        let replacement = self.options.loads.iter().rfind(|load| load.0 == name).map(|load| load.1.clone());
+        replacement.or_else(|| Some(self.sources.file(written.span).path.with_file_name("").join(&written.text)))
+    }
+
+    fn written_shape(&mut self, decl: &'a FieldsDecl, source: Option<&Path>) -> Checked<Vec<u32>> {
+        let is_open = |size: &Expr| matches!(&size.kind, ExprKind::Name(name) if name == "_");
+        let measured = match (source.filter(|_| decl.shape.iter().any(is_open)).map(self.measurer), &decl.source) {
+            (Some(Err(problem)), Some(written)) => return self.error(written.span, problem),
+            (measured, _) => measured.and_then(Result::ok),
+        };
+        self.each(decl.shape.iter().enumerate(), |this, (axis, size)| {
+            match measured.as_ref().map(|shape| shape.get(axis)) {
+                _ if !is_open(size) => this.axis_size(size),
+                Some(Some(&found)) if (1..=Field::MAX_AXIS.into()).contains(&found) => Ok(found as u32),
+                Some(_) => this.error(
+                    size.span,
+                    format!(
+                        "the file has the shape {:?}, which gives no size for this axis",
+                        measured.as_deref().unwrap_or_default()
+                    ),
+                ),
+                None => this.error_with_hint(
+                    size.span,
+                    "`_` takes a size from a file, and this field has none",
+                    r#"add `from "data.npy"`"#,
+                ),
             }
-            Ok((name.text.clone(), this.axis_size(count)?))
         })
     }
 
-    /// Axes in order of first appearance, each the product of its counts.
-    fn shape_under(&mut self, nodes: &[&'a LayoutNode], span: Span) -> Checked<Vec<u32>> {
-        let mut axes: Vec<(String, u32)> = Vec::new();
-        for (name, count) in self.each(nodes, |this, node| this.node_axes(node))?.concat() {
-            match axes.iter_mut().find(|(known, _)| *known == name) {
-                Some((_, size)) => *size = size.saturating_mul(count),
-                None => axes.push((name, count)),
-            }
+    pub(super) fn axis_size(&mut self, size: &'a Expr) -> Checked<u32> {
+        self.size(size, "the size of an axis", Field::MAX_AXIS.into()).map(|size| size as u32)
+    }
+
+    /// A field that only the compiler's own code uses.
+    pub(super) fn hidden(&mut self, field: Field) -> FieldId {
+        self.fields.push(None);
+        self.module.add_field(field)
+    }
+
+    pub(super) fn add_field(
+        &mut self,
+        name: String,
+        element: Type,
+        shape: Vec<u32>,
+        role: Role,
+        span: Span,
+    ) -> Rc<FieldInfo> {
+        let (id, edges) = (FieldId(self.fields.len() as u32), vec![Edge::Fault; shape.len()]);
+        let field = Rc::new(FieldInfo { id, name, element, shape, edges, span });
+        self.module.add_field(Field { role, ..field.to_field() });
+        self.fields.push(Some(field.clone()));
+        field
+    }
+
+    /// It is numbered within its entry point, whose printed code then stays the same when others change.
+    pub(super) fn temporary(
+        &mut self,
+        element: Type,
+        shape: &[u32],
+        edges: &[Edge],
+        role: Role,
+        span: Span,
+    ) -> Checked<Rc<FieldInfo>> {
+        let span = self.scene_span(span);
+        if shape.len() > MAX_RANK || shape.iter().any(|&size| size > Field::MAX_AXIS) {
+            return self.error(
+                span,
+                format!("a field has at most {MAX_RANK} axes of {}, and this would be {shape:?}", Field::MAX_AXIS),
+            );
         }
-        match axes.iter().find(|&&(_, size)| size > Field::MAX_AXIS) {
-            Some((name, _)) => self.error(span, format!("the axis `{name}` is longer than {}", Field::MAX_AXIS)),
-            None => Ok(axes.into_iter().map(|(_, size)| size).collect()),
+        self.check_bytes("this value", &element, shape, span)?;
+        self.body.temporaries += 1;
+        let field = self.add_field(format!("_{}", self.body.temporaries), element, shape.into(), role, span);
+        Ok(self.replace_info(FieldInfo { edges: edges.into(), ..(*field).clone() }))
+    }
+
+    /// Gives a temporary the name that a `let` or `var` has for it, unless it has one.
+    pub(super) fn name_field(&mut self, value: &Value, name: &str) {
+        if let Some(field) = self.as_field(value).filter(|field| field.name.starts_with('_')) {
+            self.module.fields[field.id.index()].name = format!("{name}{}", field.name);
+            self.replace_info(FieldInfo { name: name.into(), ..(*field).clone() });
         }
     }
 
-    pub(super) fn layout_trees(&mut self) {
-        for declaration in &self.scene.declarations {
-            if let DeclKind::Layout(node) = &declaration.kind {
-                let tree = self.tree(node);
-                self.module.trees.extend(tree);
-            }
-        }
-    }
-
-    fn tree(&mut self, node: &'a LayoutNode) -> Checked<Tree> {
-        if node.children.is_empty() {
-            return self.error(node.span, "this node holds no field");
-        }
-        let children = self.each(&node.children, |this, child| match child {
-            LayoutChild::Node(inner) => Ok(vec![TreeChild::Node(this.tree(inner)?)]),
-            LayoutChild::Fields(decl) => this.each(&decl.names, |this, name| match this.global(&name.text) {
-                Some(Global::Field { id, .. }) => Ok(TreeChild::Field(id)),
-                _ => Err(Failed),
-            }),
-        });
-        Ok(Tree { axes: self.node_axes(node)?, children: children?.concat() })
+    fn replace_info(&mut self, field: FieldInfo) -> Rc<FieldInfo> {
+        let id = field.id;
+        self.fields[id.index()].insert(Rc::new(field)).clone()
     }
 }

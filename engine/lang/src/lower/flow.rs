@@ -171,9 +171,12 @@ impl<'a> Lowerer<'a> {
         let Some(ty) = a.ty.join(&b.ty) else {
             return match (&a.ty, &b.ty, join.cond) {
                 (Type::Text(_), Type::Text(_), Operand::Const(cond)) => Ok(Some(if cond.is_true() { a } else { b })),
-                (Type::Field(_), Type::Field(_), _) => {
-                    self.error_with_hint(span, "a branch cannot choose a whole field", "index the field in each branch")
-                }
+                (Type::Field(_), Type::Field(_), Operand::Const(cond)) => Ok(Some(if cond.is_true() { a } else { b })),
+                (Type::Field(_), Type::Field(_), _) => self.error_with_hint(
+                    span,
+                    "a branch cannot choose a whole field",
+                    "assign the field in each branch, or use `where`",
+                ),
                 (Type::Text(_), Type::Text(_), _) => {
                     self.error(span, "a string is a constant, so data cannot choose it")
                 }
@@ -206,15 +209,18 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Emits plain instructions that run only if `cond` holds and no jump is under way. Their values are zero otherwise.
-    pub(super) fn only_if(&mut self, cond: Operand, emit: impl FnOnce(&mut Builder) -> Vec<Operand>) -> Vec<Operand> {
-        let out = &mut self.body.out;
-        let cond = out.binary(BinaryOp::And, cond, self.body.flow.live);
-        out.open();
-        let values = emit(out);
+    pub(super) fn only_if(&mut self, cond: Operand, emit: impl FnOnce(&mut Self) -> Vec<Operand>) -> Vec<Operand> {
+        let cond = self.body.out.binary(BinaryOp::And, cond, self.body.flow.live);
+        self.body.out.open();
+        let (values, out) = (emit(self), &mut self.body.out);
         let mut join = Join { cond, blocks: [out.close(Vec::new()), Block::default()], results: Vec::new() };
         let values =
             values.into_iter().map(|value| join.operand(out, [value, Const::zero(out.ty(value)).into()])).collect();
         join.finish(out);
         values
+    }
+
+    pub(super) fn only_when_live(&mut self, emit: impl FnOnce(&mut Self) -> Operand) -> Operand {
+        self.only_if(Operand::TRUE, |this| vec![emit(this)])[0]
     }
 }

@@ -2,12 +2,10 @@
 
 use rustc_hash::FxHashMap;
 use vortica_ir::passes::promote_reductions;
-use vortica_ir::{
-    Axis, BinaryOp, FieldId, Forall, Input, Inst, Operand, Piece, ReduceOp, Reduction, ReductionId, Span, Ty,
-};
+use vortica_ir::{Axis, BinaryOp, FieldId, Forall, Input, Inst, Operand, ReduceOp, Reduction, ReductionId, Span, Ty};
 
+use super::domains::Domain;
 use super::flow::Flow;
-use super::loops::Steps;
 use super::scope::EnclosingLoop;
 use super::statements::Want;
 use super::{Checked, Lowerer};
@@ -21,6 +19,7 @@ pub(super) struct Parallel {
     /// The locals before this one are shared by all iterations.
     pub first_local: usize,
     axes: Vec<Axis>,
+    over: Option<FieldId>,
     /// Tells this launch's random numbers from those of others in the same run.
     launch: Operand,
     /// Each with the local, and the atom of it, that takes the total.
@@ -40,6 +39,9 @@ impl<'a> Lowerer<'a> {
     /// Fails where only the work of one iteration can stand.
     pub(super) fn needs_serial_kernel(&mut self, what: &str, span: Span) -> Checked<()> {
         self.needs_kernel(what, span)?;
+        if self.in_library() {
+            return Ok(());
+        }
         if self.body.frame().is_fn {
             let hint = format!("declare `{}` as a `kernel`", self.body.frame().name);
             return self.error_with_hint(span, format!("{what} cannot be inside a `fn`"), hint);
@@ -54,27 +56,34 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn forall(&mut self, head: &'a Head, body: &'a Block, span: Span) -> Checked<()> {
         let keyword = Span { end: head.span.end, ..span };
-        self.needs_serial_kernel("a `forall`", keyword)?;
-        let Ok(axes) = self.head(head) else { return self.check_body_alone(head, body) };
+        // In the library, one inside another is a loop of a team.
+        if !self.in_library() {
+            self.needs_serial_kernel("a `forall`", keyword)?;
+        }
+        let Ok(axes) = self.head(head, true) else { return self.check_body_alone(head, body) };
         self.in_parallel(&axes, keyword, |this, counters| {
             this.bind_indices(head, &axes, counters);
-            this.block(body, Want::Nothing).map(drop)
+            this.statement_block(body, Want::Nothing).map(drop)
         })
     }
 
     pub(super) fn in_parallel(
         &mut self,
-        axes: &[Steps],
+        domains: &[Domain],
         span: Span,
         iteration: impl FnOnce(&mut Self, &[Operand]) -> Checked<()>,
     ) -> Checked<()> {
         let lower = |this: &mut Self| {
             let body = &mut this.body;
-            let axes: Vec<Axis> =
-                axes.iter().map(|axis| Axis { index: body.out.reg(Ty::I32), count: axis.count }).collect();
+            let axes: Vec<Axis> = domains
+                .iter()
+                .flat_map(Domain::counts)
+                .map(|count| Axis { index: body.out.reg(Ty::I32), count })
+                .collect();
             let counters: Vec<Operand> = axes.iter().map(|axis| axis.index.into()).collect();
             let outer = std::mem::replace(&mut body.flow, Flow::running(0u32.into()));
-            body.parallel = Some(Parallel {
+            let team = body.parallel.replace(Parallel {
+                over: domains.iter().find_map(Domain::sparse_field),
                 first_local: body.locals.len(),
                 axes,
                 launch: outer.draws,
@@ -86,18 +95,20 @@ impl<'a> Lowerer<'a> {
             body.out.open();
             let lowered = this.scoped(|this| iteration(this, &counters));
             let finished = this.finish_forall(outer, span);
+            this.body.parallel = team;
             lowered.and(finished).map(|()| Value::nothing())
         };
         self.when_live(span, lower).map(drop)
     }
 
     fn finish_forall(&mut self, outer: Flow, span: Span) -> Checked<()> {
-        let site = self.site(span, vec![Piece::Text(self.body.frame().name.into())]);
+        let site = self.launch_site(span);
         let body = &mut self.body;
         body.frame_mut().loops.pop();
         let parallel = body.parallel.take().expect("inside a forall");
         let reductions = parallel.reductions.iter().map(|&(reduction, ..)| reduction).collect();
-        let mut forall = Forall { axes: parallel.axes, reductions, body: body.out.close(Vec::new()), site };
+        let mut forall =
+            Forall { axes: parallel.axes, over: parallel.over, reductions, body: body.out.close(Vec::new()), site };
         let apply_totals = promote_reductions(&mut forall, &mut body.out);
         body.out.push(Inst::Forall(Box::new(forall)));
         body.out.extend(apply_totals);
@@ -161,8 +172,8 @@ impl<'a> Lowerer<'a> {
             let message = format!("`{}` is reduced in two ways in one `forall`", self.body.locals[local].name);
             return self.error_with_hint(span, message, "the result would depend on the order; use two variables");
         }
-        self.only_if(Operand::TRUE, |out| {
-            out.push(Inst::Reduce(reduction.id, value));
+        self.only_if(Operand::TRUE, |this| {
+            this.body.out.push(Inst::Reduce(reduction.id, value));
             Vec::new()
         });
         Ok(())
@@ -174,7 +185,10 @@ impl<'a> Lowerer<'a> {
         self.needs_kernel("random numbers", span)?;
         let out = &mut self.body.out;
         let (launch, iteration) = match &self.body.parallel {
-            None => (u32::MAX.into(), 0u32.into()),
+            None => {
+                self.body.serial_draws += 1;
+                (u32::MAX.into(), 0u32.into())
+            }
             Some(parallel) => {
                 let row_major = parallel.axes.iter().fold(0.into(), |outer, axis| {
                     let first = out.binary(BinaryOp::Mul, outer, axis.count);

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use super::computations::COMPUTATIONS;
+use crate::ast::FormulaDecl;
 use vortica_ir::{FieldId, Param, Span};
 
 use super::builtins::BUILTINS;
@@ -33,6 +35,7 @@ pub(super) enum Global<'a> {
     },
     Struct(&'a [(Name, TypeExpr)]),
     Function(&'a FunctionDecl),
+    Formula(&'a FormulaDecl),
     Invalid,
 }
 
@@ -78,6 +81,7 @@ impl<'a> Lowerer<'a> {
                 DeclKind::Layout(node) => self.declare_node(node, &[], &mut names),
                 DeclKind::Struct { name, members } => names.push((name, Global::Struct(members))),
                 DeclKind::Function(decl) => names.push((&decl.name, Global::Function(decl))),
+                DeclKind::Formula(decl) => names.push((&decl.name, Global::Formula(decl))),
                 DeclKind::Invalid(declared) => names.extend(declared.iter().map(|name| (name, Global::Invalid))),
                 _ => {}
             }
@@ -95,7 +99,8 @@ impl<'a> Lowerer<'a> {
             }
         }
         self.check_overrides();
-        for (name, _) in names.iter().filter(|(_, global)| !matches!(global, Global::Function(_))) {
+        for (name, _) in names.iter().filter(|(_, global)| !matches!(global, Global::Function(_) | Global::Formula(_)))
+        {
             self.resolve(&name.text, name.span).ok();
         }
         self.layout_trees();
@@ -108,8 +113,10 @@ impl<'a> Lowerer<'a> {
         names: &mut Vec<(&'a Name, Global<'a>)>,
     ) {
         for name in &decl.names {
-            names.push((name, Global::Field { decl, id: FieldId(self.fields.len() as u32), nodes: nodes.to_vec() }));
-            self.fields.push(None);
+            names.push((
+                name,
+                Global::Field { decl, id: self.hidden(vortica_ir::Field::default()), nodes: nodes.to_vec() },
+            ));
         }
     }
 
@@ -167,7 +174,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn resolve(&mut self, name: &'a str, span: Span) -> Checked<Value> {
         let (global, declared) = self.globals[name].clone();
         match self.resolved.get(name) {
-            Some(Resolution::Done(value)) => return value.clone(),
+            Some(Resolution::Done(value)) => return value.clone().inspect(|value| self.note_value(value)),
             Some(Resolution::Begun) => {
                 let error = Diagnostic::new(span, format!("`{name}` depends on itself"));
                 return Err(self.report(error.note(declared, "declared here")));
@@ -184,7 +191,7 @@ impl<'a> Lowerer<'a> {
                 Global::Param { decl, index } => this.resolve_param(decl, index),
                 Global::Field { decl, id, nodes } => this.resolve_field(name, declared, decl, id, &nodes),
                 Global::Struct(members) => this.resolve_struct(name, declared, members),
-                Global::Function(_) => {
+                Global::Function(_) | Global::Formula(_) => {
                     this.error_with_hint(span, format!("`{name}` is a function"), format!("call it: `{name}(...)`"))
                 }
                 Global::Invalid => Err(Failed),
@@ -213,7 +220,11 @@ impl<'a> Lowerer<'a> {
             return Err(Failed);
         }
         let locals = self.body.locals[self.body.frame().first_local..].iter().map(|local| local.name);
-        let library = LIBRARY.keys().map(String::as_str).chain(BUILTINS.iter().map(|builtin| builtin.name));
+        let library = LIBRARY
+            .keys()
+            .map(String::as_str)
+            .chain(BUILTINS.iter().map(|builtin| builtin.name))
+            .chain(COMPUTATIONS.iter().map(|computation| computation.name));
         let values = ["frame", "time", "mouse", "f32", "f64", "i32", "u32", "bool", "complex", "vec2", "vec3", "ivec2"];
         let known = locals.chain(self.globals.keys().copied()).chain(library.filter(|name| !name.starts_with('_')));
         let foreign = FOREIGN_NAMES.iter().find(|(foreign, _)| *foreign == name).map(|(_, hint)| hint.to_string());

@@ -12,7 +12,22 @@ const MAX_PRINTED_VALUES: usize = 256;
 
 impl<'a> Lowerer<'a> {
     pub(super) fn site(&mut self, span: Span, pieces: Vec<Piece>) -> SiteId {
-        let site = Site { span: self.scene_span(span), pieces };
+        self.intern(Site { span: self.scene_span(span), pieces, operation: None })
+    }
+
+    /// Names a launch by its kernel and, if the library starts it, by the computation that the scene called.
+    pub(super) fn launch_site(&mut self, span: Span) -> SiteId {
+        let own = self.body.frames.iter().rposition(|frame| !frame.is_library).expect("the entry point is the scene's");
+        let word = |name: &str| name.trim_start_matches('_').to_string();
+        let operation = self.body.frames.get(own + 1).map(|frame| word(frame.name));
+        self.intern(Site {
+            span: self.scene_span(span),
+            pieces: vec![Piece::Text(self.body.frames[own].name.into())],
+            operation,
+        })
+    }
+
+    fn intern(&mut self, site: Site) -> SiteId {
         *self.sites.entry(site).or_insert_with_key(|site| {
             self.module.sites.push(site.clone());
             SiteId(self.module.sites.len() as u32 - 1)
@@ -64,8 +79,8 @@ impl<'a> Lowerer<'a> {
             return self.error(span, format!("one `print` shows at most {MAX_PRINTED_VALUES} numbers"));
         }
         let site = self.site(span, line.pieces);
-        self.only_if(Operand::TRUE, |out| {
-            out.push(Inst::Print { site, values: line.values });
+        self.only_if(Operand::TRUE, |this| {
+            this.body.out.push(Inst::Print { site, values: line.values });
             Vec::new()
         });
         Ok(Value::nothing())

@@ -7,28 +7,46 @@ mod arithmetic;
 mod assign;
 mod builtins;
 mod calls;
+mod computations;
 mod constants;
 mod construct;
 mod convert;
+mod domains;
 mod drawing;
 mod elements;
 mod expressions;
 mod fields;
 mod flow;
 mod forall;
+mod formula;
 mod globals;
+mod intrinsics;
 mod loops;
 mod matrices;
 mod messages;
+mod packing;
 mod params;
+mod pictures;
 mod place;
 mod power;
 mod scope;
+mod sparse;
 mod statements;
+mod tensors;
+mod trees;
 mod type_names;
+mod whole;
 mod widthless;
 
+use crate::lexer::{self, TokenKind};
+use crate::value::Atom;
+use crate::value::Value;
+use crate::{Measurer, Sources};
+use rustc_hash::FxHasher;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::hash::{Hash, Hasher};
+use vortica_ir::Tensor;
+use vortica_ir::{Builder, Emit, FieldId};
 use vortica_ir::{Entry, EntryKind, Function, Module, Site, SiteId, Span};
 
 use self::fields::FieldInfo;
@@ -54,6 +72,8 @@ type Checked<T> = Result<T, Failed>;
 
 struct Lowerer<'a> {
     scene: &'a Scene,
+    sources: &'a Sources,
+    measurer: Measurer<'a>,
     options: &'a Options,
     diagnostics: &'a mut Vec<Diagnostic>,
     module: Module,
@@ -61,19 +81,31 @@ struct Lowerer<'a> {
     resolved: FxHashMap<&'a str, Resolution>,
     /// By `FieldId`; none until it is resolved, or if that failed.
     fields: Vec<Option<std::rc::Rc<FieldInfo>>>,
+    queues: FxHashMap<FieldId, packing::Queue>,
     sites: FxHashMap<Site, SiteId>,
     /// The scene's functions that have been inlined, and so checked.
     called: FxHashSet<&'a str>,
     body: Body<'a>,
+    /// Of what has been used since the entry point began.
+    used_text: FxHasher,
     work: usize,
     depth: usize,
 }
 
 /// The module is whole only if no diagnostic was added.
-pub fn lower<'a>(scene: &'a Scene, options: &'a Options, diagnostics: &'a mut Vec<Diagnostic>) -> Module {
+pub fn lower<'a>(
+    scene: &'a Scene,
+    sources: &'a Sources,
+    measurer: Measurer<'a>,
+    options: &'a Options,
+    diagnostics: &'a mut Vec<Diagnostic>,
+) -> Module {
     let (title, description) = scene.heading.clone().unzip();
     let mut lowerer = Lowerer {
         scene,
+        sources,
+        measurer,
+        queues: FxHashMap::default(),
         options,
         diagnostics,
         module: Module { title, description: description.unwrap_or_default(), ..Module::default() },
@@ -83,20 +115,32 @@ pub fn lower<'a>(scene: &'a Scene, options: &'a Options, diagnostics: &'a mut Ve
         sites: FxHashMap::default(),
         called: FxHashSet::default(),
         body: Body::new(Purpose::Constant, ""),
+        used_text: FxHasher::default(),
         work: 0,
         depth: 0,
     };
     lowerer.declare_globals();
     lowerer.entries();
     lowerer.drawing();
+    lowerer.listed_entry();
     lowerer.check_uncalled_functions();
-    lowerer.module.fields = lowerer.fields.iter().flatten().map(|info| info.to_field()).collect();
     lowerer.module
+}
+
+impl Emit for Lowerer<'_> {
+    fn out(&mut self) -> &mut Builder {
+        &mut self.body.out
+    }
+
+    fn module(&self) -> &Module {
+        &self.module
+    }
 }
 
 impl<'a> Lowerer<'a> {
     fn entries(&mut self) {
-        for (kind, name) in [(EntryKind::Start, "on start"), (EntryKind::Frame, "on frame")] {
+        for (kind, name) in [(EntryKind::Start, "on start"), (EntryKind::Frame, "on frame"), (EntryKind::Draw, "draw")]
+        {
             let (name, doc) = (name.into(), String::new());
             self.module.entries.push(Entry { kind, name, doc, span: Span::default(), function: Function::default() });
         }
@@ -107,18 +151,72 @@ impl<'a> Lowerer<'a> {
             if let Some(first) = seen.insert((*kind as u8, label), span).filter(|_| *kind != EntryKind::Test) {
                 self.report(Diagnostic::new(span, format!("`{label}` is declared twice")).note(first, "first here"));
             }
+            self.used_text = FxHasher::default();
+            self.note_text(span);
             let function = self.entry(*kind, label, body);
             let entry = Entry { kind: *kind, name: label.clone(), doc: declaration.doc.clone(), span, function };
             match kind {
-                EntryKind::Start => self.module.entries[Module::START] = entry,
+                EntryKind::Start => {
+                    (self.module.entries[Module::START], self.module.start_text) = (entry, self.used_text.finish())
+                }
                 EntryKind::Frame => self.module.entries[Module::FRAME] = entry,
-                EntryKind::Button | EntryKind::Test => self.module.entries.push(entry),
+                _ => self.module.entries.push(entry),
             }
         }
     }
 
+    /// Spaces and comments do not count.
+    fn note_text(&mut self, span: Span) {
+        if self.body.purpose != Purpose::Entry(EntryKind::Start) && self.body.purpose != Purpose::Constant {
+            return;
+        }
+        let text = &self.sources.file(span).text[span.start as usize..span.end as usize];
+        let words = lexer::tokens(text)
+            .into_iter()
+            .filter(|token| !matches!(token.kind, TokenKind::Comment | TokenKind::Newline));
+        words.for_each(|token| text[token.range].hash(&mut self.used_text));
+    }
+
+    fn note_value(&mut self, value: &Value) {
+        if self.body.purpose == Purpose::Entry(EntryKind::Start) {
+            let field = self.as_field(value).map(|field| {
+                (field.describe(), field.edges.clone(), self.module[field.id].tensor().map(Tensor::format))
+            });
+            format!("{:?}", field.ok_or(value)).hash(&mut self.used_text);
+        }
+    }
+
+    fn listed_entry(&mut self) {
+        let Some((&name, (global, span))) =
+            self.options.listed.as_ref().and_then(|name| self.globals.get_key_value(name.as_str()))
+        else {
+            return;
+        };
+        let (kind, global, span) = (EntryKind::Listed, global.clone(), *span);
+        let (called, code) = self.in_own_body(Purpose::Entry(kind), name, |this| match global {
+            Global::Formula(decl) => this.call_formula(decl, formula::Phase::Both, span),
+            Global::Function(decl) if decl.is_kernel && decl.params.is_empty() => {
+                this.call_with(decl, Vec::new(), span)
+            }
+            _ => Err(Failed),
+        });
+        // What it returns is yielded, so that the code for it stays.
+        self.module.entries.extend(called.map(|result| {
+            let function = code.finish(
+                0,
+                result
+                    .atoms
+                    .iter()
+                    .filter_map(|atom| if let Atom::Typed(operand) = atom { Some(*operand) } else { None })
+                    .collect(),
+            );
+            Entry { kind, name: name.into(), doc: String::new(), span, function }
+        }));
+    }
+
     fn entry(&mut self, kind: EntryKind, name: &'a str, body: &'a Block) -> Function {
-        let (_, builder) = self.in_own_body(Purpose::Entry(kind), name, |this| this.block(body, Want::Nothing));
+        let (_, builder) =
+            self.in_own_body(Purpose::Entry(kind), name, |this| this.statement_block(body, Want::Nothing));
         builder.finish(0, Vec::new())
     }
 
@@ -128,18 +226,22 @@ impl<'a> Lowerer<'a> {
         if let Some(frame) =
             frames.iter().find(|frame| frame.is_library).filter(|_| diagnostic.span.file == library::FILE)
         {
-            let message = format!("`{}` cannot take {}", frame.name, frame.argument_types());
+            let message = format!("`{}` cannot take {}", frame.name, self.argument_types(frame));
             diagnostic = match frame.name.starts_with('_') {
                 true => Diagnostic::new(frame.call, diagnostic.message),
                 false => Diagnostic::new(frame.call, message).hint(diagnostic.message),
             };
         }
         for frame in frames.iter().rev().filter(|frame| frame.is_generic_instance).take(3) {
-            diagnostic =
-                diagnostic.note(frame.call, format!("`{}` is called here with {}", frame.name, frame.argument_types()));
+            diagnostic = diagnostic
+                .note(frame.call, format!("`{}` is called here with {}", frame.name, self.argument_types(frame)));
         }
         self.diagnostics.push(diagnostic);
         Failed
+    }
+
+    fn argument_types(&self, frame: &scope::Frame) -> String {
+        frame.arguments.iter().map(|ty| self.describe(&Value::marker(ty.clone()))).collect::<Vec<_>>().join(", ")
     }
 
     fn error<T>(&mut self, span: Span, message: impl Into<String>) -> Checked<T> {

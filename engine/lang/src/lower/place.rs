@@ -5,7 +5,6 @@ use std::rc::Rc;
 use vortica_ir::{BinaryOp, Operand, Span, Ty};
 
 use super::elements::Element;
-use super::expressions::WHOLE_FIELD_HINT;
 use super::fields::FieldInfo;
 use super::forall::Shared;
 use super::{Checked, Lowerer};
@@ -32,6 +31,8 @@ pub(super) enum Root {
     /// Every element of a field with at least one axis.
     Field(Rc<FieldInfo>),
     Element(Element),
+    /// A list, or a row of a tensor: an element without its last index.
+    Line(Element),
 }
 
 impl Place {
@@ -63,12 +64,16 @@ impl<'a> Lowerer<'a> {
             },
             ExprKind::Member(base, member) => this.place(base).and_then(|base| this.member(base, member)),
             ExprKind::Index(base, indices) => {
-                let (base, values) = (this.place(base), this.each(indices, Self::data));
-                this.indexed(
-                    base?,
-                    values?.into_iter().zip(indices.iter().map(|index| index.span)).collect(),
-                    expr.span,
-                )
+                let (base, values) = (this.place(base), this.each(indices, Self::data_or_field));
+                let (base, values, spans) = (base?, values?, indices.iter().map(|index| index.span));
+                if values.iter().all(|value| value.ty.is_data()) {
+                    return this.indexed(base, values.into_iter().zip(spans).collect(), expr.span);
+                }
+                let gathered = this.lift(values, "[ ]", expr.span, |this, values| {
+                    this.indexed(base, values.into_iter().zip(spans).collect(), expr.span)
+                        .and_then(|place| this.read(place))
+                })?;
+                Ok(this.place_of_value(gathered, expr.span))
             }
             _ => this.evaluate(expr).map(|value| this.place_of_value(value, expr.span)),
         })?;
@@ -139,6 +144,15 @@ impl<'a> Lowerer<'a> {
             (Root::Field(field), _, count) if count == field.shape.len() => {
                 Ok(Place { root: Root::Element(self.element(field.clone(), &scalars, &field.edges, span)?), ..base })
             }
+            (Root::Field(field), _, count)
+                if count + 1 == field.shape.len()
+                    && (self.is_list(field.id) || self.module[field.id].tensor().is_some()) =>
+            {
+                Ok(Place { root: Root::Line(self.element(field.clone(), &scalars, &field.edges, span)?), ..base })
+            }
+            (Root::Line(line), ..) => {
+                self.error(span, format!("`{}` takes all its indices in one pair of brackets", line.field.name))
+            }
             (Root::Field(field), _, count) => {
                 let message =
                     format!("`{}` has rank {}, but its index has rank {count}", field.name, field.shape.len());
@@ -204,10 +218,23 @@ impl<'a> Lowerer<'a> {
                 return Ok(Value::marker(Type::Field(field.id)));
             }
             Root::Field(field) => {
+                let (field, span) = (field.clone(), place.span);
+                self.needs_whole_fields(&format!("a part of the whole field {}", field.title()), span)?;
+                return self.map(&field.shape, &field.edges, span, |this, index| {
+                    this.read(Place { root: Root::Element(Element::at(field.clone(), index)), ..place })
+                });
+            }
+            Root::Line(Element { field, .. }) => {
+                let message = format!(
+                    "`{}` has rank {}, but its index has rank {}",
+                    field.name,
+                    field.shape.len(),
+                    field.shape.len() - 1
+                );
                 return self.error_with_hint(
                     place.span,
-                    format!("`{}` is a whole field", field.name),
-                    WHOLE_FIELD_HINT,
+                    message,
+                    "without its last index, it is for a loop's head, or for `len`, `append` and `clear` of a list",
                 );
             }
         };

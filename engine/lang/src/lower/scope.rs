@@ -1,5 +1,6 @@
 //! The state of the function being lowered: its code so far, its locals, and the calls being inlined into it.
 
+use vortica_ir::FieldId;
 use vortica_ir::{Builder, EntryKind, Operand, Span};
 
 use super::flow::Flow;
@@ -25,6 +26,20 @@ pub(super) struct Body<'a> {
     pub frames: Vec<Frame<'a>>,
     pub flow: Flow,
     pub parallel: Option<Parallel>,
+    /// How many calls for a random number have been lowered outside any `forall`.
+    pub serial_draws: usize,
+    /// How many temporary fields have been made.
+    pub temporaries: usize,
+    /// Those that the enclosing loops are visiting.
+    pub entries: Vec<VisitedEntry>,
+    /// The element that `is_active` is being asked about, which may lie past the end of its list.
+    pub asks_about: Option<Span>,
+}
+
+pub(super) struct VisitedEntry {
+    pub tensor: FieldId,
+    pub index: Vec<Operand>,
+    pub position: Operand,
 }
 
 pub(super) struct Local<'a> {
@@ -40,6 +55,8 @@ pub(super) enum Binding {
     Let,
     Var,
     Parameter,
+    /// A `fn`'s parameter with no type, which may index or pass on a field, but not use it as a value.
+    Untyped,
     Index,
 }
 
@@ -48,6 +65,7 @@ pub(super) struct Frame<'a> {
     pub name: &'a str,
     /// In the scene, also for a call inside the library.
     pub call: Span,
+
     pub arguments: Vec<Type>,
     pub is_library: bool,
     pub is_fn: bool,
@@ -65,17 +83,22 @@ pub(super) enum EnclosingLoop {
     Forall,
 }
 
-impl Frame<'_> {
-    pub fn argument_types(&self) -> String {
-        self.arguments.iter().map(Type::to_string).collect::<Vec<_>>().join(", ")
-    }
-}
-
 impl<'a> Body<'a> {
     pub fn new(purpose: Purpose, name: &'a str) -> Body<'a> {
         let frames = vec![Frame { name, ..Frame::default() }];
         let flow = Flow::running(Operand::from(0u32));
-        Body { purpose, out: Builder::default(), locals: Vec::new(), frames, flow, parallel: None }
+        Body {
+            purpose,
+            out: Builder::default(),
+            locals: Vec::new(),
+            frames,
+            flow,
+            parallel: None,
+            serial_draws: 0,
+            temporaries: 0,
+            entries: Vec::new(),
+            asks_about: None,
+        }
     }
 
     pub fn frame(&self) -> &Frame<'a> {
@@ -122,9 +145,10 @@ impl<'a> Lowerer<'a> {
 
     /// Runs `lower`, and then forgets the locals that it declared.
     pub(super) fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.body.locals.len();
+        let (locals, entries) = (self.body.locals.len(), self.body.entries.len());
         let result = lower(self);
-        self.body.locals.truncate(outer);
+        self.body.locals.truncate(locals);
+        self.body.entries.truncate(entries);
         result
     }
 

@@ -18,7 +18,7 @@ pub(super) enum Want {
 }
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn block(&mut self, block: &'a Block, want: Want) -> Checked<Value> {
+    pub(super) fn statement_block(&mut self, block: &'a Block, want: Want) -> Checked<Value> {
         self.descend(block.span, |this| this.scoped(|this| this.statements(&block.stmts, want)))
     }
 
@@ -75,6 +75,7 @@ impl<'a> Lowerer<'a> {
             (ExprKind::Call(name, args), Want::Nothing) => {
                 self.call(name, args, expr.span, false).map(|_| Value::nothing())
             }
+            (ExprKind::Method(..), Want::Nothing) => self.expr(expr),
             (kind, Want::Nothing) => {
                 self.expr(expr)?;
                 let starts_with_sign = std::iter::successors(Some(kind), |kind| match kind {
@@ -104,18 +105,34 @@ impl<'a> Lowerer<'a> {
         let value = self.branch(
             cond.unwrap_or(Operand::TRUE),
             span,
-            |this| this.block(then, want),
-            |this| otherwise.map_or(Ok(Value::nothing()), |block| this.block(block, want)),
+            |this| this.statement_block(then, want),
+            |this| otherwise.map_or(Ok(Value::nothing()), |block| this.statement_block(block, want)),
         );
         cond.and(value)
     }
 
     fn binding(&mut self, is_mutable: bool, names: &'a [(Name, Option<TypeExpr>)], expr: &'a Expr) -> Checked<()> {
-        let values = self.data_or_text(expr).and_then(|value| self.unpack(value, names.len(), expr.span));
+        let value = self.expr(expr).and_then(|value| match value.ty {
+            Type::Field(_) => Ok(value),
+            _ => self.only_data_or_text(value, expr),
+        });
+        let values = value.and_then(|value| self.unpack(value, names.len(), expr.span));
         let bound = names.iter().enumerate().map(|(k, (_, ty))| {
             let ty = ty.as_ref().map(|ty| self.resolve_type(ty)).transpose();
             let value = values.as_ref().map_err(|&failed| failed)?[k].clone();
             match ty? {
+                ty if let Some(field) = self.as_field(&value) => {
+                    let named = match ty {
+                        None if !is_mutable && self.in_library() => value,
+                        None if !is_mutable => self.snapshot(value, expr.span)?,
+                        Some(ty) if !is_mutable => self.lift(vec![value], "let", expr.span, |this, mut element| {
+                            this.assigned(element.remove(0), &ty, expr.span)
+                        })?,
+                        _ => self.local_field(&field, ty.unwrap_or_else(|| field.element.clone()), expr.span)?,
+                    };
+                    self.name_field(&named, &names[k].0.text);
+                    Ok(named)
+                }
                 Some(ty) => self.assigned(value, &ty, expr.span),
                 None if is_mutable && !value.ty.is_data() => {
                     self.error(expr.span, format!("a `var` cannot hold {}", value.ty))

@@ -1,16 +1,31 @@
 //! What stands at the top level of a file.
 
+use crate::ast::FormulaDecl;
 use vortica_ir::EntryKind;
 
 use super::docs::doc_above;
 use super::{Parsed, Parser};
 use crate::Diagnostic;
-use crate::ast::{Decl, DeclKind, Edge, FieldsDecl, FunctionDecl, LayoutChild, LayoutNode, ParamDecl};
+use crate::ast::{Decl, DeclKind, FunctionDecl, ParamDecl};
 use crate::diagnostic::suggestion;
 use crate::lexer::TokenKind;
 
-pub(super) const WORDS: [&str; 13] =
-    ["const", "param", "field", "layout", "struct", "fn", "kernel", "on", "test", "use", "draw", "view", "background"];
+pub(super) const WORDS: [&str; 14] = [
+    "const",
+    "param",
+    "field",
+    "layout",
+    "formula",
+    "struct",
+    "fn",
+    "kernel",
+    "on",
+    "test",
+    "use",
+    "draw",
+    "view",
+    "background",
+];
 
 impl Parser<'_> {
     pub(super) fn declarations(&mut self) -> Vec<Decl> {
@@ -32,7 +47,7 @@ impl Parser<'_> {
 
     fn declaration(&mut self) -> Parsed<DeclKind> {
         let word = self.word();
-        if matches!(word, "formula" | "plot" | "camera") {
+        if matches!(word, "plot" | "camera") {
             return Err(self.not_yet(&format!("`{word}` is")));
         }
         if !WORDS.contains(&word) {
@@ -59,6 +74,7 @@ impl Parser<'_> {
             "param" => DeclKind::Param(self.param()?),
             "field" => DeclKind::Fields(self.fields()?),
             "layout" => DeclKind::Layout(self.layout_node()?),
+            "formula" => DeclKind::Formula(self.formula()?),
             "struct" => self.structure()?,
             "fn" | "kernel" => DeclKind::Function(self.function(word == "kernel")?),
             "on" => self.handler()?,
@@ -89,51 +105,16 @@ impl Parser<'_> {
         Ok(ParamDecl { name, ty, value, logarithmic: domain.is_some() && self.eat("log"), domain })
     }
 
-    fn fields(&mut self) -> Parsed<FieldsDecl> {
-        let names = self.commas(|parser| parser.new_name("the field's name"))?;
-        self.expect(":").map_err(|error| error.hint("a field has a type, as in `field u: f32[N, N]`"))?;
-        let element = self.type_expr()?;
-        let shape = if self.word() == "[" { self.bracketed("[", "]", Self::expression)? } else { Vec::new() };
-        let edges =
-            if self.at_line_end() { Vec::new() } else { self.commas(|parser| Ok((parser.edge()?, parser.take())))? };
-        if self.word() == "from" {
-            return Err(self.not_yet("`from` is"));
+    fn formula(&mut self) -> Parsed<FormulaDecl> {
+        let name = self.new_name("the formula's name")?;
+        self.expect(":")
+            .map_err(|error| error.hint("a formula is written as `formula apply: y[i] = A[i, j] * x[j]`"))?;
+        self.skip_newline();
+        let (target, adds) = (self.expression()?, self.eat_continuing("+="));
+        if !adds {
+            self.equals()?;
         }
-        Ok(FieldsDecl { names, element, shape, edges })
-    }
-
-    fn edge(&self) -> Parsed<Edge> {
-        match self.word() {
-            "wrap" => Ok(Edge::Wrap),
-            "clamp" => Ok(Edge::Clamp),
-            "zero" => Ok(Edge::Zero),
-            "from" => Err(self.not_yet("`from` is")),
-            "format" | "csr" | "csc" | "dcsr" | "csf" | "capacity" => Err(self.not_yet("sparse tensors are")),
-            _ => Err(self.unexpected("`wrap`, `clamp`, `zero` or the end of the line")),
-        }
-    }
-
-    fn layout_node(&mut self) -> Parsed<LayoutNode> {
-        let kind = self.word();
-        if !matches!(kind, "dense" | "bitmasked" | "pointer" | "dynamic") {
-            return Err(self.unexpected("a node, such as `dense(i: N)`"));
-        }
-        let sparse = (kind != "dense").then(|| self.not_yet(&format!("`{kind}` nodes are")));
-        let start = self.take();
-        let axes = self.bracketed("(", ")", |parser| {
-            let name = parser.name("an axis, such as `i: N`")?;
-            parser.expect(":")?;
-            Ok((name, parser.expression()?))
-        })?;
-        let span = self.since(start);
-        if sparse.is_some() && self.eat("capacity") {
-            self.expression()?;
-        }
-        let children = self.braced(|parser| match parser.eat("field") {
-            true => parser.fields().map(LayoutChild::Fields),
-            false => parser.layout_node().map(LayoutChild::Node),
-        })?;
-        sparse.map_or(Ok(LayoutNode { axes, children, span }), Err)
+        Ok(FormulaDecl { name, target, adds, value: self.expression()? })
     }
 
     fn structure(&mut self) -> Parsed<DeclKind> {

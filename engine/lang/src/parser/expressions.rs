@@ -3,6 +3,7 @@
 use super::type_names::size_count;
 use super::{Parsed, Parser};
 use crate::Diagnostic;
+use crate::ast::Name;
 use crate::ast::{Arg, Block, Expr, ExprKind, Operator, Prefix, Range, Stmt, StmtKind};
 use crate::lexer::TokenKind;
 
@@ -141,6 +142,13 @@ impl Parser<'_> {
                     self.take();
                     ExprKind::Member(Box::new(expr), self.name("a member's name")?)
                 }
+                "(" if let ExprKind::Member(base, method) = &expr.kind
+                    && let (ExprKind::Name(text), "assemble" | "compute") = (&base.kind, method.text.as_str()) =>
+                {
+                    self.take();
+                    self.expect(")")?;
+                    ExprKind::Method(Name { text: text.clone(), span: base.span }, method.clone())
+                }
                 "(" if matches!(expr.kind, ExprKind::Member(..)) => {
                     let error = Diagnostic::new(expr.span, "values have no methods");
                     return Err(Box::new(error.hint("call a function on the value, as in `length(v)`")));
@@ -169,18 +177,25 @@ impl Parser<'_> {
                 let mut parts = self.bracketed("(", ")", Self::range_or_expression)?;
                 Ok(if parts.len() == 1 { parts.remove(0).kind } else { ExprKind::Tuple(parts) })
             }
-            (_, "[") => self.bracketed("[", "]", Self::array_item).map(ExprKind::Array),
+            (_, "[") => self.array(),
             _ => Err(self.unexpected("a value")),
         }
     }
 
-    fn array_item(&mut self) -> Parsed<Expr> {
-        let item = self.expression()?;
-        if self.word() == "for" {
-            let error = Diagnostic::new(self.span(), "comprehensions are not supported yet");
-            return Err(Box::new(error.hint("fill a field with `forall`")));
+    fn array(&mut self) -> Parsed<ExprKind> {
+        let mut head = None;
+        let mut items = self.bracketed("[", "]", |parser| {
+            let item = parser.expression()?;
+            if parser.eat("for") {
+                head = Some(parser.head()?);
+            }
+            Ok(item)
+        })?;
+        match head {
+            None => Ok(ExprKind::Array(items)),
+            Some(head) if items.len() == 1 => Ok(ExprKind::Comprehension(Box::new(items.remove(0)), Box::new(head))),
+            Some(head) => Err(Box::new(Diagnostic::new(head.span, "a comprehension has one item before `for`"))),
         }
-        Ok(item)
     }
 
     /// Whether `vec<` or the like starts a type that `(` follows, and so is no comparison.

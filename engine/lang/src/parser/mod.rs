@@ -5,6 +5,7 @@
 mod declarations;
 mod docs;
 mod expressions;
+mod fields;
 mod literals;
 mod statements;
 mod type_names;

@@ -55,7 +55,9 @@ impl Parser<'_> {
         self.take();
         Ok(match word {
             "let" | "var" => self.binding(word)?,
-            "for" | "forall" => self.counted_loop(word)?,
+            "for" | "forall" => {
+                StmtKind::For { is_parallel: word == "forall", head: self.head()?, body: self.block()? }
+            }
             "while" => StmtKind::While { cond: self.expression()?, body: self.block()? },
             "break" => StmtKind::Break,
             "continue" => StmtKind::Continue,
@@ -89,12 +91,11 @@ impl Parser<'_> {
         Ok(StmtKind::Let { is_mutable: keyword == "var", names, value: self.expressions()? })
     }
 
-    fn counted_loop(&mut self, keyword: &str) -> Parsed<StmtKind> {
+    pub(super) fn head(&mut self) -> Parsed<Head> {
         let start = self.span();
         let names = self.commas(|parser| parser.name("a name for the index"))?;
         self.expect("in")?;
-        let head = Head { names, domains: self.commas(Self::range_or_expression)?, span: self.since(start) };
-        Ok(StmtKind::For { is_parallel: keyword == "forall", head, body: self.block()? })
+        Ok(Head { names, domains: self.commas(Self::range_or_expression)?, span: self.since(start) })
     }
 
     fn assignment_or_expression(&mut self) -> Parsed<StmtKind> {

@@ -1,11 +1,18 @@
 //! The fields' memory on one back end. [`Storage::materialize`] is the one place where it is taken.
 
+mod cells;
+mod fields;
+mod tensors;
+
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use crate::contents::Contents;
+use crate::{Array, data, tables};
 use vortica_cpu::CpuDevice;
 use vortica_gpu::GpuDevice;
 use vortica_ir::FieldId;
+use vortica_ir::Initial;
 use vortica_ir::device::{Device, Prints, Stop};
 
 use crate::engine::Code;
@@ -13,6 +20,9 @@ use crate::host::{Clock, Host};
 use crate::profile::Timings;
 use crate::reference::{Arrays, Reference};
 use crate::{Error, Program};
+
+pub(crate) use self::cells::full_pool;
+pub(crate) use self::fields::Fields;
 
 /// Below this, asking the system how much memory it has is not worth the time.
 const SURELY_FITS_BYTES: u64 = 256 << 20;
@@ -41,7 +51,7 @@ impl Memory {
 }
 
 /// The system hands out more than it has, and kills the process that then uses it.
-fn check_fits(needed: u64) -> Result<(), Error> {
+pub(crate) fn check_fits(needed: u64) -> Result<(), Error> {
     if needed <= SURELY_FITS_BYTES {
         return Ok(());
     }
@@ -52,9 +62,9 @@ fn check_fits(needed: u64) -> Result<(), Error> {
 }
 
 impl Storage {
-    /// Takes the memory of all fields, zeroed.
+    /// Takes the memory of all fields, and fills those that start with data. The others are zero.
     pub fn materialize(program: &Program, is_cancelled: &Arc<AtomicBool>) -> Result<Storage, Error> {
-        let (module, layout, is_cancelled) = (program.scene.module(), program.layout.clone(), is_cancelled.clone());
+        let (module, layout, is_cancelled) = (program.module(), program.layout.clone(), is_cancelled.clone());
         if !matches!(&program.code, Code::Gpu { gpu, .. } if !gpu.is_software()) {
             check_fits(layout.total_bytes())?;
         }
@@ -67,7 +77,18 @@ impl Storage {
                 Memory::Gpu(Box::new(GpuDevice::new(program, layout, is_paced, is_cancelled)?))
             }
         };
-        Ok(Storage { memory, homes: module.field_ids().collect() })
+        let mut storage = Storage { memory, homes: module.field_ids().collect() };
+        for id in module.field_ids() {
+            let field = &module[id];
+            let contents = match &field.initial {
+                Some(Initial::File(path)) => data::read(field, &Array::describe(module, &field.name)?.1, path)?,
+                // A table for the other back end has no place.
+                Some(table) if program.is_placed(id) => Contents::Dense(tables::elements(field, table)),
+                _ => continue,
+            };
+            storage.fields(program).write(id, contents).map_err(|stop| program.explain(stop, 0))?;
+        }
+        Ok(storage)
     }
 
     /// Goes on in the same memory with a program that has the same fields and layout, if the back end allows that.
@@ -84,6 +105,9 @@ impl Storage {
             }
             _ => return Ok(false),
         }
+        // Which temporaries may share memory was worked out for their own places.
+        let is_shared = |&id: &FieldId| program.layout[id].is_shared;
+        program.module().field_ids().filter(is_shared).for_each(|id| self.homes[id.index()] = id);
         Ok(true)
     }
 
@@ -96,10 +120,8 @@ impl Storage {
         timings: Option<&mut Timings>,
     ) -> Result<(), Stop> {
         match self.memory.device() {
-            Ok(device) => {
-                Host { plan: &program.plan, device, homes: &mut self.homes, clock, is_cancelled, timings }.run(entry)
-            }
-            Err(arrays) => Reference { module: program.scene.module(), arrays, clock, is_cancelled }.run(entry),
+            Ok(device) => Host { program, device, homes: &mut self.homes, clock, is_cancelled, timings }.run(entry),
+            Err(arrays) => Reference { module: program.module(), arrays, clock, is_cancelled }.run(entry),
         }
     }
 
@@ -111,30 +133,7 @@ impl Storage {
         self.memory.device().map_or_else(|arrays| std::mem::take(&mut arrays.printed), Device::take_prints)
     }
 
-    /// The field's elements in C order.
-    pub fn read(&mut self, program: &Program, id: FieldId) -> Result<Vec<u8>, Stop> {
-        let (field, placement) = (&program.scene.module()[id], &program.layout[self.homes[id.index()]]);
-        let device = match self.memory.device() {
-            Ok(device) => device,
-            Err(arrays) => return Ok(arrays.fields[id.index()].clone()),
-        };
-        let mut elements = vec![0; field.bytes() as usize];
-        device.read(placement.buffer, placement.range(), &mut |placed| {
-            placement.addressing.unpack(field, placed, &mut elements)
-        })?;
-        Ok(elements)
-    }
-
-    pub fn write(&mut self, program: &Program, id: FieldId, elements: &[u8]) -> Result<(), Stop> {
-        let (field, placement) = (&program.scene.module()[id], &program.layout[self.homes[id.index()]]);
-        match self.memory.device() {
-            Ok(device) => device.modify(placement.buffer, placement.range(), &mut |placed| {
-                placement.addressing.pack(field, elements, placed)
-            }),
-            Err(arrays) => {
-                arrays.fields[id.index()].copy_from_slice(elements);
-                Ok(())
-            }
-        }
+    pub fn fields<'a>(&'a mut self, program: &'a Program) -> Fields<'a> {
+        Fields { storage: self, module: program.module(), layout: &program.layout }
     }
 }

@@ -1,16 +1,20 @@
 //! The oracle: runs a scene's IR before any pass, on plain arrays, with no layout and no plan.
 
+mod cells;
+
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use vortica_ir::device::{Prints, Stop};
 use vortica_ir::interp::{self, World};
 use vortica_ir::{Const, FieldId, Input, Module, SiteId, Ty};
+use vortica_ir::{SparseOp, Storage};
 
 use crate::host::Clock;
 
 pub(crate) struct Arrays {
-    /// Each field's elements in C order.
+    /// Each dense field's elements in C order, or nothing until it is first written.
     pub fields: Vec<Vec<u8>>,
+    pub cells: cells::Cells,
     element_bytes: Vec<usize>,
     printing: Prints,
     pub printed: Vec<Prints>,
@@ -19,7 +23,8 @@ pub(crate) struct Arrays {
 impl Arrays {
     pub fn new(module: &Module) -> Arrays {
         Arrays {
-            fields: module.fields.iter().map(|field| vec![0; field.bytes() as usize]).collect(),
+            fields: vec![Vec::new(); module.fields.len()],
+            cells: cells::Cells::default(),
             element_bytes: module.fields.iter().map(|field| field.element.bytes() as usize).collect(),
             printing: Prints::default(),
             printed: Vec::new(),
@@ -36,7 +41,7 @@ pub(crate) struct Reference<'a> {
 
 impl Reference<'_> {
     pub fn run(&mut self, entry: usize) -> Result<(), Stop> {
-        let (module, outer) = (self.module, self.clock.begin_run());
+        let (module, outer) = (self.module, self.clock.begin_run(entry));
         let outcome = interp::run(&module.entries[entry].function, self);
         let prints = std::mem::take(&mut self.arrays.printing);
         self.arrays.printed.extend((!prints.lines.is_empty()).then_some(prints));
@@ -47,7 +52,8 @@ impl Reference<'_> {
         let field = &self.module[id];
         let element = index.iter().zip(&field.shape).fold(0, |outer, (&index, &size)| {
             assert!(index < size, "lowering let an index outside `{}` through", field.name);
-            outer * size as usize + index as usize
+            // Each element of a sparse field is kept on its own.
+            if field.sparse_path().is_some() { 0 } else { outer * size as usize + index as usize }
         });
         let component = field.components[component as usize];
         (component.ty, element * self.arrays.element_bytes[id.index()] + component.offset as usize)
@@ -61,12 +67,46 @@ impl World for Reference<'_> {
 
     fn load(&self, field: FieldId, index: &[u32], component: u32) -> Const {
         let (ty, offset) = self.locate(field, index, component);
-        Const::read(ty, &self.arrays.fields[field.index()][offset..])
+        let bytes = match self.module[field].sparse_path() {
+            Some(_) => self.arrays.cells.element(self.module, field, index),
+            None => Some(&self.arrays.fields[field.index()][..]).filter(|bytes| !bytes.is_empty()),
+        };
+        bytes.map_or(Const::zero(ty), |bytes| Const::read(ty, &bytes[offset..]))
     }
 
     fn store(&mut self, field: FieldId, index: &[u32], component: u32, value: Const) {
         let (_, offset) = self.locate(field, index, component);
-        value.write(&mut self.arrays.fields[field.index()][offset..]);
+        let bytes = match (&self.module[field], &mut self.arrays.fields[field.index()]) {
+            (sparse, _) if sparse.sparse_path().is_some() => self.arrays.cells.element_mut(self.module, field, index),
+            (dense, bytes) if bytes.is_empty() => {
+                *bytes = vec![
+                    0;
+                    if dense.storage == Storage::Growing { dense.element.bytes() } else { dense.bytes() }
+                        as usize
+                ];
+                bytes
+            }
+            (_, bytes) => bytes,
+        };
+        value.write(&mut bytes[offset..]);
+    }
+
+    fn reserve(&mut self, field: FieldId, count: u32) -> Result<(), Stop> {
+        let (needed, bytes) =
+            (count as usize * self.arrays.element_bytes[field.index()], &mut self.arrays.fields[field.index()]);
+        if bytes.len() < needed {
+            // Not zeros, so that code that counts on them shows.
+            *bytes = vec![0x7f; needed];
+        }
+        Ok(())
+    }
+
+    fn sparse(&mut self, op: SparseOp, field: FieldId, index: &[u32]) -> i32 {
+        self.arrays.cells.operate(self.module, op, field, index)
+    }
+
+    fn active_indices(&self, field: FieldId) -> Vec<u32> {
+        self.arrays.cells.active_indices(self.module, field)
     }
 
     fn print(&mut self, site: SiteId, values: &[u64]) {

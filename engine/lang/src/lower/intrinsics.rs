@@ -1,0 +1,179 @@
+//! What only the library can call, to write whole-field computations.
+//!
+//! It sees a field of any rank as *lines* along one axis. A line is named by `column`, its last index if that is not
+//! the axis, and `rest`, which counts through all other indices.
+
+use vortica_ir::{Emit, Initial, Input, Operand, Role, Span, Ty};
+
+use super::builtins::Action::Values;
+use super::builtins::{Builtin, MANY, builtin};
+use super::{Checked, Lowerer};
+use crate::ast::Edge;
+use crate::types::{BOOL, I32, Type};
+use crate::value::Value;
+
+pub(super) static INTRINSICS: &[Builtin] = &[
+    builtin("_is_gpu", 0..=0, Values(|this, _, _| Ok(this.read_inputs(BOOL.into(), [(Ty::Bool, Input::IsGpu)])))),
+    // False of an option that the call leaves out.
+    builtin("_is_given", 1..=1, Values(|_, values, _| Ok(truth(values[0].ty != Type::Nothing)))),
+    builtin("_is_function", 1..=1, Values(|_, values, _| Ok(truth(matches!(values[0].ty, Type::Function(_)))))),
+    builtin(
+        "_role",
+        1..=1,
+        Values(|this, values, _| {
+            let role = this.as_field(&values[0]).map(|field| format!("{:?}", this.module[field.id].role));
+            Ok(Value::marker(Type::Text(role.unwrap_or_default().into())))
+        }),
+    ),
+    builtin("_is_integer", 1..=1, Values(|_, values, _| Ok(truth(values[0].ty.kinds()[0].is_integer())))),
+    builtin("_bytes", 1..=1, Values(|_, values, _| Ok(Value::int(values[0].ty.element().bytes() as i64)))),
+    builtin("_is_field", 1..=1, Values(|this, values, _| Ok(truth(this.as_field(&values[0]).is_some())))),
+    // An element of the field, all zero.
+    builtin(
+        "_zero",
+        1..=1,
+        Values(|this, values, _| Ok(Value::zero(this.as_field(&values[0]).expect("a field").element.clone()))),
+    ),
+    // The size of each axis, always as a vector.
+    builtin(
+        "_sizes",
+        1..=1,
+        Values(|this, values, _| Ok(vector(this.module[this.as_field(&values[0]).expect("a field").id].counts()))),
+    ),
+    // A constant with no width, so that a loop up to it is unrolled.
+    builtin("_widthless", 1..=1, Values(|_, values, _| Ok(Value::int(constant(&values[0]))))),
+    // An integer that is not known to be a constant until later, so that a loop up to it stays a loop.
+    builtin(
+        "_later",
+        1..=1,
+        Values(|this, values, span| {
+            let (value, reg) = (this.operand_as(&values[0], Ty::I32, span)?, this.body.out.reg(Ty::I32));
+            this.body.out.push(vortica_ir::Builder::copy(reg, value));
+            Ok(Value::typed(Ty::I32, reg))
+        }),
+    ),
+    builtin(
+        "_arity",
+        1..=1,
+        Values(|this, values, _| Ok(Value::int(this.function_of(&values[0]).expect("a function").params.len() as i64))),
+    ),
+    // Of a field's sizes and an axis: how many rests, elements in a line, and columns.
+    builtin("_lines", 2..=2, Values(|_, values, _| Ok(lines(&constants(&values[..1]), constant(&values[1]) as usize)))),
+    // Takes sizes, an axis, `rest`, the index along the axis, and `column`.
+    builtin("_index", 5..=5, Values(|this, values, span| this.line_index(&values, span).map(vector))),
+    // A vector of integers with one component replaced, or left out if none is given.
+    builtin(
+        "_with",
+        2..=3,
+        Values(|this, values, span| {
+            let (mut parts, axis): (Vec<Operand>, _) = (values[0].operands().collect(), constant(&values[1]) as usize);
+            let replacement = values.get(2).map(|value| this.operand_as(value, Ty::I32, span)).transpose()?;
+            parts.splice(axis..=axis, replacement);
+            Ok(vector(parts))
+        }),
+    ),
+    // Each takes a value of the element's type, and sizes. Only scratch may have one size that is no constant.
+    builtin("_value", 1..=MANY, Values(|this, values, span| this.library_field(&values, Role::Value, span))),
+    builtin("_scratch", 1..=MANY, Values(|this, values, span| this.library_field(&values, Role::Scratch, span))),
+    builtin("_team", 1..=MANY, Values(|this, values, span| this.library_field(&values, Role::Team, span))),
+    builtin(
+        "_reserve",
+        2..=2,
+        Values(|this, values, span| {
+            let (field, count) =
+                (this.as_field(&values[0]).expect("a field"), this.operand_as(&values[1], Ty::I32, span)?);
+            this.reserve(field.id, count);
+            Ok(Value::nothing())
+        }),
+    ),
+    // Tables of complex numbers like the first argument. See `Initial`.
+    builtin(
+        "_roots",
+        3..=3,
+        Values(|this, values, span| {
+            let shape = constants(&values[1..]);
+            Ok(this.table(&values[0], Initial::Roots { period: shape[0] * shape[1] }, shape, span))
+        }),
+    ),
+    builtin(
+        "_chirp",
+        2..=2,
+        Values(|this, values, span| Ok(this.table(&values[0], Initial::Chirp, constants(&values[1..]), span))),
+    ),
+    builtin(
+        "_chirp_spectrum",
+        3..=3,
+        Values(|this, values, span| {
+            let length = constant(&values[1]) as u32;
+            Ok(this.table(&values[0], Initial::ChirpSpectrum { length }, constants(&values[2..]), span))
+        }),
+    ),
+];
+
+fn truth(holds: bool) -> Value {
+    Value::typed(Ty::Bool, holds)
+}
+
+fn vector(parts: Vec<Operand>) -> Value {
+    Value::from_operands(Type::vector(parts.len(), I32), parts)
+}
+
+fn constant(value: &Value) -> i64 {
+    value.integer().expect("the library gives a constant")
+}
+
+fn constants(values: &[Value]) -> Vec<u32> {
+    values.iter().flat_map(Value::components).map(|size| constant(&size).try_into().unwrap_or(u32::MAX)).collect()
+}
+
+fn lines(sizes: &[u32], axis: usize) -> Value {
+    let (length, columns) =
+        (i64::from(sizes[axis]), if axis + 1 == sizes.len() { 1 } else { sizes[sizes.len() - 1].into() });
+    let rests = sizes.iter().map(|&size| i64::from(size)).product::<i64>() / length / columns;
+    let parts = [rests, length, columns].map(Value::int);
+    Value::from_parts(Type::Tuple(parts.iter().map(|part| part.ty.clone()).collect()), parts)
+}
+
+impl Lowerer<'_> {
+    fn line_index(&mut self, values: &[Value], span: Span) -> Checked<Vec<Operand>> {
+        let (sizes, axis) = (constants(&values[..1]), constant(&values[1]) as usize);
+        let given = self.each(&values[2..], |this, value| this.operand_as(value, Ty::I32, span))?;
+        let (mut rest, mut index) = (given[0], vec![given[2]; sizes.len()]);
+        index[axis] = given[1];
+        let others: Vec<usize> = (0..sizes.len() - 1).filter(|&other| other != axis).collect();
+        for &other in others.iter().rev() {
+            index[other] = if other == others[0] { rest } else { self.remainder(rest, sizes[other] as i32) };
+            rest = self.quotient(rest, sizes[other] as i32);
+        }
+        Ok(index)
+    }
+
+    fn library_field(&mut self, values: &[Value], role: Role, span: Span) -> Checked<Value> {
+        let element = values[0].ty.settled();
+        let id = match &values[1..] {
+            [count] if count.ty.kind().is_some() && count.integer().is_none() => {
+                self.growing(element, count.operand(), span)?
+            }
+            sizes => {
+                let shape = constants(sizes);
+                self.temporary(element, &shape, &vec![Edge::Fault; shape.len()], role, span)?.id
+            }
+        };
+        Ok(Value::marker(Type::Field(id)))
+    }
+
+    /// Equal tables are one field.
+    fn table(&mut self, like: &Value, initial: Initial, shape: Vec<u32>, span: Span) -> Value {
+        let (element, initial) = (like.ty.settled(), Some(initial));
+        let is_same = |field: &vortica_ir::Field| {
+            field.initial == initial && field.shape == shape && field.element == element.element()
+        };
+        let id = self.module.field_ids().find(|&id| is_same(&self.module[id])).unwrap_or_else(|| {
+            let name = if matches!(initial, Some(Initial::Roots { .. })) { "twiddles" } else { "chirp" };
+            let id = self.add_field(name.into(), element.clone(), shape.clone(), Role::Hidden, span).id;
+            self.module.fields[id.index()].initial = initial.clone();
+            id
+        });
+        Value::marker(Type::Field(id))
+    }
+}

@@ -1,0 +1,82 @@
+//! What a field holds, apart from any layout or back end.
+
+use vortica_ir::{Const, Field};
+
+pub(crate) enum Contents {
+    /// Every element, in C order.
+    Dense(Vec<u8>),
+    Sparse(Entries),
+}
+
+/// Some elements of a field. The others are zero.
+#[derive(Default)]
+pub(crate) struct Entries {
+    /// The index of each, one after the other.
+    pub indices: Vec<u32>,
+    pub elements: Vec<u8>,
+}
+
+impl Entries {
+    pub fn push(&mut self, index: &[u32], element: &[u8]) {
+        self.indices.extend(index);
+        self.elements.extend(element);
+    }
+
+    pub fn iter<'a>(&'a self, field: &Field) -> impl Iterator<Item = (&'a [u32], &'a [u8])> + use<'a> {
+        self.indices.chunks(field.shape.len()).zip(self.elements.chunks(field.element.bytes() as usize))
+    }
+}
+
+/// Steps to the next index in C order, and says whether there is one.
+pub(crate) fn advance(index: &mut [u32], shape: &[u32]) -> bool {
+    index.iter_mut().zip(shape).rev().any(|(at, &size)| {
+        *at = (*at + 1) % size;
+        *at > 0
+    })
+}
+
+pub(crate) fn add_element(field: &Field, total: &mut [u8], element: &[u8]) {
+    for component in &field.components {
+        let at = component.offset as usize;
+        let [a, b] = [&*total, element].map(|bytes| Const::read(component.ty, &bytes[at..]));
+        vortica_ir::BinaryOp::Add.eval(a, b).write(&mut total[at..]);
+    }
+}
+
+impl Contents {
+    /// Entries with one index are added up.
+    pub fn into_dense(self, field: &Field) -> Vec<u8> {
+        let entries = match self {
+            Contents::Dense(elements) => return elements,
+            Contents::Sparse(entries) => entries,
+        };
+        let mut elements = vec![0; field.bytes() as usize];
+        for (index, element) in entries.iter(field) {
+            let flat =
+                index.iter().zip(&field.shape).fold(0, |outer, (&at, &size)| outer * size as usize + at as usize);
+            let place = &mut elements[flat * element.len()..][..element.len()];
+            if place.iter().all(|&byte| byte == 0) {
+                place.copy_from_slice(element)
+            } else {
+                add_element(field, place, element)
+            }
+        }
+        elements
+    }
+
+    /// Of dense contents, the elements that are not zero.
+    pub fn into_entries(self, field: &Field) -> Entries {
+        let elements = match self {
+            Contents::Dense(elements) => elements,
+            Contents::Sparse(entries) => return entries,
+        };
+        let (mut entries, mut index) = (Entries::default(), vec![0; field.shape.len()]);
+        for element in elements.chunks(field.element.bytes() as usize) {
+            if element.iter().any(|&byte| byte != 0) {
+                entries.push(&index, element);
+            }
+            advance(&mut index, &field.shape);
+        }
+        entries
+    }
+}

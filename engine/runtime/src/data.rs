@@ -1,0 +1,147 @@
+//! Fields to and from data files.
+
+use std::path::Path;
+
+use vortica_data::{Export, Format, Kind, Scalar, Table};
+use vortica_ir::{Const, Field, Ty};
+
+use crate::contents::{Contents, Entries};
+use crate::files::Replacement;
+use crate::{Array, Error};
+
+/// Of a pixel's red, green and blue in its grey, by ITU-R BT.709.
+const LUMA: [f64; 3] = [0.2126, 0.7152, 0.0722];
+
+fn kind(array: &Array) -> Kind {
+    match array.ty {
+        _ if array.is_complex => Kind::Complex,
+        Ty::Bool => Kind::Bool,
+        Ty::I32 | Ty::U32 => Kind::Integer,
+        Ty::F32 | Ty::F64 => Kind::Real,
+    }
+}
+
+fn scalars_an_element(field: &Field, array: &Array) -> usize {
+    (array.shape[field.shape.len()..].iter().product::<u64>() as usize) << usize::from(array.is_complex)
+}
+
+/// Whether a file of that shape suits a field. An axis of size 1 does not count, and an element's numbers may be in one row.
+pub(crate) fn check_shape(field: &Field, array: &Array, path: &Path, found: &[u64]) -> Result<(), String> {
+    let (own, scalars) = (&array.shape[..field.shape.len()], scalars_an_element(field, array) as u64);
+    let squeezed = |shape: &[u64]| shape.iter().copied().filter(|&size| size != 1).collect::<Vec<_>>();
+    let fits = match Format::of(path).map_err(|error| error.to_string())? {
+        Format::Png => own == &found[..2] && matches!(scalars, 1 | 3 | 4),
+        // Its shape is only that of its greatest indices.
+        Format::Tns => {
+            found.len() == array.shape.len() && found.iter().zip(&array.shape).all(|(found, size)| found <= size)
+        }
+        format => {
+            let in_a_row = [own, &[scalars]].concat();
+            squeezed(found) == squeezed(&array.shape)
+                || (format == Format::Csv && squeezed(found) == squeezed(&in_a_row))
+        }
+    };
+    if fits {
+        Ok(())
+    } else {
+        Err(format!("{}: its shape is {found:?}, and `{}` needs {:?}", path.display(), field.name, array.shape))
+    }
+}
+
+/// Reads a file for the part of a field that `array` describes. The rest of each element is zero.
+pub(crate) fn read(field: &Field, array: &Array, path: &Path) -> Result<Contents, Error> {
+    let mut table = vortica_data::read(path).map_err(|error| Error::Data(error.to_string()))?;
+    check_shape(field, array, path, &table.shape).map_err(Error::Data)?;
+    let (format, scalars) = (Format::of(path).ok(), scalars_an_element(field, array));
+    if format == Some(Format::Png) {
+        let grey = |pixel: &[f64]| vec![pixel.iter().zip(LUMA).map(|(channel, weight)| channel * weight).sum()];
+        table.numbers = table
+            .numbers
+            .chunks(4)
+            .flat_map(|pixel| if scalars == 1 { grey(pixel) } else { pixel[..scalars].to_vec() })
+            .collect();
+    }
+    let refuse =
+        |why: String| Error::Data(format!("{}: {why}, and `{}` holds {}", path.display(), field.name, field.type_name));
+    let is_outside = |&&number: &&f64| !array.ty.is_float() && Const::number(array.ty, number).as_f64() != number;
+    match (table.kind, kind(array), table.numbers.iter().find(is_outside)) {
+        (Kind::Complex, Kind::Complex, _) => {}
+        (Kind::Complex, ..) => return Err(refuse("it holds complex numbers".into())),
+        (Kind::Real, Kind::Integer | Kind::Bool, _) => return Err(refuse("it holds real numbers".into())),
+        (.., Some(number)) => return Err(refuse(format!("it holds {number}"))),
+        // A table of text has real and imaginary parts side by side.
+        (_, Kind::Complex, _)
+            if table.shape.iter().product::<u64>() == array.shape.iter().product::<u64>()
+                || table.indices.is_some() =>
+        {
+            table.numbers = table.numbers.iter().flat_map(|&re| [re, 0.0]).collect();
+        }
+        _ => {}
+    }
+    let mut elements = vec![0; table.numbers.len() / scalars * field.element.bytes() as usize];
+    let Some(indices) = table.indices else {
+        return array.store(&table.numbers, field, &mut elements).map(|()| Contents::Dense(elements));
+    };
+    if array.shape.len() > field.shape.len() || field.shape.is_empty() {
+        return Err(refuse("it lists single numbers by their indices".into()));
+    }
+    array.store(&table.numbers, field, &mut elements)?;
+    let indices = if table.shape.len() == field.shape.len() {
+        indices
+    } else {
+        without_unit_axes(&indices, &table.shape, &field.shape)
+    };
+    Ok(Contents::Sparse(Entries { indices, elements }))
+}
+
+/// Moves indices to a shape that differs only in its axes of size 1.
+fn without_unit_axes(indices: &[u32], from: &[u64], to: &[u32]) -> Vec<u32> {
+    let moved = indices.chunks(from.len()).flat_map(|index| {
+        let mut kept = index.iter().zip(from).filter(|&(_, &size)| size != 1).map(|(&at, _)| at);
+        to.iter().map(move |&size| if size == 1 { 0 } else { kept.next().expect("the shapes were checked") })
+    });
+    moved.collect()
+}
+
+fn failed(path: &Path) -> impl Fn(std::io::Error) -> Error {
+    |error| Error::Write { path: path.into(), message: error.to_string() }
+}
+
+pub(crate) fn begin(field: &Field, array: &Array, path: &Path) -> Result<(Format, Replacement), Error> {
+    let refuse = |why: String| Error::Request(format!("cannot save `{}` to {}: {why}", field.name, path.display()));
+    let format = Format::of(path).map_err(|error| refuse(error.message))?;
+    vortica_data::check_export(format, &array.shape, field.shape.len(), kind(array)).map_err(refuse)?;
+    Ok((format, Replacement::new(path).map_err(failed(path))?))
+}
+
+pub(crate) fn write(name: &str, field: &Field, array: Array, contents: Contents, path: &Path) -> Result<(), Error> {
+    let (format, mut file) = begin(field, &array, path)?;
+    let (indices, elements) = match contents {
+        Contents::Dense(elements) => (None, elements),
+        Contents::Sparse(Entries { indices, elements }) => {
+            (Some(with_components(&indices, field.shape.len(), &array.shape)), elements)
+        }
+    };
+    let scalar = [Scalar::Bool, Scalar::I32, Scalar::U32, Scalar::F32, Scalar::F64][array.ty as usize];
+    let table = Table {
+        shape: array.shape.clone(),
+        kind: kind(&array),
+        indices,
+        numbers: array.filled(field, &elements).to_f64(),
+    };
+    let export = Export { name, table: &table, scalar, rank: field.shape.len() };
+    vortica_data::write(format, &export, &mut file).and_then(|()| file.commit()).map_err(failed(path))
+}
+
+/// An index for each number of each element, from one for each element.
+fn with_components(indices: &[u32], rank: usize, shape: &[u64]) -> Vec<u32> {
+    let inner: Vec<u32> = shape[rank..].iter().map(|&size| size as u32).collect();
+    let (mut all, mut component) = (Vec::new(), vec![0; inner.len()]);
+    for index in indices.chunks(rank) {
+        all.extend(index.iter().chain(&component));
+        while crate::contents::advance(&mut component, &inner) {
+            all.extend(index.iter().chain(&component));
+        }
+    }
+    all
+}

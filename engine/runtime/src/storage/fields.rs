@@ -1,0 +1,106 @@
+//! Reads and writes the contents of fields, whatever their storage and the back end.
+
+use vortica_ir::device::{Device, Stop};
+use vortica_ir::layout::Layout;
+use vortica_ir::{FieldId, Module, Storage as Stored};
+
+use super::{Memory, Storage};
+use crate::contents::{Contents, Entries};
+use crate::host::reserve;
+
+pub(crate) struct Fields<'a> {
+    pub(super) storage: &'a mut Storage,
+    pub(super) module: &'a Module,
+    pub(super) layout: &'a Layout,
+}
+
+impl Fields<'_> {
+    pub(super) fn device(&mut self) -> &mut dyn Device {
+        self.storage.memory.device().ok().expect("the interpreter keeps sparse fields its own way")
+    }
+
+    pub fn read(&mut self, id: FieldId) -> Result<Contents, Stop> {
+        let field = &self.module[id];
+        Ok(match (field.tensor(), field.sparse_path(), &self.storage.memory) {
+            (Some(tensor), ..) => Contents::Sparse(self.read_tensor(field, tensor)?),
+            (_, Some(_), Memory::Arrays(arrays)) => Contents::Sparse(arrays.cells.entries(self.module, id)),
+            (_, Some(path), _) => Contents::Sparse(self.read_cells(id, path)?),
+            _ => Contents::Dense(self.read_first(id, field.element_count() as usize)?),
+        })
+    }
+
+    pub fn write(&mut self, id: FieldId, contents: Contents) -> Result<(), Stop> {
+        let field = &self.module[id];
+        match (field.tensor(), field.sparse_path(), &mut self.storage.memory) {
+            (Some(tensor), ..) => {
+                self.write_tensor(field, tensor, &contents.into_entries(field))?;
+                self.count_change(tensor.version)
+            }
+            (_, Some(_), Memory::Arrays(arrays)) => {
+                arrays.cells.replace(self.module, id, &contents.into_entries(field))
+            }
+            (_, Some(path), _) => self.write_cells(id, path, &contents.into_entries(field)),
+            _ => self.write_elements(id, &contents.into_dense(field)),
+        }
+    }
+
+    /// Zeroes the sparse fields of a tree, and frees all its cells.
+    pub fn clear_tree(&mut self, tree: usize) -> Result<(), Stop> {
+        let module = self.module;
+        let sparse = || module.fields_in(tree).filter(|(_, path)| !path.levels.is_empty());
+        sparse().try_for_each(|(id, _)| self.write(id, Contents::Sparse(Entries::default())))?;
+        if let Memory::Arrays(arrays) = &mut self.storage.memory {
+            arrays.cells.clear(module, tree);
+            return Ok(());
+        }
+        let mut tables = sparse().flat_map(|(_, path)| &path.levels).flat_map(|level| module[level.node].tables());
+        tables.try_for_each(|table| self.write_elements(table, &vec![0; module[table].bytes() as usize]))
+    }
+
+    /// The first elements of a field that grows, or all of any other dense one, in C order.
+    pub(super) fn read_first(&mut self, id: FieldId, count: usize) -> Result<Vec<u8>, Stop> {
+        let (field, placement) = (&self.module[id], &self.layout[self.storage.homes[id.index()]]);
+        let mut elements = vec![0; count * field.element.bytes() as usize];
+        match self.storage.memory.device() {
+            _ if count == 0 => {}
+            Err(arrays) => {
+                elements.iter_mut().zip(&arrays.fields[id.index()]).for_each(|(byte, &stored)| *byte = stored)
+            }
+            Ok(device) if field.storage == Stored::Growing => {
+                device
+                    .read(placement.buffer, 0..elements.len() as u64, &mut |placed| elements.copy_from_slice(placed))?
+            }
+            Ok(device) => device.read(placement.buffer, placement.range(), &mut |placed| {
+                placement.addressing.unpack(field, placed, &mut elements)
+            })?,
+        }
+        Ok(elements)
+    }
+
+    pub(super) fn write_elements(&mut self, id: FieldId, elements: &[u8]) -> Result<(), Stop> {
+        let (field, placement) = (&self.module[id], &self.layout[self.storage.homes[id.index()]]);
+        match self.storage.memory.device() {
+            _ if elements.is_empty() => Ok(()),
+            Err(arrays) => {
+                arrays.fields[id.index()] = elements.into();
+                Ok(())
+            }
+            Ok(device) if field.storage == Stored::Growing => {
+                reserve(device, placement.buffer, elements.len() as u64)?;
+                device
+                    .modify(placement.buffer, 0..elements.len() as u64, &mut |placed| placed.copy_from_slice(elements))
+            }
+            Ok(device) => device.modify(placement.buffer, placement.range(), &mut |placed| {
+                placement.addressing.pack(field, elements, placed)
+            }),
+        }
+    }
+
+    pub(super) fn read_words(&mut self, id: FieldId, count: usize) -> Result<Vec<u32>, Stop> {
+        self.read_first(id, count).map(|bytes| bytemuck::pod_collect_to_vec(&bytes))
+    }
+
+    pub(super) fn write_words(&mut self, id: FieldId, words: &[u32]) -> Result<(), Stop> {
+        self.write_elements(id, bytemuck::cast_slice(words))
+    }
+}

@@ -1,0 +1,70 @@
+//! Moves numbers between a running simulation and the caller's memory or files.
+
+use std::path::Path;
+
+use vortica_ir::FieldId;
+
+use crate::contents::Contents;
+use crate::storage::check_fits;
+use crate::{Array, Error, Simulation, data};
+
+impl Simulation {
+    fn contents(&mut self, id: FieldId) -> Result<Contents, Error> {
+        let storage = self.storage.as_mut().ok_or(Error::NotMaterialized)?;
+        storage.fields(&self.program).read(id).map_err(|stop| self.explain(stop))
+    }
+
+    /// With zeros for what a sparse field does not store.
+    fn elements(&mut self, id: FieldId) -> Result<Vec<u8>, Error> {
+        let (contents, field) = (self.contents(id)?, &self.program.module()[id]);
+        check_fits(field.shape.iter().fold(field.element.bytes(), |bytes, &size| bytes.saturating_mul(size.into())))?;
+        Ok(contents.into_dense(field))
+    }
+
+    fn replace(&mut self, id: FieldId, contents: Contents) -> Result<(), Error> {
+        let storage = self.storage.as_mut().ok_or(Error::NotMaterialized)?;
+        storage.fields(&self.program).write(id, contents).map_err(|stop| self.explain(stop))
+    }
+
+    /// A copy of a field, or of a member of its structs, as `grains.x`.
+    pub fn read(&mut self, name: &str) -> Result<Array, Error> {
+        let (id, empty) = Array::describe(self.program.module(), name)?;
+        self.elements(id).map(|elements| empty.filled(&self.program.module()[id], &elements))
+    }
+
+    /// Replaces a field, or a member of its structs, with numbers in the order that [`Self::read`] gives. A sparse
+    /// field stores those that are not zero.
+    pub fn write(&mut self, name: &str, numbers: &[f64]) -> Result<(), Error> {
+        let (id, array) = Array::describe(self.program.module(), name)?;
+        let mut elements = self.elements(id)?;
+        array.store(numbers, &self.program.module()[id], &mut elements)?;
+        self.replace(id, Contents::Dense(elements))
+    }
+
+    /// Replaces a field, or a member of its structs, with a data file's numbers.
+    pub fn load(&mut self, name: &str, path: &Path) -> Result<(), Error> {
+        let program = self.program.clone();
+        let (id, array) = Array::describe(program.module(), name)?;
+        let field = &program.module()[id];
+        let mut contents = data::read(field, &array, path)?;
+        if !array.is_whole_element(field) {
+            let mut elements = self.elements(id)?;
+            array.overlay(field, &contents.into_dense(field), &mut elements);
+            contents = Contents::Dense(elements);
+        }
+        self.replace(id, contents)
+    }
+
+    /// Writes a field, or a member of its structs, in the format that the file's extension names.
+    pub fn save(&mut self, name: &str, path: &Path) -> Result<(), Error> {
+        let (id, array) = Array::describe(self.program.module(), name)?;
+        let contents = self.contents(id)?;
+        data::write(name, &self.program.module()[id], array, contents, path)
+    }
+
+    /// Fails as [`Self::save`] would for the name or the path, so that a long run need not be lost to a slip.
+    pub fn check_save(&self, name: &str, path: &Path) -> Result<(), Error> {
+        let (id, array) = Array::describe(self.program.module(), name)?;
+        data::begin(&self.program.module()[id], &array, path).map(drop)
+    }
+}
