@@ -19,22 +19,29 @@ CHECKED_FRAMES = 3
 
 
 class Benchmark(NamedTuple):
+    group: str
     field: str
     tolerance: float  # mean |difference| over mean |peer|, after CHECKED_FRAMES frames
 
 
 BENCHMARKS = {
-    "gray_scott": Benchmark("uv", 1e-4),
-    "julia": Benchmark("depth", 2e-2),
-    "nbody": Benchmark("v", 1e-3),
-    "mpm2d": Benchmark("v", 1e-3),
-    "mpm3d": Benchmark("v", 2e-3),
-    "stable_fluids": Benchmark("vel", 1e-3),
-    "lbm": Benchmark("vel", 1e-3),
-    "reduce": Benchmark("result", 1e-2),
-    "grains": Benchmark("v", 1e-2),
-    "cloth": Benchmark("v", 1e-2),
-    "launch": Benchmark("height", 2e-3),
+    "gray_scott": Benchmark("kernels", "uv", 1e-4),
+    "julia": Benchmark("kernels", "depth", 2e-2),
+    "nbody": Benchmark("kernels", "v", 1e-3),
+    "mpm2d": Benchmark("kernels", "v", 1e-3),
+    "mpm3d": Benchmark("kernels", "v", 2e-3),
+    "stable_fluids": Benchmark("kernels", "vel", 1e-3),
+    "lbm": Benchmark("kernels", "vel", 1e-3),
+    "reduce": Benchmark("kernels", "result", 1e-2),
+    "grains": Benchmark("kernels", "v", 1e-2),
+    "cloth": Benchmark("kernels", "v", 1e-2),
+    "launch": Benchmark("kernels", "height", 2e-3),
+    "sparse_grid": Benchmark("layouts", "seen", 1e-2),
+    "spmv": Benchmark("formulas", "x", 1e-4),
+    "spgemm": Benchmark("formulas", "y", 1e-4),
+    "spectral": Benchmark("computations", "psi", 1e-3),
+    "scan": Benchmark("computations", "place", 0),
+    "sort": Benchmark("computations", "order", 0),
 }
 
 
@@ -46,7 +53,9 @@ def call(command: list[str | Path], cwd: Path | None = None) -> str:
 
 
 def run_peer(name: str, args: argparse.Namespace, *extra: str) -> dict[str, float]:
-    command = [sys.executable, "-B", "-m", "peers", name, "--backend", args.backend, "--frames", str(CHECKED_FRAMES)]
+    # Taichi has no sparse layouts on Vulkan, so that peer always runs on the CPU, as SciPy does.
+    backend = args.backend if BENCHMARKS[name].group == "kernels" else "cpu"
+    command = [sys.executable, "-B", "-m", "peers", name, "--backend", backend, "--frames", str(CHECKED_FRAMES)]
     output = call([*command, *args.settings, *extra], cwd=HERE)
     return json.loads(next(line for line in reversed(output.splitlines()) if line.startswith("{")))
 
@@ -94,7 +103,7 @@ def geometric_mean(values: list[float]) -> float:
 
 def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=list(BENCHMARKS), help="benchmarks")
+    parser.add_argument("names", nargs="*", default=["kernels"], help="benchmarks or groups")
     parser.add_argument("--vortica", default="target/release/vortica")
     parser.add_argument("--backend", choices=["cpu", "gpu"], default="cpu")
     parser.add_argument("--set", action="append", default=[], help="a constant for both sides, as N=2048")
@@ -104,7 +113,7 @@ def main() -> bool:
     parser.add_argument("--json", help="also write the rows here")
     args = parser.parse_args()
     args.settings = [word for item in args.set for word in ("--set", item)]
-    names = [name for name in BENCHMARKS if name in args.names]
+    names = [name for name, bench in BENCHMARKS.items() if name in args.names or bench.group in args.names]
     if not names:
         parser.error(f"choose from {', '.join(BENCHMARKS)}")
     os.environ["MESA_SHADER_CACHE_DISABLE"] = "true"

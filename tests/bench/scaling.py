@@ -63,7 +63,7 @@ def main() -> None:
     for name, (settings, work) in LARGER.items():
         small = min(frame_milliseconds(name, [], 4) for _ in range(ROUNDS))
         large = frame_milliseconds(name, settings, 1 if work > 50 else 4)
-        fields = figure(command("layout", name, settings), r"(\d+) are fields")
+        fields = figure(command("layout", name, settings), r"(\d+) of fields")
         peak = peak_bytes(command("run", name, settings, "--frames", "1"))
         print(f"{name:14}{small:9.2f}{large:11.2f}{large / small / work:12.2f}x{fields / 1e6:11.0f}{peak / 1e6:9.0f}", flush=True)
     for name in ("julia", "nbody"):

@@ -26,8 +26,8 @@ pub(crate) struct Compiled {
     pub scatters: Vec<Scatter>,
     pub cost: f64,
     pub is_threaded: bool,
-    /// Whether iterations run one at a time.
-    pub is_scalar: bool,
+    /// How many iterations run at once.
+    pub lanes: usize,
 }
 
 /// The code of each launch of one plan.
@@ -99,7 +99,7 @@ impl Cpu {
         let code = Code::compile(self.isa.clone(), generate(kernel, &strategy, &*self.isa))
             .map_err(|error| format!("{error:?}"))?;
         let Strategy { lane_axis, scatters, cost, is_threaded, inner, .. } = strategy;
-        Ok(Arc::new(Compiled { code, lane_axis, scatters, cost, is_threaded, is_scalar: inner.lanes() == 1 }))
+        Ok(Arc::new(Compiled { code, lane_axis, scatters, cost, is_threaded, lanes: inner.lanes() }))
     }
 
     pub fn listing(&self, kernel: &Kernel, listing: Listing) -> Result<String, String> {

@@ -178,7 +178,7 @@ fn schedule(compiled: &Compiled, counts: &[u64]) -> Result<Option<Schedule>, Sto
     if rows >= 1 << 60 {
         return Err(Stop::Device("a `forall` has more than 2^60 iterations".into()));
     }
-    Ok(Some(Schedule::new(rows, columns, compiled.cost, compiled.is_scalar)))
+    Ok(Some(Schedule::new(rows, columns, compiled.cost, compiled.lanes)))
 }
 
 impl Device for CpuDevice {

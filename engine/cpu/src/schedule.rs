@@ -32,8 +32,9 @@ pub struct Chunk {
 }
 
 impl Schedule {
-    /// For at least one row and column, with iterations of `cost` instructions.
-    pub fn new(rows: u64, columns: u32, cost: f64, is_scalar: bool) -> Schedule {
+    /// For at least one row and column, with iterations of `cost` instructions. Chunks start at multiples of `lanes`,
+    /// as code with no border runs whole vectors only.
+    pub fn new(rows: u64, columns: u32, cost: f64, lanes: usize) -> Schedule {
         let columns = u64::from(columns);
         let wanted = chunk_count(rows as f64 * columns as f64 * cost);
         if wanted == 1 {
@@ -48,13 +49,7 @@ impl Schedule {
         }
         let rows_a_chunk = rows.div_ceil(wanted);
         // Long iterations are worth sharing out even a vector at a time.
-        let step = if is_scalar {
-            1
-        } else if cost * COLUMN_STEP as f64 > MAX_CHUNK_COST {
-            4
-        } else {
-            COLUMN_STEP
-        };
+        let step = if lanes == 1 || cost * COLUMN_STEP as f64 > MAX_CHUNK_COST { lanes as u64 } else { COLUMN_STEP };
         let columns_a_chunk = columns.div_ceil((wanted / rows).max(1)).next_multiple_of(step);
         let chunks_a_row = columns.div_ceil(columns_a_chunk);
         let chunks = (rows.div_ceil(rows_a_chunk) * chunks_a_row) as usize;
@@ -71,6 +66,24 @@ impl Schedule {
         Chunk {
             rows: row..self.rows.min(row + self.rows_a_chunk),
             columns: column as u32..self.columns.min(column + self.columns_a_chunk) as u32,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn chunks_cover_each_iteration_once_and_start_at_whole_vectors() {
+        for (rows, columns, lanes) in [(1, 128, 8), (1, 1000, 4), (3, 24, 8), (700, 5, 1), (1, 1 << 20, 8)] {
+            for cost in [1.0, 1e3, 1e5, 1e7, 1e9] {
+                let schedule = Schedule::new(rows, columns, cost, lanes);
+                let chunks: Vec<Chunk> = (0..schedule.chunks).map(|index| schedule.chunk(index)).collect();
+                let covered: usize = chunks.iter().map(|chunk| chunk.rows.clone().count() * chunk.columns.len()).sum();
+                assert_eq!(covered as u64, rows * u64::from(columns));
+                assert!(chunks.iter().all(|chunk| (chunk.columns.start as usize).is_multiple_of(lanes)));
+            }
         }
     }
 }

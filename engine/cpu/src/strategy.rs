@@ -18,6 +18,8 @@ const WORDS_FOR_AN_ATOMIC: f64 = 24.0;
 /// In vector instructions: the longest body that runs two vectors of lanes at once, without and with an open loop.
 const MAX_DOUBLED_SIZE: usize = 12;
 const MAX_DOUBLED_LOOP_SIZE: usize = 128;
+/// Lanes pay in such a loop only if they share this many operations for each gather.
+const OPERATIONS_FOR_A_GATHER: f64 = 1.5;
 const MAX_TILE_WIDTH: i64 = 32;
 /// What an axis is taken to count when that is not a constant.
 const UNKNOWN_COUNT: i64 = 1 << 16;
@@ -131,6 +133,10 @@ struct Profile {
     has_open_loop: bool,
     /// Of instructions that work on vectors, each counted once.
     size: usize,
+    /// On vectors of floats, which is where lanes gain most.
+    operations: f64,
+    /// The gathers in loops whose lanes part or write apart, where each lane does its own thing.
+    scalar_gathers: f64,
 }
 
 impl Profile {
@@ -142,7 +148,20 @@ impl Profile {
         };
         let mut profile = Profile::default();
         cost::weigh(&function.body, 1.0, &mut |inst, times| {
-            profile.size += usize::from(!inst.results().iter().all(|&reg| lanes.is_uniform(reg.into())));
+            let is_vector = !inst.results().iter().all(|&reg| lanes.is_uniform(reg.into()));
+            profile.size += usize::from(is_vector);
+            let is_float =
+                matches!(inst, Inst::Let(reg, expr) if expr.is_pure() && function.types[reg.index()].is_float());
+            profile.operations += if is_vector && is_float { times } else { 0.0 };
+            if let Inst::Loop(repeat) = inst
+                && (lanes.diverges(repeat) || repeat.body.any(&mut |inst| inst.written().is_some() && is_gather(inst)))
+            {
+                let mut gathers = 0.0;
+                cost::weigh(&repeat.body, times * cost::passes(repeat), &mut |inst, times| {
+                    gathers += if is_gather(inst) { times } else { 0.0 }
+                });
+                profile.scalar_gathers = profile.scalar_gathers.max(gathers);
+            }
             match inst {
                 _ if is_gather(inst) => profile.gathers += times,
                 Inst::Loop(repeat) => profile.has_open_loop |= !repeat.is_counted() || lanes.diverges(repeat),
@@ -166,6 +185,9 @@ fn choose_axis(function: &Function, counts: &[Option<i64>]) -> Option<usize> {
 
 fn choose_groups(function: &Function, axis: usize, interior: Interval) -> usize {
     let profile = Profile::of(function, axis);
+    if profile.scalar_gathers * OPERATIONS_FOR_A_GATHER > profile.operations {
+        return 0;
+    }
     let length = interior.high - interior.low + 1;
     // A second vector hides the latency of an open loop, and halves the overhead of a short body. In other code it only
     // pushes values out of the registers.

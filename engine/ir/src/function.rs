@@ -251,8 +251,9 @@ pub struct Forall {
 }
 
 impl Forall {
+    /// As simplified code has it, where an axis of one iteration is a constant.
     pub fn index(&self) -> Index {
-        self.axes.iter().map(|axis| axis.index.into()).collect()
+        self.axes.iter().map(|axis| if axis.count == 1.into() { 0.into() } else { axis.index.into() }).collect()
     }
 
     pub fn counts(&self) -> Vec<Operand> {

@@ -35,9 +35,12 @@ impl Array {
             Element::Numbers { .. } => Vec::new(),
         };
         for member in path {
-            let (inner, own) = element
-                .member(member)
-                .ok_or_else(|| unknown("member", member, members(element).iter().map(String::as_str)))?;
+            let (inner, own) = element.member(member).ok_or_else(|| {
+                Error::Request(format!(
+                    "`{}` has no member `{member}`; its elements are {}",
+                    field.name, field.type_name
+                ))
+            })?;
             (element, components) = (inner, components.start + own.start..components.start + own.end);
         }
         let Element::Numbers { ty, complex, shape } = element else {

@@ -123,6 +123,10 @@ impl Engine {
         Engine(Arc::new(Backends { options, cpu: OnceLock::new(), gpu: OnceLock::new() }))
     }
 
+    pub(crate) fn backend(&self) -> Backend {
+        self.0.options.backend
+    }
+
     pub fn prepare(&self, scene: &Scene) -> Result<Program, Error> {
         self.prepare_with(scene, None)
     }

@@ -7,6 +7,7 @@ use crate::Program;
 use crate::storage::check_fits;
 use vortica_ir::device::{Device, Stop};
 use vortica_ir::interp::{self, World};
+use vortica_ir::plan::Source;
 use vortica_ir::{Const, FieldId, Input, Inputs, Module, Slot};
 
 use crate::profile::Timings;
@@ -89,7 +90,14 @@ impl World for Host<'_> {
         let began = Instant::now();
         self.device.launch(launch, args, self.homes)?;
         self.device.finish()?;
-        timings.add(launch, args, began.elapsed());
+        let time = began.elapsed();
+        let count = |source: &Source| match *source {
+            Source::Const(count) => Ok(count.bits),
+            Source::Arg(k) => Ok(args[k as usize]),
+            Source::Slot(slot) => self.device.fetch(slot),
+        };
+        let counts: Vec<u64> = launch.kernel.counts.iter().map(count).collect::<Result<_, _>>()?;
+        timings.add(launch, counts.into_iter().map(|bits| f64::from((bits as i32).max(0))).product(), time);
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! Generated code as text. It needs no adapter, and takes no memory for fields.
 
+use crate::Backend;
 use serde_json::json;
 use std::ops::RangeInclusive;
 use vortica_cpu::Listing;
@@ -26,7 +27,10 @@ pub enum Stage {
 impl Engine {
     /// The code of all launches, or of those written in one kernel or entry point, such as `on frame`.
     pub fn listing(&self, scene: &Scene, stage: &Stage, kernel: Option<&str>) -> Result<String, Error> {
-        let target = if matches!(stage, Stage::Clif | Stage::Asm(_)) { Target::Cpu } else { Target::Gpu };
+        let target = match (stage, self.backend()) {
+            (Stage::Wgsl, _) | (Stage::Ir | Stage::Plan | Stage::PlanJson, Backend::Auto | Backend::Gpu) => Target::Gpu,
+            _ => Target::Cpu,
+        };
         let is_listed = |entry: &Entry| entry.kind == EntryKind::Listed && Some(entry.name.as_str()) == kernel;
         let own_entry = scene.module().entries.iter().position(is_listed);
         // A kernel with arguments has code only where it is called, which may be in a test.

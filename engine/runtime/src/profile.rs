@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use vortica_ir::plan::{Launch, Source};
+use vortica_ir::plan::Launch;
 use vortica_ir::{Inst, Module, cost};
 use vortica_lang::Location;
 
@@ -20,19 +20,13 @@ pub struct LaunchProfile {
     pub bytes: f64,
 }
 
-/// By launch: runs, time, and iterations, which are unknown where only the device has the counts.
+/// By launch: runs, time and iterations.
 pub(crate) struct Timings(Vec<(u64, Duration, f64)>);
 
 impl Timings {
-    pub fn add(&mut self, launch: &Launch, args: &[u64], time: Duration) {
-        let count = |source: &Source| match *source {
-            Source::Const(count) => count.as_f64().max(0.0),
-            Source::Arg(k) => f64::from((args[k as usize] as i32).max(0)),
-            Source::Slot(_) => f64::INFINITY,
-        };
-        let (runs, total, iterations) = &mut self.0[launch.id];
-        (*runs, *total, *iterations) =
-            (*runs + 1, *total + time, *iterations + launch.kernel.counts.iter().map(count).product::<f64>());
+    pub fn add(&mut self, launch: &Launch, iterations: f64, time: Duration) {
+        let sums = &mut self.0[launch.id];
+        *sums = (sums.0 + 1, sums.1 + time, sums.2 + iterations);
     }
 }
 

@@ -4,7 +4,9 @@ mod conformance;
 // These hide adapters and set limits in ways that only Linux honours.
 #[cfg(target_os = "linux")]
 mod limited_machines;
+mod loading;
 mod marks;
+mod memory;
 mod recording;
 mod running;
 mod saving;

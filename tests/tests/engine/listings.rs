@@ -57,8 +57,12 @@ on frame {
 /// Cranelift lowers some vector operations for one processor only, which no run on another would show.
 #[test]
 fn scenes_compile_for_arm() {
+    let others = ["layouts/nested.vort", "layouts/lists.vort", "computations/fft.vort", "formulas/products.vort"];
     let cases = in_repository("tests/cases/core").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let cases = cases.filter(|path| path.is_file()).map(|path| (std::fs::read_to_string(&path).unwrap(), path));
+    let cases = cases
+        .chain(others.map(|case| in_repository("tests/cases").join(case)))
+        .filter(|path| path.is_file())
+        .map(|path| (std::fs::read_to_string(&path).unwrap(), path));
     let gallery = vortica_scenes::gallery().into_iter().map(|scene| (scene.text.into(), scene.path.into()));
     for (text, path) in cases.chain(gallery) {
         println!("{}", path.display());

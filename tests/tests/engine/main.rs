@@ -9,4 +9,6 @@ mod materializing;
 mod printing;
 mod random_numbers;
 mod reloading;
+mod sparse_fields;
 mod support;
+mod tensors;

@@ -47,6 +47,7 @@ pub fn optimise(module: &Module, target: Target, is_wanted: impl Fn(usize) -> bo
         if has_trees || module.fields.iter().any(|field| field.role == Role::Value) {
             run("fusing field values", &mut |module, function| values::fuse(module, function, &mut spares));
             run("simplifying", simplify);
+            run("reusing memory", &mut values::reuse_memory);
         }
         run("resolving updates", &mut |_, function| updates::resolve(function));
         run("fusing loops", &mut |_, function| fuse::fuse(function));

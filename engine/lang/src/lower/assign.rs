@@ -68,6 +68,13 @@ impl<'a> Lowerer<'a> {
         let ExprKind::Name(name) = &named.kind else {
             return self.error(target.span, "only a `var`, a field, or a part of one can be assigned");
         };
+        if matches!((&place.root, &target.kind), (Root::Field(_), ExprKind::Index(..))) {
+            return self.error_with_hint(
+                target.span,
+                "a whole field as an index can be read through, but not assigned",
+                "write a `forall`, as in `a[n[i]] = b[i]`",
+            );
+        }
         let (what, hint) = match (&place.root, self.global(name)) {
             (&Root::Local(local), _) => match self.body.locals[local].binding {
                 Binding::Var => return self.distinct_parts(place),

@@ -4,6 +4,7 @@ use super::builtins::Builtin;
 use super::computations::{self, Computation};
 use super::formula::Phase;
 use crate::types::Callee;
+use crate::types::Shape;
 use vortica_ir::{EntryKind, Operand, Span};
 
 use super::flow::Flow;
@@ -120,8 +121,11 @@ impl<'a> Lowerer<'a> {
             }
             None => self.positional(computation.name, args)?,
         };
-        let is_of_values =
-            args.iter().all(|arg| arg.name.is_none()) && (values.len() != 1 || self.as_field(&values[0]).is_none());
+        let is_for_elements = |field: std::rc::Rc<super::fields::FieldInfo>| {
+            computation.name == "transpose" && matches!(field.element, Type::Number(Shape::Matrix(..), _))
+        };
+        let is_of_values = args.iter().all(|arg| arg.name.is_none())
+            && (values.len() != 1 || self.as_field(&values[0]).is_none_or(is_for_elements));
         match builtin.filter(|_| is_of_values) {
             Some(builtin) => {
                 self.check_arity(builtin, args, span).and_then(|()| self.apply_builtin(builtin, values, span))

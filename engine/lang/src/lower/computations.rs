@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use crate::Diagnostic;
+use crate::ast::{Expr, ExprKind};
 use vortica_ir::Span;
 
 use super::fields::FieldInfo;
@@ -85,10 +87,9 @@ impl Computation {
         let options = self
             .options
             .iter()
-            .map(|&option| format!("{option}: {}", if option == "exclusive" { "bool" } else { "i32" }));
-        let all: Vec<String> =
-            [field].into_iter().chain(self.others.iter().map(|other| other.to_string())).chain(options).collect();
-        format!("{}({})", self.name, all.join(", "))
+            .map(|&option| format!(", {option}?: {}", if option == "exclusive" { "bool" } else { "i32" }));
+        let fixed: Vec<String> = [field].into_iter().chain(self.others.iter().map(|other| other.to_string())).collect();
+        format!("{}({}{})", self.name, fixed.join(", "), options.collect::<String>())
     }
 }
 
@@ -119,7 +120,19 @@ impl<'a> Lowerer<'a> {
                 label(k).map(|label| format!("{label}: ")).unwrap_or_default() + &self.describe(value)
             });
             let given = given.collect::<Vec<_>>().join(", ");
-            return self.error(span, format!("expected `{}`, but this is `{name}({given})`", computation.signature()));
+            let hint =
+                values.first().and_then(|first| self.as_field(first)?.element.number()).and_then(|(_, scalar)| {
+                    match computation.elements {
+                        Elements::Bools if scalar.kind != BOOL => Some("compare it, as in `f != 0`"),
+                        Elements::Any | Elements::Bools => None,
+                        _ => {
+                            (scalar.kind == BOOL).then_some("a bool is no number; convert the field with `i32(flags)`")
+                        }
+                    }
+                });
+            let error =
+                Diagnostic::new(span, format!("expected `{}`, but this is `{name}({given})`", computation.signature()));
+            return Err(self.report(Diagnostic { hint: hint.map(String::from), ..error }));
         };
         self.needs_whole_fields(&format!("`{name}` of the whole field {}", field.title()), span)?;
         let mut passed = values[..fixed].to_vec();
@@ -132,6 +145,13 @@ impl<'a> Lowerer<'a> {
             let value =
                 given.map(|k| self.option(option, values[k].clone(), &field, args[k].value.span)).transpose()?;
             passed.push(value.unwrap_or_else(Value::nothing));
+        }
+        if let ("sum", Some(axis), Some(_), 2..) =
+            (name, passed.get(1).and_then(Value::integer), self.module[field.id].tensor(), field.shape.len())
+        {
+            let mut indices: Vec<usize> = (1..field.shape.len()).collect();
+            indices.insert(axis as usize, 0);
+            return self.contraction(&[(&field, &indices)], span);
         }
         self.call_library(&format!("_{name}"), passed, span)
     }
@@ -154,6 +174,32 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// The tensor, if the expression is `transpose` of one. Its product with a field then needs no dense copy.
+    pub(super) fn transposed_tensor(&mut self, expr: &'a Expr) -> Option<Rc<FieldInfo>> {
+        let ExprKind::Call(name, args) = &expr.kind else { return None };
+        let [Arg { name: None, value: inner @ Expr { kind: ExprKind::Name(_), .. } }] = &args[..] else { return None };
+        (name.text == "transpose" && self.global(&name.text).is_none() && self.body.find(&name.text).is_none())
+            .then_some(())?;
+        let value = self.field_or_value(inner).ok()?;
+        self.as_field(&value).filter(|field| self.module[field.id].tensor().is_some() && field.shape.len() == 2)
+    }
+
+    pub(super) fn transposed_product(&mut self, a: Rc<FieldInfo>, b: &'a Expr, span: Span) -> Checked<Value> {
+        let b = self.expr(b)?;
+        self.needs_whole_fields("`@` of whole fields", span)?;
+        match self.as_field(&b).filter(|b| b.shape.first() == a.shape.first() && b.shape.len() <= 2) {
+            Some(b) => self.contraction(&[(&a, &[0, 1]), (&b, &[0, 2])], span),
+            None => self.error(
+                span,
+                format!(
+                    "expected `transpose(scalar[k, n]) @ number[k]`, but this is `transpose({}) @ {}`",
+                    a.describe(),
+                    self.describe(&b)
+                ),
+            ),
+        }
+    }
+
     /// `a @ b` of two fields of scalars. With other elements it applies to each, as any operator does.
     pub(super) fn field_product(&mut self, a: &Rc<FieldInfo>, b: &Rc<FieldInfo>, span: Span) -> Checked<Value> {
         self.needs_whole_fields("`@` of whole fields", span)?;
@@ -169,7 +215,7 @@ impl<'a> Lowerer<'a> {
             return self.error(span, message);
         }
         if [a, b].iter().any(|field| self.module[field.id].tensor().is_some()) {
-            return self.tensor_product(a, b, span);
+            return self.contraction(&[(a, &[1, 0]), (b, &[0, 2])], span);
         }
         let [left, right] = [a, b].map(|field| self.any_value(&field.element));
         let product = self.type_given(|this| this.binary(Operator::Mul, left, right, span))?;

@@ -231,12 +231,19 @@ impl<'a> Painter<'_, 'a> {
             attribute("color", Some(&shape), &[1, 3, 4]),
             attribute("count", None, &[1]),
         );
+        let count = match count? {
+            None if self.lowerer.is_list(positions.field) => {
+                field_part(&self.in_other_body(|lowerer| lowerer.drawn_length(positions.field, subject.span))?)
+                    .map(Attribute::Field)
+            }
+            count => count,
+        };
         let additive = option(args, "blend")
             .map_or(Ok(false), |blend| self.named(blend, "blend", &[("normal", false), ("add", true)]))?;
         let radius = radius?.unwrap_or_else(|| Attribute::Fixed(vec![self.output(PARTICLE_RADIUS)]));
         let color =
             color?.unwrap_or_else(|| Attribute::Fixed(PARTICLE_COLOR.map(|channel| self.output(channel)).into()));
-        Ok((LayerShape::Particles { positions, radius, count: count?, additive }, color))
+        Ok((LayerShape::Particles { positions, radius, count, additive }, color))
     }
 
     /// A value with one of `sizes` components: from a field of that shape or of rank 0, or else from parameters.

@@ -41,6 +41,9 @@ impl<'a> Lowerer<'a> {
                 self.read(place)
             }
             ExprKind::Prefix(prefix, operand) => self.expr(operand).and_then(|value| self.prefix(*prefix, value, span)),
+            ExprKind::Binary(Operator::MatMul, a, b) if let Some(tensor) = self.transposed_tensor(a) => {
+                self.transposed_product(tensor, b, span)
+            }
             ExprKind::Binary(op, a, b) => {
                 let mut pair = self.operands(&[a, b])?;
                 self.binary(*op, pair.remove(0), pair.remove(0), span)

@@ -192,7 +192,10 @@ impl<'a> Lowerer<'a> {
     pub(super) fn name_field(&mut self, value: &Value, name: &str) {
         if let Some(field) = self.as_field(value).filter(|field| field.name.starts_with('_')) {
             self.module.fields[field.id.index()].name = format!("{name}{}", field.name);
-            self.replace_info(FieldInfo { name: name.into(), ..(*field).clone() });
+            // Messages use only the scene's names.
+            if !self.in_library() {
+                self.replace_info(FieldInfo { name: name.into(), ..(*field).clone() });
+            }
         }
     }
 

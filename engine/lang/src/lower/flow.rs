@@ -172,11 +172,10 @@ impl<'a> Lowerer<'a> {
             return match (&a.ty, &b.ty, join.cond) {
                 (Type::Text(_), Type::Text(_), Operand::Const(cond)) => Ok(Some(if cond.is_true() { a } else { b })),
                 (Type::Field(_), Type::Field(_), Operand::Const(cond)) => Ok(Some(if cond.is_true() { a } else { b })),
-                (Type::Field(_), Type::Field(_), _) => self.error_with_hint(
-                    span,
-                    "a branch cannot choose a whole field",
-                    "assign the field in each branch, or use `where`",
-                ),
+                (&Type::Field(a), &Type::Field(b), _) => {
+                    let [then, otherwise] = &mut join.blocks;
+                    self.join_fields([(then, self.field(a)), (otherwise, self.field(b))], span).map(Some)
+                }
                 (Type::Text(_), Type::Text(_), _) => {
                     self.error(span, "a string is a constant, so data cannot choose it")
                 }

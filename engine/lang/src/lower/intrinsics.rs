@@ -18,11 +18,10 @@ pub(super) static INTRINSICS: &[Builtin] = &[
     builtin("_is_given", 1..=1, Values(|_, values, _| Ok(truth(values[0].ty != Type::Nothing)))),
     builtin("_is_function", 1..=1, Values(|_, values, _| Ok(truth(matches!(values[0].ty, Type::Function(_)))))),
     builtin(
-        "_role",
+        "_is_value",
         1..=1,
         Values(|this, values, _| {
-            let role = this.as_field(&values[0]).map(|field| format!("{:?}", this.module[field.id].role));
-            Ok(Value::marker(Type::Text(role.unwrap_or_default().into())))
+            Ok(truth(this.as_field(&values[0]).is_some_and(|field| this.module[field.id].role == Role::Value)))
         }),
     ),
     builtin("_is_integer", 1..=1, Values(|_, values, _| Ok(truth(values[0].ty.kinds()[0].is_integer())))),

@@ -226,8 +226,10 @@ impl<'a> Lowerer<'a> {
         if let Some(frame) =
             frames.iter().find(|frame| frame.is_library).filter(|_| diagnostic.span.file == library::FILE)
         {
-            let message = format!("`{}` cannot take {}", frame.name, self.argument_types(frame));
-            diagnostic = match frame.name.starts_with('_') {
+            let name =
+                frame.name.strip_prefix('_').filter(|name| computations::find(name).is_some()).unwrap_or(frame.name);
+            let message = format!("`{name}` cannot take {}", self.argument_types(frame));
+            diagnostic = match name.starts_with('_') {
                 true => Diagnostic::new(frame.call, diagnostic.message),
                 false => Diagnostic::new(frame.call, message).hint(diagnostic.message),
             };
@@ -241,7 +243,13 @@ impl<'a> Lowerer<'a> {
     }
 
     fn argument_types(&self, frame: &scope::Frame) -> String {
-        frame.arguments.iter().map(|ty| self.describe(&Value::marker(ty.clone()))).collect::<Vec<_>>().join(", ")
+        frame
+            .arguments
+            .iter()
+            .filter(|ty| **ty != crate::types::Type::Nothing)
+            .map(|ty| self.describe(&Value::marker(ty.clone())))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     fn error<T>(&mut self, span: Span, message: impl Into<String>) -> Checked<T> {

@@ -136,17 +136,17 @@ impl<'a> Lowerer<'a> {
             };
             positions = self.call_library(name, [&common[..], &own].concat(), span)?;
         }
-        self.reset_values(field, positions.operand(), span);
+        self.reserve(tensor.values, positions.operand());
+        self.zero_values(field, positions.operand(), span);
+        self.count_change(field);
         let add =
             |values| self.call_library("_pack_values", vec![sorted, count, whole(values), whole(tensor.values)], span);
         values.map(add).transpose().map(drop)
     }
 
-    /// Ends a change of pattern: there are now `count` entries, all zero.
-    pub(super) fn reset_values(&mut self, field: FieldId, count: Operand, span: Span) {
+    /// Makes what was assembled from a tensor stale.
+    pub(super) fn count_change(&mut self, field: FieldId) {
         let tensor = self.tensor(field);
-        self.reserve(tensor.values, count);
-        self.zero_values(field, count, span);
         let version = self.get(tensor.version, &[]);
         let next = self.add(version, 1);
         self.set(tensor.version, &[], next);

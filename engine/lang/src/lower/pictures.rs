@@ -37,13 +37,25 @@ impl<'a> Lowerer<'a> {
         }
         match picture? {
             Ok(place) => Ok(Some(place)),
-            Err(value) if value.ty.is_data() && !code.any(&mut |inst| inst.fields().next().is_some()) => Ok(None),
+            Err(value)
+                if value.ty.is_data()
+                    && !code.has_forall()
+                    && !code.any(&mut |inst| inst.fields().next().is_some()) =>
+            {
+                Ok(None)
+            }
             Err(value) if value.ty.is_data() || matches!(value.ty, Type::Field(_)) => {
                 self.body.out.extend(code.insts);
                 self.keep(value, expr.span).map(Some)
             }
             Err(_) => Ok(None),
         }
+    }
+
+    /// The length of a list of particles, which is how many are drawn.
+    pub(super) fn drawn_length(&mut self, field: vortica_ir::FieldId, span: Span) -> Checked<Place> {
+        let length = self.sparse(vortica_ir::SparseOp::Length, field, &[]);
+        self.keep(Value::typed(vortica_ir::Ty::I32, length), span)
     }
 
     /// The renderer follows no pointer, and knows no tensor.

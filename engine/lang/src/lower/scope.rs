@@ -81,6 +81,7 @@ pub(super) struct Frame<'a> {
 pub(super) enum EnclosingLoop {
     Serial { has_break: bool },
     Forall,
+    Comprehension,
 }
 
 impl<'a> Body<'a> {

@@ -31,6 +31,10 @@ impl<'a> Lowerer<'a> {
             }
             let next = self.statement(stmt, if k + 1 == stmts.len() { want } else { Want::Nothing });
             value = value.and(next);
+            // What follows a failed `_require` counts on it.
+            if value.is_err() && self.in_library() {
+                break;
+            }
         }
         value
     }
@@ -163,6 +167,9 @@ impl<'a> Lowerer<'a> {
         let word = if ends_loop { "break" } else { "continue" };
         match self.body.frame_mut().loops.last_mut() {
             None => return self.error(span, format!("`{word}` is outside any loop")),
+            Some(EnclosingLoop::Comprehension) => {
+                return self.error(span, format!("`{word}` cannot leave a comprehension, as each element has a value"));
+            }
             Some(EnclosingLoop::Forall) if ends_loop => {
                 return self.error_with_hint(span, "`break` cannot leave a `forall`", "`continue` ends this iteration");
             }
@@ -176,7 +183,9 @@ impl<'a> Lowerer<'a> {
 
     fn return_value(&mut self, value: Value, span: Span) -> Checked<()> {
         let frame = self.body.frame();
-        if frame.loops.contains(&EnclosingLoop::Forall) {
+        if frame.loops.contains(&EnclosingLoop::Comprehension) {
+            return self.error(span, "`return` cannot leave a comprehension, as each element has a value");
+        } else if frame.loops.contains(&EnclosingLoop::Forall) {
             return self.error_with_hint(span, "`return` cannot leave a `forall`", "`continue` ends this iteration");
         }
         if self.body.frames.len() == 1 && value.ty != Type::Nothing {

@@ -111,15 +111,22 @@ impl<'a> Lowerer<'a> {
 
     /// The first position in a range of a sorted array whose value is not below `wanted`, or else the range's end.
     pub(super) fn lower_bound(&mut self, array: FieldId, [start, end]: [Operand; 2], wanted: Operand) -> Operand {
-        let halve = |this: &mut Self, _, range: &[Operand]| {
-            let length = this.sub(range[1], range[0]);
-            let half = this.shr(length, 1);
-            let middle = this.add(range[0], half);
-            let (value, after) = (this.get(array, &[middle]), this.add(middle, 1));
+        let step_past = |this: &mut Self, first: Operand, count: Operand| {
+            let after = this.add(first, count);
+            let last = this.sub(after, 1);
+            let value = this.get(array, &[last]);
             let is_below = this.less(value, wanted);
-            vec![this.out().select(is_below, after, range[0]), this.out().select(is_below, range[1], middle)]
+            this.out().select(is_below, after, first)
         };
-        self.repeat(None, &[start, end], |this, range| this.less(range[0], range[1]), halve)[0]
+        // The passes depend only on the length, so a processor foresees them, and overlaps one search with the next.
+        let halve = |this: &mut Self, _, range: &[Operand]| {
+            let half = this.shr(range[1], 1);
+            vec![step_past(this, range[0], half), this.sub(range[1], half)]
+        };
+        let length = self.sub(end, start);
+        let (first, has_any) =
+            (self.repeat(None, &[start, length], |this, range| this.less(1, range[1]), halve)[0], self.less(0, length));
+        self.or_else(has_any, &[start], |this| vec![step_past(this, first, 1.into())])[0]
     }
 
     /// Takes a position and whether it is stored one level down, to a coordinate that is inside the axis.

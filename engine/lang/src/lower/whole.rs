@@ -4,6 +4,9 @@
 
 use std::rc::Rc;
 
+use super::flow::Flow;
+use super::scope::EnclosingLoop;
+use vortica_ir::{Block, Inst};
 use vortica_ir::{Emit, Operand, Role, Span, SparseOp};
 
 use super::domains::Domain;
@@ -31,8 +34,12 @@ impl<'a> Lowerer<'a> {
     pub(super) fn needs_whole_fields(&mut self, what: &str, span: Span) -> Checked<()> {
         self.needs_kernel(what, span)?;
         if self.body.parallel.is_some() {
-            let hint = "an iteration works on elements: index the field, or move this out of the loop";
-            return self.error_with_hint(self.scene_span(span), format!("{what} cannot be inside a `forall`"), hint);
+            let hint = "each iteration works on elements: index the field, or compute this beforehand with `let`";
+            return self.error_with_hint(
+                self.scene_span(span),
+                format!("{what} cannot be inside a `forall`, a comprehension or a call for each element"),
+                hint,
+            );
         }
         Ok(())
     }
@@ -113,7 +120,8 @@ impl<'a> Lowerer<'a> {
     pub(super) fn local_field(&mut self, source: &Rc<FieldInfo>, element: Type, span: Span) -> Checked<Value> {
         let field = self.temporary(element.clone(), &source.shape, &source.edges, Role::Scratch, span)?;
         let target = Place::whole(Root::Field(field.clone()), element, span);
-        self.assign_fields(vec![(target, Value::marker(Type::Field(source.id)))], None, span)?;
+        self.needs_whole_fields("a local field", span)?;
+        self.fill_fields(vec![(target, Value::marker(Type::Field(source.id)))], None, span)?;
         Ok(Value::marker(Type::Field(field.id)))
     }
 
@@ -127,9 +135,67 @@ impl<'a> Lowerer<'a> {
 
     /// Operands of one operation. If one is a field, those that draw random numbers do so for each element.
     pub(super) fn operands(&mut self, exprs: &[&'a Expr]) -> Checked<Vec<Value>> {
-        let operands = self.each(exprs, |this, expr| this.operand(expr))?;
+        let operands = self.in_order(exprs)?;
         let field = operands.iter().find_map(|(value, _)| self.as_field(value));
         self.each(operands.into_iter().zip(exprs), |this, (operand, expr)| this.spread(operand, expr, field.as_deref()))
+    }
+
+    /// A field is read where it is named, so it is copied if a later operand changes it.
+    fn in_order(&mut self, exprs: &[&'a Expr]) -> Checked<Vec<(Value, bool)>> {
+        let (mut operands, mut codes) = (Vec::new(), Vec::new());
+        for expr in exprs {
+            let follows_field = !codes.is_empty()
+                || operands.last().is_some_and(|last: &Checked<(Value, bool)>| {
+                    last.as_ref().is_ok_and(|last| self.as_field(&last.0).is_some())
+                });
+            if follows_field {
+                self.body.out.open();
+            }
+            operands.push(self.operand(expr));
+            codes.extend(follows_field.then(|| self.body.out.close(Vec::new())));
+        }
+        let first = operands.len() - codes.len();
+        for k in 0..codes.len() {
+            if let Ok((value, _)) = &mut operands[first + k - 1]
+                && let Type::Field(id) = value.ty
+                && self.body.flow.live == Operand::TRUE
+                && codes[k..].iter().any(|code| {
+                    code.any(&mut |inst| !matches!(inst, Inst::Let(..)) && inst.fields().any(|field| field == id))
+                })
+            {
+                *value = self.snapshot(value.clone(), exprs[first + k - 1].span)?;
+            }
+            self.body.out.extend(std::mem::take(&mut codes[k].insts));
+        }
+        operands.into_iter().collect()
+    }
+
+    /// A local field that holds what the side of a branch that ran gives.
+    pub(super) fn join_fields(&mut self, sides: [(&mut Block, Rc<FieldInfo>); 2], span: Span) -> Checked<Value> {
+        let [(_, a), (_, b)] = &sides;
+        let Some(element) = a
+            .element
+            .join(&b.element)
+            .filter(|_| a.shape == b.shape && !a.shape.is_empty() && self.body.parallel.is_none())
+        else {
+            return self.error_with_hint(
+                span,
+                format!("a branch cannot choose between the whole fields {} and {} here", a.describe(), b.describe()),
+                "index the field in each branch",
+            );
+        };
+        let joined = self.temporary(element.clone(), &a.shape.clone(), &a.edges.clone(), Role::Scratch, span)?;
+        let running = Flow::running(self.body.flow.draws);
+        let flow = std::mem::replace(&mut self.body.flow, running);
+        let copied = self.each(sides, |this, (block, field)| {
+            this.body.out.reopen(std::mem::take(&mut block.insts));
+            let target = Place::whole(Root::Field(joined.clone()), element.clone(), span);
+            let copied = this.fill_fields(vec![(target, Value::marker(Type::Field(field.id)))], None, span);
+            block.insts = this.body.out.close(Vec::new()).insts;
+            copied
+        });
+        self.body.flow = flow;
+        copied.map(|_| Value::marker(Type::Field(joined.id)))
     }
 
     pub(super) fn spread(
@@ -160,6 +226,8 @@ impl<'a> Lowerer<'a> {
         };
         let edges: Vec<Edge> = domains.iter().flat_map(Domain::edges).collect();
         self.map(&shape, &edges, span, |this, counters| {
+            this.body.frame_mut().loops.pop();
+            this.body.frame_mut().loops.push(EnclosingLoop::Comprehension);
             this.bind_indices(head, &domains, counters);
             this.data(item)
         })
@@ -172,11 +240,45 @@ impl<'a> Lowerer<'a> {
         op: Option<Operator>,
         span: Span,
     ) -> Checked<()> {
+        let (Place { root: Root::Field(target), span: at, .. }, _) = &assignments[0] else {
+            unreachable!("a whole field")
+        };
+        let what = format!("assigning the whole field {}", target.title());
+        if self.module[target.id].is_temporary() {
+            self.needs_whole_fields(&what, *at)
+        } else {
+            self.needs_serial_kernel(&what, *at)
+        }?;
+        self.fill_fields(assignments, op, span)
+    }
+
+    fn fill_fields(&mut self, assignments: Vec<Assignment>, op: Option<Operator>, span: Span) -> Checked<()> {
         let targets =
             self.each(&assignments, |this, (place, value)| this.check_whole_assignment(place, op, value, span))?;
         let (first, whole) = (&targets[0], assignments[0].0.span.to(span));
         let has_field = assignments.iter().any(|(_, value)| self.as_field(value).is_some());
-        let domain = if has_field { Domain::of_shape(&first.shape) } else { self.stored_elements(first) };
+        let is_sparse =
+            |this: &Self, field: &FieldInfo| this.module[field.id].sparse_path().is_some() && !this.is_list(field.id);
+        let domain = match self.as_field(&assignments[0].1) {
+            // Between two sparse fields, only active elements matter.
+            Some(source)
+                if is_sparse(self, first)
+                    && is_sparse(self, &source)
+                    && source.id != first.id
+                    && matches!(op, None | Some(Operator::Add | Operator::Sub)) =>
+            {
+                if op.is_none() {
+                    self.fill_fields(
+                        vec![(assignments[0].0.clone(), Value::zero(assignments[0].0.ty.clone()))],
+                        None,
+                        span,
+                    )?;
+                }
+                self.stored_elements(&source)
+            }
+            _ if has_field => Domain::of_shape(&first.shape),
+            _ => self.stored_elements(first),
+        };
         self.in_parallel(&[domain.clone()], whole, |this, counters| {
             let index = this.indices(&domain, counters);
             let values = this.each(&assignments, |this, (_, value)| match this.as_field(value) {
@@ -229,7 +331,7 @@ impl<'a> Lowerer<'a> {
         span: Span,
     ) -> Checked<Rc<FieldInfo>> {
         let Root::Field(target) = &place.root else { unreachable!("a whole field") };
-        self.needs_serial_kernel(&format!("assigning the whole field {}", target.title()), place.span)?;
+
         let Some(source) = self.as_field(value) else { return Ok(target.clone()) };
         let sides = format!(
             "{} is {}{:?}, and {} is {}",

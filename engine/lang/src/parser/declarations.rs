@@ -111,8 +111,8 @@ impl Parser<'_> {
             .map_err(|error| error.hint("a formula is written as `formula apply: y[i] = A[i, j] * x[j]`"))?;
         self.skip_newline();
         let (target, adds) = (self.expression()?, self.eat_continuing("+="));
-        if !adds {
-            self.equals()?;
+        if !adds && !self.eat_continuing("=") {
+            return Err(self.unexpected("`=` or `+=`"));
         }
         Ok(FormulaDecl { name, target, adds, value: self.expression()? })
     }

@@ -151,7 +151,7 @@ impl Parser<'_> {
                 }
                 "(" if matches!(expr.kind, ExprKind::Member(..)) => {
                     let error = Diagnostic::new(expr.span, "values have no methods");
-                    return Err(Box::new(error.hint("call a function on the value, as in `length(v)`")));
+                    return Err(Box::new(error.hint("call a function on the value, as in `length(v)`; only a formula has `.assemble()` and `.compute()`")));
                 }
                 _ => return Ok(expr),
             };

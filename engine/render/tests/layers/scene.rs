@@ -60,7 +60,7 @@ impl Scene {
             element,
             components,
             shape: shape.to_vec(),
-            span: Default::default(),
+            ..Field::default()
         });
         FieldPart { field, components: (0..width).collect(), complex: false }
     }

@@ -14,6 +14,7 @@ use vortica_gpu::GpuDevice;
 use vortica_ir::FieldId;
 use vortica_ir::Initial;
 use vortica_ir::device::{Device, Prints, Stop};
+use vortica_ir::{Field, Role};
 
 use crate::engine::Code;
 use crate::host::{Clock, Host};
@@ -66,7 +67,10 @@ impl Storage {
     pub fn materialize(program: &Program, is_cancelled: &Arc<AtomicBool>) -> Result<Storage, Error> {
         let (module, layout, is_cancelled) = (program.module(), program.layout.clone(), is_cancelled.clone());
         if !matches!(&program.code, Code::Gpu { gpu, .. } if !gpu.is_software()) {
-            check_fits(layout.total_bytes())?;
+            // The interpreter fuses nothing, so it stores each field value.
+            let stored =
+                module.fields.iter().filter(|field| field.role == Role::Value && matches!(program.code, Code::Interp));
+            check_fits(layout.total_bytes().saturating_add(stored.map(Field::bytes).max().unwrap_or(0)))?;
         }
         let memory = match program.code.clone() {
             Code::Interp => Memory::Arrays(Arrays::new(module)),

@@ -92,7 +92,7 @@ impl Lowering<'_> {
     }
 
     /// Most writes find the bit set, and so need no atomic operation.
-    fn set_bit(&mut self, mask: FieldId, (word, bit): ([Operand; 2], Operand)) {
+    pub(super) fn set_bit(&mut self, mask: FieldId, (word, bit): ([Operand; 2], Operand)) {
         let is_set = self.has_bit(mask, (word, bit));
         let is_clear = self.not(is_set);
         self.when(is_clear, |this| _ = this.atomic(ReduceOp::Or, mask, &word, bit));
@@ -123,9 +123,8 @@ impl Lowering<'_> {
                 let bit = self.mask_bit(path, last, digits);
                 vec![self.has_bit(masks.active, bit)]
             }
-            (SparseOp::Deactivate, Some(masks)) => {
-                let bit = self.mask_bit(path, last, digits);
-                self.set_bit(masks.doomed, bit);
+            (SparseOp::Deactivate, Some(_)) => {
+                self.doom(path, digits);
                 Vec::new()
             }
             _ => self.operate_on_list(sparse, path, node.lengths().expect("only a list is left"), digits),

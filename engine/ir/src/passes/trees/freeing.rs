@@ -2,8 +2,84 @@
 
 use super::Lowering;
 use crate::{Emit, FieldId, NodeId, Operand, Path, SiteId};
+use crate::{Forall, Inst, Piece, ReduceOp, SparseOp, Ty};
+
+const MAX_POSTPONED: u32 = 1 << 20;
+
+/// Cells that a loop deactivates while a pointer above them is inactive, and so has no mask to mark them in. Another
+/// iteration may still write there, so they are marked after the loop.
+#[derive(Clone)]
+pub(super) struct Postponed {
+    path: Path,
+    digits: FieldId,
+    count: FieldId,
+    overflow: SiteId,
+}
 
 impl Lowering<'_> {
+    /// The pointer level whose slot says whether the last level's cell has a mask.
+    fn pool_above(&self, path: &Path) -> Option<usize> {
+        path.levels[..path.levels.len() - 1].iter().rposition(|level| self.module[level.node].pool().is_some())
+    }
+
+    pub(super) fn prepare_to_doom(&mut self, forall: &Forall) {
+        let mut paths: Vec<Path> = Vec::new();
+        forall.body.walk(&mut |inst| {
+            let Inst::Sparse(sparse) = inst else { return };
+            let path = self.path(sparse.field);
+            let is_own = forall.over.is_some_and(|over| self.path(over) == path) && sparse.index == forall.index();
+            if sparse.op == SparseOp::Deactivate
+                && !is_own
+                && self.pool_above(&path).is_some()
+                && !paths.contains(&path)
+            {
+                paths.push(path);
+            }
+        });
+        for path in paths.into_iter().filter(|_| super::activates(forall)) {
+            let digits = self.scratch("postponed", Ty::I32, vec![MAX_POSTPONED, path.block().start as u32]);
+            let (count, overflow) =
+                (self.scratch("count", Ty::I32, Vec::new()), self.site(self.module[forall.site].span, "deactivate"));
+            let message = format!(
+                "a loop that also writes can deactivate {MAX_POSTPONED} elements under inactive pointers; test `is_active` first"
+            );
+            self.module.sites[overflow.0 as usize].pieces = vec![Piece::Text(message)];
+            self.set(count, &[], 0);
+            self.postponed.push(Postponed { path, digits, count, overflow });
+        }
+    }
+
+    pub(super) fn doom(&mut self, path: &Path, digits: &[Operand]) {
+        let last = path.levels.len() - 1;
+        let bit = self.mask_bit(path, last, digits);
+        self.set_bit(self.module[path.levels[last].node].masks().expect("a list is not doomed").doomed, bit);
+        let Some(postponed) = self.postponed.iter().find(|postponed| postponed.path == *path).cloned() else { return };
+        // The container that was marked, and not a fresh look, as the pointer may just have been activated.
+        let cells_in_slot = path.levels[self.pool_above(path).expect("there is one") + 1..last]
+            .iter()
+            .map(|level| self.module[level.node].span);
+        let is_inactive = self.less(bit.0[0], cells_in_slot.product::<u32>() as i32);
+        self.when(is_inactive, |this| {
+            let at = this.atomic(ReduceOp::Add, postponed.count, &[], 1);
+            let holds = this.below(at, MAX_POSTPONED as i32);
+            this.out.push(Inst::Check { holds, site: postponed.overflow, values: Vec::new() });
+            (0..)
+                .zip(&digits[..path.block().start])
+                .for_each(|(k, &digit)| this.set(postponed.digits, &[at, k.into()], digit));
+        });
+    }
+
+    pub(super) fn doom_postponed(&mut self, site: SiteId) {
+        for Postponed { path, digits, count, .. } in std::mem::take(&mut self.postponed) {
+            let count = self.get(count, &[]);
+            self.for_all(&[count], site, |this, at| {
+                let digits: Vec<Operand> =
+                    (0..path.block().start as i32).map(|k| this.get(digits, &[at[0], k.into()])).collect();
+                this.doom(&path, &digits);
+            });
+        }
+    }
+
     /// Frees the doomed cells of a node in the field's tree, or with no node all cells of that tree.
     pub(super) fn free(&mut self, field: FieldId, doomed: Option<NodeId>) {
         let site = self.site(self.module[field].span, if doomed.is_some() { "deactivate" } else { "clear" });

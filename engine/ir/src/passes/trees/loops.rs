@@ -20,6 +20,7 @@ pub(super) struct Tile {
 
 impl<'a> Lowering<'a> {
     pub(super) fn forall(&mut self, forall: &Forall) {
+        self.prepare_to_doom(forall);
         let over = forall.over.map(|field| (field, forall.axes.iter().map(|axis| (axis.index, 0)).collect()));
         let Some((field, axes)) = over.or_else(|| self.tiled_field(forall)) else {
             self.is_parallel = true;
@@ -28,9 +29,7 @@ impl<'a> Lowering<'a> {
             return self.end_forall(forall);
         };
         let path = self.path(field);
-        let activates =
-            forall.body.any(&mut |inst| matches!(inst, Inst::Sparse(sparse) if sparse.op == SparseOp::Activate));
-        self.visit(&path, forall.site, activates, |this, digits| {
+        self.visit(&path, forall.site, super::activates(forall), |this, digits| {
             let mut is_wanted = Operand::TRUE;
             for (axis, &(reg, offset)) in axes.iter().enumerate() {
                 let own = path.digits.iter().zip(digits).filter(|(digit, _)| digit.axis == axis);
@@ -54,6 +53,7 @@ impl<'a> Lowering<'a> {
 
     fn end_forall(&mut self, forall: &Forall) {
         (self.tile, self.is_parallel) = (None, false);
+        self.doom_postponed(forall.site);
         let mut doomed: Vec<(FieldId, NodeId)> = Vec::new();
         forall.body.walk(&mut |inst| {
             if let Inst::Sparse(sparse) = inst

@@ -22,7 +22,17 @@ pub(super) fn lower(module: &mut Module, function: &mut Function) {
     function.body.rewrite(&mut |inst, rewritten| prepare(inst, Writer(&mut out, module), rewritten));
     let definitions = function.body.definitions(out.types.len()).into_iter().map(Option::<&Expr>::cloned).collect();
     let (known, listed, lists) = Default::default();
-    let mut lowering = Lowering { module, out, definitions, tile: None, is_parallel: false, known, listed, lists };
+    let mut lowering = Lowering {
+        module,
+        out,
+        definitions,
+        tile: None,
+        is_parallel: false,
+        postponed: Vec::new(),
+        known,
+        listed,
+        lists,
+    };
     function.body = lowering.nested(&function.body);
     function.types = lowering.out.types;
 }
@@ -67,6 +77,8 @@ struct Lowering<'a> {
     definitions: Vec<Option<Expr>>,
     tile: Option<Tile>,
     is_parallel: bool,
+    /// Of the enclosing loop.
+    postponed: Vec<freeing::Postponed>,
     known: Vec<(Known, Operand)>,
     /// How many active cells each node has, where its list of them is up to date.
     listed: FxHashMap<NodeId, Operand>,
@@ -92,6 +104,10 @@ impl Emit for Lowering<'_> {
     }
 }
 
+fn activates(forall: &crate::Forall) -> bool {
+    forall.body.any(&mut |inst| matches!(inst, Inst::Sparse(sparse) if sparse.op == SparseOp::Activate))
+}
+
 fn changes_cells(inst: &Inst) -> bool {
     inst.any(&mut |inst| match inst {
         Inst::Sparse(sparse) => !sparse.op.is_query(),
@@ -113,7 +129,15 @@ impl Lowering<'_> {
             let is_same_element = |other: &&Inst| {
                 other.access().zip(access).is_some_and(|(a, b)| a.field == b.field && a.index == b.index)
             };
-            let (run, later) = insts.split_at(insts.iter().take_while(is_same_element).count().max(1));
+            let mut results = Vec::new();
+            let is_independent = |other: &&Inst| {
+                let mut uses_result = false;
+                other.each_operand(|operand| uses_result |= results.contains(&operand));
+                results.extend(other.results().into_iter().map(Operand::Reg));
+                !uses_result
+            };
+            let (run, later) =
+                insts.split_at(insts.iter().take_while(is_same_element).take_while(is_independent).count().max(1));
             match access {
                 Some(access) => self.accesses(access, run),
                 None => self.inst(inst),

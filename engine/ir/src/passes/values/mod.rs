@@ -5,6 +5,7 @@
 //! then *pushed* into the stores of the computation that it reads.
 
 mod effects;
+mod in_place;
 mod inactive;
 mod pull;
 mod push;
@@ -27,6 +28,11 @@ pub(super) fn fuse(module: &mut Module, function: &mut Function, spares: &mut Sp
         other => out.push(other),
     });
     function.types = fusion.out.types;
+}
+
+/// For simplified code, once no more is fused.
+pub(super) fn reuse_memory(module: &mut Module, function: &mut Function) {
+    in_place::reuse(module, function);
 }
 
 struct Fusion<'a> {

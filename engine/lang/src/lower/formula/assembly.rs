@@ -1,21 +1,24 @@
 //! Finds the pattern of a sparse result.
 //!
 //! In general the indices of all terms are listed and packed, which suits a GPU. On the CPU, a matrix with dense rows
-//! takes a workspace instead: each worker marks a row's columns in a tree of bits, and reads them back in order.
+//! takes a workspace instead: each worker marks a row's columns in a tree of bits, adds up their values beside
+//! it, and reads them back in order.
 
-use vortica_ir::{Emit, FieldId, Input, LevelArrays, Operand, ReduceOp, Role, Ty};
+use crate::lower::fields::FieldInfo;
+use vortica_ir::{Emit, FieldId, Input, Operand, ReduceOp, Role, Ty};
 
 use super::iteration::Walk;
 use super::nests::Nest;
 use super::terms::{Formula, Index};
 use crate::ast::Edge;
 use crate::lower::{Checked, Lowerer};
-use crate::types::{I32, Type, U32};
+use crate::types::{BOOL, I32, Type, U32};
 use crate::value::Value;
 
-const MAX_WORKSPACE_COLUMNS: u32 = 1 << 24;
-const MAX_WORKSPACE_WORDS: u32 = 1 << 22;
-const MAX_WORKERS: u32 = 128;
+const MAX_WORKSPACE_COLUMNS: u32 = 1 << 22;
+const MAX_WORKSPACE_BYTES: u64 = 8 << 20;
+const MIN_WORKERS: u64 = 8;
+const MAX_WORKERS: u64 = 128;
 /// A little under the longest axis, as the count that is compared with it is rounded.
 const MAX_ENTRIES: f32 = 1.99e9;
 
@@ -26,28 +29,31 @@ struct Workspace {
     levels: Vec<i32>,
 }
 
+type Emitter<'e, L> = &'e dyn Fn(&mut L, [Operand; 2], Operand);
+
 impl Lowerer<'_> {
-    /// `stored` has the index of each level of the result.
+    /// `stored` has the index of each level of the result. Without `computes`, its values are zero.
     pub(super) fn assemble(
         &mut self,
         formula: &Formula,
         nests: &[Nest],
-        result: FieldId,
+        result: &FieldInfo,
         stored: &[Index],
+        computes: bool,
     ) -> Checked<()> {
-        let by_packing =
-            |this: &mut Self| this.assemble_by_packing(formula, nests, result, stored).map(|()| Value::nothing());
-        match self.tensor(result).levels[..] {
-            [rows, columns] if rows.arrays.is_none() && columns.size <= MAX_WORKSPACE_COLUMNS => {
-                let arrays = columns.arrays.expect("the result is sparse");
-                let is_gpu = self.read_inputs(crate::types::BOOL.into(), [(Ty::Bool, Input::IsGpu)]).operand();
-                let by_rows = |this: &mut Self| {
-                    this.assemble_by_rows(formula, nests, result, stored, arrays).map(|()| Value::nothing())
-                };
-                self.branch(is_gpu, formula.span, by_packing, by_rows).map(drop)
-            }
-            _ => by_packing(self).map(drop),
-        }
+        let levels = self.tensor(result.id).levels;
+        let has_rows =
+            matches!(levels[..], [rows, columns] if rows.arrays.is_none() && columns.size <= MAX_WORKSPACE_COLUMNS);
+        let is_gpu = self.read_inputs(BOOL.into(), [(Ty::Bool, Input::IsGpu)]).operand();
+        let mut own = formula.clone();
+        let mut by_packing = |this: &mut Self| {
+            this.assemble_by_packing(&own, nests, result.id, stored)?;
+            if computes { this.add_values(&mut own, nests.into(), result) } else { Ok(()) }.map(|()| Value::nothing())
+        };
+        let by_rows = |this: &mut Self| {
+            this.assemble_by_rows(formula, nests, result, stored, computes).map(|()| Value::nothing())
+        };
+        if has_rows { self.branch(is_gpu, formula.span, by_packing, by_rows) } else { by_packing(self) }.map(drop)
     }
 
     /// Sums counts over a `forall`, with a fault if the total is too great for an index.
@@ -121,10 +127,12 @@ impl Lowerer<'_> {
         &mut self,
         formula: &Formula,
         nests: &[Nest],
-        result: FieldId,
+        result: &FieldInfo,
         stored: &[Index],
-        arrays: LevelArrays,
+        computes: bool,
     ) -> Checked<()> {
+        let tensor = self.tensor(result.id);
+        let arrays = tensor.levels[1].arrays.expect("the result is sparse");
         let (span, site, [rows, columns]) =
             (formula.span, self.launch_site(formula.span), [0, 1].map(|level| formula.sizes[stored[level]]));
         let widths =
@@ -136,13 +144,28 @@ impl Lowerer<'_> {
         }
         // A cache line apart, so that workers share none.
         let length = length.next_multiple_of(16) + 16;
-        let share = rows.div_ceil((MAX_WORKSPACE_WORDS / length).clamp(1, MAX_WORKERS));
+        let sums_bytes = if computes { u64::from(columns) * result.element.element().bytes() } else { 0 };
+        let share = rows.div_ceil(
+            (MAX_WORKSPACE_BYTES / (4 * u64::from(length) + sums_bytes)).clamp(MIN_WORKERS, MAX_WORKERS) as u32,
+        );
         let workers = rows.div_ceil(share);
         let words = self.temporary(U32.into(), &[workers, length], &[Edge::Fault; 2], Role::Scratch, span)?.id;
-        let workspace = Workspace { words, levels };
-        self.for_all(&self.module[words].counts(), site, |this, word| this.set(words, word, 0u32));
+        let sums = computes
+            .then(|| {
+                self.temporary(result.element.clone(), &[workers, columns], &[Edge::Fault; 2], Role::Scratch, span)
+            })
+            .transpose()?;
+        let (workspace, sums) = (Workspace { words, levels }, sums.map(|field| field.id));
+        for field in [words].into_iter().chain(sums) {
+            self.for_all(&self.module[field].counts(), site, |this, at| {
+                this.store_element(field, at, &this.zero_element(field))
+            });
+        }
 
-        let each_row = |this: &mut Self, worker: Operand, read: &dyn Fn(&mut Self, Operand, Operand) -> Operand| {
+        let each_row = |this: &mut Self,
+                        worker: Operand,
+                        sums: Option<FieldId>,
+                        read: &dyn Fn(&mut Self, Operand, Operand) -> Operand| {
             let first = this.mul(worker, share as i32);
             let end = this.add(first, share as i32);
             let end = this.least(end, rows as i32);
@@ -150,8 +173,11 @@ impl Lowerer<'_> {
                 for nest in nests {
                     let mut walk = Walk::new(formula);
                     walk.bind(stored[0], row);
-                    this.in_row(nest, walk, &[], &mut |this, walk, _, _| {
-                        this.mark(&workspace, worker, walk.coordinates(stored)[1])
+                    this.in_row(nest, walk, &[], &mut |this, walk, value, _| {
+                        let column = walk.coordinates(stored)[1];
+                        sums.into_iter()
+                            .for_each(|sums| this.add_to_element(sums, &[worker, column], value.clone(), span));
+                        this.mark(&workspace, worker, column)
                     });
                 }
                 vec![read(this, row, state[0])]
@@ -159,7 +185,7 @@ impl Lowerer<'_> {
         };
         let (top, workers) = (workspace.levels.len() - 1, (workers as i32).into());
         let total = self.count_all(formula, workers, |this, worker| {
-            each_row(this, worker, &|this, row, total| {
+            each_row(this, worker, None, &|this, row, total| {
                 let count = this.drain(&workspace, [worker, 0.into()], top, 0.into(), None);
                 this.set(arrays.pos, &[row], count);
                 this.add_counts(total, count)
@@ -168,13 +194,21 @@ impl Lowerer<'_> {
         self.call_library("_pack_starts", vec![Value::marker(Type::Field(arrays.pos)), Value::int(rows.into())], span)?;
         self.set(arrays.pos, &[(rows as i32).into()], total);
         self.reserve(arrays.idx, total);
+        self.reserve(tensor.values, total);
+        let emit = |this: &mut Self, [worker, column]: [Operand; 2], at: Operand| {
+            let zero = this.zero_element(tensor.values);
+            let value = sums.map_or(zero.clone(), |sums| this.load_element(sums, &[worker, column]));
+            sums.into_iter().for_each(|sums| this.store_element(sums, &[worker, column], &zero));
+            this.set(arrays.idx, &[at], column);
+            this.store_element(tensor.values, &[at], &value);
+        };
         self.for_all(&[workers], site, |this, worker| {
-            each_row(this, worker[0], &|this, row, _| {
+            each_row(this, worker[0], sums, &|this, row, _| {
                 let start = this.get(arrays.pos, &[row]);
-                this.drain(&workspace, [worker[0], 0.into()], top, start, Some(arrays.idx))
+                this.drain(&workspace, [worker[0], 0.into()], top, start, Some(&emit))
             });
         });
-        self.reset_values(result, total, span);
+        self.count_change(result.id);
         Ok(())
     }
 
@@ -190,29 +224,30 @@ impl Lowerer<'_> {
         Vec::new()
     }
 
-    /// Clears a word and those under it, and adds the number of their columns to `at`. With `idx`, it lists them there.
+    /// Clears a word and those under it, and adds the number of their columns to `at`. `emit` gets the worker and each
+    /// column in order, with its number.
     fn drain(
         &mut self,
         workspace: &Workspace,
         [worker, position]: [Operand; 2],
         level: usize,
         at: Operand,
-        idx: Option<FieldId>,
+        emit: Option<Emitter<'_, Self>>,
     ) -> Operand {
         let word = [worker, self.add(position, workspace.levels[level])];
         let bits = self.get(workspace.words, &word);
         self.set(workspace.words, &word, 0u32);
-        if level == 0 && idx.is_none() {
+        if level == 0 && emit.is_none() {
             let count = self.count_ones(bits);
             return self.add(at, count);
         }
         let each_bit = |this: &mut Self, _, state: &[Operand]| {
             let (bit, rest) = this.take_lowest_bit(state[1]);
             let below = this.join_digits(position, 32, bit);
-            let Some(idx) = idx.filter(|_| level == 0) else {
-                return vec![this.drain(workspace, [worker, below], level - 1, state[0], idx), rest];
+            let Some(emit) = emit.filter(|_| level == 0) else {
+                return vec![this.drain(workspace, [worker, below], level - 1, state[0], emit), rest];
             };
-            this.set(idx, &state[..1], below);
+            emit(this, [worker, below], state[0]);
             vec![this.add(state[0], 1), rest]
         };
         self.repeat(None, &[at, bits], |this, state| this.unequal(state[1], 0u32), each_bit)[0]

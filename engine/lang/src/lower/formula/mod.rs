@@ -17,7 +17,7 @@ use vortica_ir::{Access, Emit, Field, FieldId, Inst, Operand, ReduceOp, Role, Sp
 
 use self::iteration::Walk;
 use self::nests::Nest;
-use self::terms::{Formula, Index, Leaf, Term};
+use self::terms::{Formula, Index, Term};
 use super::elements::Element;
 use super::fields::FieldInfo;
 use super::place::{Place, Root};
@@ -92,26 +92,35 @@ impl<'a> Lowerer<'a> {
         for nest in &mut nests {
             self.use_transposed(&formula, nest, &[], phase != Phase::Compute)?;
         }
-        if phase != Phase::Compute {
-            self.needs_no_visit(Some(result.id), call)?;
-            self.assemble(&formula, &nests, result.id, &stored)?;
-            let (stamps, wanted) = self.stamps(&formula, result, &decl.name.text);
-            (0..).zip(wanted).for_each(|(k, (_, version))| self.set(stamps, &[k.into()], version));
+        if phase == Phase::Compute {
+            return self.add_values(&mut formula, nests, result);
         }
-        for mut nest in nests.into_iter().filter(|_| phase != Phase::Assemble) {
-            self.store_sums(&mut formula, &mut nest)?;
+        self.needs_no_visit(Some(result.id), call)?;
+        self.assemble(&formula, &nests, result, &stored, phase == Phase::Both)?;
+        let (stamps, wanted) = self.stamps(&formula, result, &decl.name.text);
+        (0..).zip(wanted).for_each(|(k, (_, version))| self.set(stamps, &[k.into()], version));
+        Ok(())
+    }
+
+    /// Adds each nest to a sparse result whose pattern has been assembled.
+    fn add_values(&mut self, formula: &mut Formula, nests: Vec<Nest>, result: &FieldInfo) -> Checked<()> {
+        let values = self.tensor(result.id).values;
+        for mut nest in nests {
+            self.store_sums(formula, &mut nest)?;
             // The outer loop is over the result's first level, so no two iterations meet.
-            self.in_nest(&formula, &nest, &mut |this, walk, value| {
-                let (position, is_stored) = this.locate_entry(result.id, &walk.coordinates(&free));
-                this.when(is_stored, |this| {
-                    let old =
-                        Value::from_operands(result.element.clone(), this.load_element(tensor.values, &[position]));
-                    let new = this.arithmetic(Operator::Add, old, value, &result.element, span);
-                    this.store_element(tensor.values, &[position], &new.operands().collect::<Vec<_>>());
-                });
+            self.in_nest(formula, &nest, &mut |this, walk, value| {
+                let (position, is_stored) = this.locate_entry(result.id, &walk.coordinates(&formula.free));
+                this.when(is_stored, |this| this.add_to_element(values, &[position], value, formula.span));
             });
         }
         Ok(())
+    }
+
+    fn add_to_element(&mut self, field: FieldId, index: &[Operand], value: Value, span: Span) {
+        let ty = self.field(field).element.clone();
+        let old = Value::from_operands(ty.clone(), self.load_element(field, index));
+        let new = self.arithmetic(Operator::Add, old, value, &ty, span);
+        self.store_element(field, index, &new.operands().collect::<Vec<_>>());
     }
 
     /// The field that records what a pattern was assembled from, and what it should hold now: a hash of the formula,
@@ -200,15 +209,12 @@ impl<'a> Lowerer<'a> {
         if free.is_empty() { self.element_at(&sums, &[], span) } else { Ok(Value::marker(Type::Field(sums.id))) }
     }
 
-    /// Computes beforehand the sums that would be the same in many iterations of the outer loop.
+    /// Computes beforehand the sums that would be the same in many passes of the loops.
     fn store_sums(&mut self, formula: &mut Formula, nest: &mut Nest) -> Checked<()> {
-        let outer = nest.loops.first().copied();
+        let loops = nest.loops.clone();
         nest.term = nest.term.clone().replace_sums(&mut |sum| {
             let free = sum.free_indices();
-            if outer.is_none()
-                || free.len() > 1
-                || free.iter().any(|&index| Some(index) == outer || formula.sizes[index] > MAX_STORED_SUM)
-            {
+            if free == loops || free.len() > 1 || free.iter().any(|&index| formula.sizes[index] > MAX_STORED_SUM) {
                 return Ok(None);
             }
             let value = self.dense_value(formula, sum.clone(), &free)?;
@@ -220,19 +226,20 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
-    /// `a @ b` where one is a tensor.
-    pub(super) fn tensor_product(&mut self, a: &Rc<FieldInfo>, b: &Rc<FieldInfo>, span: Span) -> Checked<Value> {
-        let (row, inner, column) = (0, 1, 2);
-        let sizes = [&a.shape[..], &b.shape[1..]].concat();
-        let free = [row, column][..b.shape.len()].to_vec();
+    /// The product of some fields, summed over index 0. Each lists the index of each of its axes, and the others count from 1.
+    pub(super) fn contraction(&mut self, factors: &[(&Rc<FieldInfo>, &[Index])], span: Span) -> Checked<Value> {
+        let mut sizes: Vec<(Index, u32)> =
+            factors.iter().flat_map(|(field, indices)| indices.iter().copied().zip(field.shape.clone())).collect();
+        sizes.sort_unstable();
+        sizes.dedup();
+        let (free, sizes): (Vec<Index>, _) =
+            ((1..sizes.len()).collect(), sizes.into_iter().map(|(_, size)| size).collect());
         let mut formula = Formula { sizes, free: free.clone(), term: Term::Scalar(Value::int(0)), leaves: 0, span };
-        let leaves: [Leaf; 2] = [
-            formula.leaf(a.clone(), vec![row, inner]),
-            formula.leaf(b.clone(), [inner, column][..b.shape.len()].to_vec()),
-        ];
-        let [a, b] = leaves.map(|leaf| Rc::new(Term::Access(leaf)));
-        let term = Term::Sum(vec![inner], Rc::new(Term::Binary(Operator::Mul, a, b)));
-        self.when_live(span, |this| this.dense_value(&mut formula, term, &free))
+        let leaves = factors
+            .iter()
+            .map(|&(field, indices)| Term::Access(formula.leaf(field.clone(), indices[..field.shape.len()].into())));
+        let product = leaves.reduce(|a, b| Term::Binary(Operator::Mul, a.into(), b.into())).expect("a factor");
+        self.when_live(span, |this| this.dense_value(&mut formula, Term::Sum(vec![0], product.into()), &free))
     }
 
     /// The types were checked, so these two fail only when the scene is too large, which has been reported.

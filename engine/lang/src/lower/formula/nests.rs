@@ -18,6 +18,7 @@ const MAX_DENSE_LEVEL: u32 = 1 << 24;
 /// Products of sums multiply the nests.
 const MAX_NESTS: usize = 256;
 
+#[derive(Clone)]
 pub(super) struct Nest {
     /// The result's indices and those of the sums taken out, the outermost first.
     pub loops: Vec<Index>,

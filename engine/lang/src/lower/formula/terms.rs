@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
 use vortica_ir::{FieldId, Span};
 
 use crate::Diagnostic;
@@ -9,7 +10,7 @@ use crate::ast::{Expr, ExprKind, FormulaDecl, Operator, Prefix};
 use crate::lower::fields::FieldInfo;
 use crate::lower::globals::Global;
 use crate::lower::{Checked, Lowerer};
-use crate::types::Type;
+use crate::types::{BOOL, Type};
 use crate::value::Value;
 
 /// Each sum has indices of its own, even where two are written with one name.
@@ -36,6 +37,7 @@ pub(super) enum Term {
     Sum(Vec<Index>, Rc<Term>),
 }
 
+#[derive(Clone)]
 pub(super) struct Formula {
     /// Of each index.
     pub sizes: Vec<u32>,
@@ -136,7 +138,13 @@ impl Term {
     fn summed(&self, index: Index, sizes: &mut Vec<u32>) -> Term {
         match self {
             _ if !self.has(index) => self.clone(),
-            Term::Binary(Operator::Mul, a, b) if a.has(index) && b.has(index) => self.with_own_sum(index, sizes),
+            Term::Binary(Operator::Mul, a, b) if a.has(index) && b.has(index) => {
+                let product = |a: Term, b: Term| Term::Binary(Operator::Mul, a.into(), b.into());
+                let (inside, outside): (Vec<Term>, _) =
+                    self.factors().into_iter().partition(|factor| factor.has(index));
+                let sum = inside.into_iter().reduce(product).expect("two have it").with_own_sum(index, sizes);
+                outside.into_iter().chain([sum]).reduce(product).expect("the sum is one")
+            }
             Term::Access(_) => self.with_own_sum(index, sizes),
             _ => match self.map_parts(|part| part.summed(index, sizes)) {
                 Term::Sum(ref outer, ref inner) if let Term::Sum(more, term) = &**inner => {
@@ -145,6 +153,20 @@ impl Term {
                 term => term,
             },
         }
+    }
+
+    fn factors(&self) -> Vec<Term> {
+        if let Term::Binary(Operator::Mul, a, b) = self {
+            [a.factors(), b.factors()].concat()
+        } else {
+            vec![self.clone()]
+        }
+    }
+
+    /// How many indices share an operand with this one.
+    fn neighbours(&self, index: Index) -> usize {
+        let sharing = self.leaves().into_iter().filter(|leaf| leaf.indices.contains(&index));
+        sharing.flat_map(|leaf| &leaf.indices).collect::<FxHashSet<_>>().len()
     }
 
     fn with_own_sum(&self, index: Index, sizes: &mut Vec<u32>) -> Term {
@@ -185,6 +207,20 @@ impl<'a> Lowerer<'a> {
         if let Some(&lacking) = free.iter().find(|&&index| !term.has(index)) {
             return self.error(names[lacking].1, format!("the right side lacks the index `{}`", names[lacking].0));
         }
+        // An index hides a constant, but one that stands alone was more likely meant as that constant.
+        for (index, &(name, span)) in names.iter().enumerate().skip(free.len()) {
+            let uses = term.leaves().iter().flat_map(|leaf| &leaf.indices).filter(|&&own| own == index).count();
+            if uses == 1
+                && matches!(self.global(name), Some(Global::Const { .. }))
+                && self.resolve(name, span)?.integer().is_some()
+            {
+                return self.error_with_hint(
+                    span,
+                    format!("`{name}` is a constant, and an index in a formula is a name that is summed over"),
+                    "give the index another name",
+                );
+            }
+        }
         if self.module[field.id].tensor().is_some_and(|tensor| tensor.is_sparse()) {
             if term.leaves().iter().any(|leaf| leaf.field.id == field.id) {
                 let message = format!("the sparse result `{}` cannot be an operand too", field.name);
@@ -201,7 +237,10 @@ impl<'a> Lowerer<'a> {
         let ty = self.type_of_term(&term, formula.span)?;
         let value = self.any_value(&ty);
         self.type_given(|this| this.assigned(value, &field.element, formula.span))?;
-        for index in free.len()..names.len() {
+        // The sum that leaves the fewest indices goes innermost, as `A[j, i] * (A[j, k] * x[k])` is far less work.
+        let mut summed: Vec<Index> = (free.len()..names.len()).collect();
+        summed.sort_by_key(|&index| term.neighbours(index));
+        for index in summed {
             term = term.summed(index, &mut formula.sizes);
         }
         Ok((Formula { free, term, ..formula }, field))
@@ -212,9 +251,8 @@ impl<'a> Lowerer<'a> {
         match &expr.kind {
             ExprKind::Index(base, indices) => {
                 matches!(&base.kind, ExprKind::Name(name) if matches!(self.global(name), Some(Global::Field { .. } | Global::Invalid) | None))
-                    && indices
-                        .iter()
-                        .any(|index| matches!(index.kind, ExprKind::Name(_)) || self.has_unknown_name(index))
+                    && indices.iter().any(|index| matches!(index.kind, ExprKind::Name(_)))
+                    || indices.iter().any(|index| self.has_unknown_name(index))
             }
             ExprKind::Binary(_, a, b) => self.has_index(a) || self.has_index(b),
             ExprKind::Prefix(_, inner) | ExprKind::Member(inner, _) => self.has_index(inner),
@@ -293,10 +331,15 @@ impl<'a> Lowerer<'a> {
 
     fn sample_of(&mut self, term: &Term, span: Span) -> Checked<Value> {
         match term {
-            Term::Access(leaf) => {
-                let value = self.any_value(&leaf.field.element);
-                self.prefix(Prefix::Plus, value, span)
+            Term::Access(Leaf { field, .. })
+                if field.element.number().is_none_or(|(_, scalar)| scalar.kind == BOOL) =>
+            {
+                self.error(
+                    span,
+                    format!("a formula takes fields of numbers, and {} is {}", field.title(), field.describe()),
+                )
             }
+            Term::Access(leaf) => Ok(self.any_value(&leaf.field.element)),
             Term::Scalar(value) => Ok(value.clone()),
             Term::Negated(inner) | Term::Sum(_, inner) => self.sample_of(inner, span),
             Term::Binary(op, a, b) => {

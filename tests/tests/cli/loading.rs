@@ -1,0 +1,65 @@
+//! `from`, `--load` and `--save` of tensors and sparse fields.
+
+use crate::support::Folder;
+
+const MATRIX: &str = "%%MatrixMarket matrix coordinate real general\n2 3 3\n2 3 1.5\n1 1 4\n2 3 1\n";
+
+fn folder(scene: &str, files: &[(&str, &str)]) -> Folder {
+    let folder = Folder::with_scene(scene);
+    files.iter().for_each(|(name, text)| std::fs::write(folder.path(name), text).unwrap());
+    folder
+}
+
+#[test]
+fn a_load_replaces_the_path_of_a_from_field_and_its_sizes_follow() {
+    let scene = "field A: f32[_, _] csc from \"missing.mtx\"\non start { print(shape(A), nnz(A), A[1, 2]) }";
+    let folder = folder(scene, &[("a.mtx", MATRIX)]);
+    for backend in ["interp", "cpu", "gpu"] {
+        assert_eq!(
+            folder.call(&format!("run scene.vort --backend {backend} --load A=a.mtx"), 0).out,
+            "ivec2(2, 3) 2 2.5\n"
+        );
+    }
+    assert!(folder.call("check scene.vort", 1).err.contains("missing.mtx"));
+}
+
+#[test]
+fn another_field_is_loaded_after_on_start() {
+    let scene = "field v: vec2[2]\non start { v = 9; print(v[1]) }\non frame { print(v[1]) }";
+    let call = folder(scene, &[("v.csv", "x,y\r\n1,2\r\n3,4\r\n")])
+        .call("run scene.vort --backend cpu --frames 1 --load v=v.csv", 0);
+    assert_eq!(call.out, "vec2(9.0, 9.0)\nvec2(3.0, 4.0)\n");
+}
+
+#[test]
+fn what_is_saved_loads_again_in_any_storage() {
+    let fields =
+        ["field A: f32[2, 3] dcsr", "field A: f32[2, 3]", "layout pointer(i: 2) { bitmasked(j: 3) { field A: f32 } }"];
+    let folder = folder("", &[("0.mtx", MATRIX)]);
+    let mut last = "0.mtx".to_string();
+    for (k, (field, format)) in
+        fields.iter().flat_map(|field| ["mtx", "tns", "npy", "csv"].map(|format| (field, format))).enumerate()
+    {
+        std::fs::write(folder.path("scene.vort"), format!("{field}\non frame {{ print(A[0, 0], A[1, 2], sum(A)) }}"))
+            .unwrap();
+        let (backend, next) = (["cpu", "gpu", "interp"][k % 3], format!("{}.{format}", k + 1));
+        let call =
+            folder.call(&format!("run scene.vort --backend {backend} --frames 1 --load A={last} --save A={next}"), 0);
+        assert_eq!(call.out, "4.0 2.5 6.5\n", "{field} from {last}");
+        last = next;
+    }
+}
+
+#[test]
+fn a_file_that_does_not_suit_gets_a_message() {
+    let damaged = MATRIX.replace("1 1 4", "1 9 4");
+    for (field, file, expected) in [
+        ("f32[_, _] csr", &damaged[..], "a.mtx:4"),
+        ("f32[3, 3] csr", MATRIX, "its shape is [2, 3]"),
+        ("i32[_, _] csr", MATRIX, "real numbers"),
+    ] {
+        let call = folder(&format!("field A: {field} from \"a.mtx\""), &[("a.mtx", file)])
+            .call("run scene.vort --backend cpu", 1);
+        assert!(call.err.contains(expected), "{}", call.err);
+    }
+}

@@ -1,0 +1,35 @@
+//! Filling and freeing, again and again, takes no more memory than doing it a few times.
+
+use crate::support::Folder;
+
+/// Each round uses other cells, lists and entries.
+const ROUNDS: &str = "
+layout pointer(i: 64, j: 64) capacity 16 { pointer(i: 8, j: 8) capacity 64 { dense(i: 8, j: 8) { field u: vec4 } } }
+layout pointer(i: 4096) capacity 2 { dynamic(k: 500) { field items: i32 } }
+on frame {
+    forall i, j in 0..40, 0..40 { u[frame % 1000 * 4 + i, frame * 7 % 4000 + j] += 1 }
+    forall k in 0..500 { append(items[frame % 4096], k) }
+    assert sum(u).x == 1600 and active_count(items) == 500
+    if frame % 2 == 0 { clear(u) } else { forall I in u { deactivate(u[I]) } }
+    if frame % 2 == 1 { clear(u) }
+    clear(items)
+}
+";
+
+/// The most memory that a run takes, in KiB.
+fn peak(folder: &Folder, backend: &str, frames: u32) -> u64 {
+    let script = format!("\"$0\" run scene.vort --backend {backend} --frames {frames}");
+    let mut timed = std::process::Command::new("time");
+    timed.args(["-f", "%M", "sh", "-c", &script]).arg(vortica_tests::binary()).current_dir(folder.path("."));
+    let call = crate::support::ended_with(0, timed.output().expect("GNU time is installed").into());
+    call.err.lines().last().unwrap().parse().unwrap()
+}
+
+#[test]
+fn a_thousand_rounds_of_filling_and_clearing_leave_memory_flat() {
+    let folder = Folder::with_scene(ROUNDS);
+    for backend in ["cpu", "gpu"] {
+        let (few, many) = (peak(&folder, backend, 50), peak(&folder, backend, 1000));
+        assert!(many <= few + few / 20 + 1024, "on {backend}: {few} KiB after 50 rounds, {many} KiB after 1000");
+    }
+}
