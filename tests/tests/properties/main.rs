@@ -1,0 +1,19 @@
+//! Random scenes must agree with naive Rust: sparse layouts, whole-field computations and formulas.
+//!
+//! `VORTICA_PROPERTY_ROUNDS` multiplies the number of seeds, `VORTICA_PROPERTY_SEED` is the first one, and
+//! `VORTICA_PROPERTY_BACKENDS` picks back ends, as `cpu,interp`. A failure prints its seed and scene, and keeps the
+//! scene's folder with its data.
+
+mod arrays;
+mod choices;
+mod computations;
+mod formulas;
+mod fourier;
+mod fusion;
+mod operands;
+mod placement;
+mod runner;
+mod same_results;
+mod scene;
+mod sparse_cells;
+mod trees;
