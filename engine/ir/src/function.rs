@@ -133,6 +133,7 @@ pub enum Inst {
     If(Box<If>),
     Loop(Box<Loop>),
     Forall(Box<Forall>),
+    /// Sparse fields must have one path, so that their cells are active together.
     Swap(FieldId, FieldId, SiteId),
     Sparse(Box<Sparse>),
     /// Makes room for `count` elements in a growing field. If it has to grow, its contents are lost.

@@ -202,8 +202,8 @@ pub trait Emit: Sized {
     }
 
     /// A loop that exchanges the elements of two fields.
-    fn exchange(&mut self, a: FieldId, b: FieldId, site: SiteId) {
-        self.for_all(&self.module()[a].counts(), site, |this, index| {
+    fn exchange(&mut self, [a, b]: [FieldId; 2], counts: &[Operand], site: SiteId) {
+        self.for_all(counts, site, |this, index| {
             let (from_a, from_b) = (this.load_element(a, index), this.load_element(b, index));
             this.store_element(a, index, &from_b);
             this.store_element(b, index, &from_a);

@@ -76,7 +76,9 @@ impl Partition<'_> {
                 // The host exchanges two fields' places, unless it cannot know whether to.
                 &Inst::Swap(a, b, site) if self.guard.is_some() => {
                     let exchange = Writer(&mut self.host, self.module).block(|writer| {
-                        writer.exchange(a, b, site);
+                        let counts: Vec<Operand> =
+                            self.layout[a].addressing.digits.iter().map(|digit| (digit.count as i32).into()).collect();
+                        writer.exchange([a, b], &counts, site);
                         Vec::new()
                     });
                     self.insts(&exchange);

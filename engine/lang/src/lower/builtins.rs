@@ -348,7 +348,7 @@ impl<'a> Lowerer<'a> {
         }
         if [a, b].iter().any(|field| self.module[field.id].tensor().is_some()) {
             return self.swap_tensors([a, b], span);
-        } else if !(self.is_dense(a.id) && self.is_dense(b.id)) {
+        } else if self.is_list(a.id) || self.module[a.id].sparse_path() != self.module[b.id].sparse_path() {
             return self.swap_sparse([a, b].map(|field| Value::marker(Type::Field(field.id))), span);
         }
         let site = self.site(span, vec![Piece::Text("swap".into())]);

@@ -48,6 +48,12 @@ impl Cells {
         element.or_insert_with(|| vec![0; module[field].element.bytes() as usize])
     }
 
+    pub fn swap(&mut self, a: FieldId, b: FieldId) {
+        let (of_a, of_b) = (self.elements.remove(&a), self.elements.remove(&b));
+        self.elements
+            .extend([(b, of_a), (a, of_b)].into_iter().filter_map(|(field, elements)| Some((field, elements?))));
+    }
+
     pub fn operate(&mut self, module: &Module, op: SparseOp, field: FieldId, index: &[u32]) -> i32 {
         let path = path_of(module, field);
         if op == SparseOp::Clear {

@@ -115,6 +115,7 @@ impl World for Reference<'_> {
 
     fn swap(&mut self, a: FieldId, b: FieldId) {
         self.arrays.fields.swap(a.index(), b.index());
+        self.arrays.cells.swap(a, b);
     }
 
     fn advance(&mut self) -> Result<(), Stop> {

@@ -167,7 +167,7 @@ impl<'a> Fields<'a> {
     }
 
     pub(super) fn read_cells(&mut self, id: FieldId, path: &'a Path) -> Result<Entries, Stop> {
-        let (cells, placement) = (self.cells(id, path)?, &self.layout[id]);
+        let (cells, placement) = (self.cells(id, path)?, &self.layout[self.storage.homes[id.index()]]);
         let (mut entries, mut index) = (Entries::default(), vec![0; cells.field.shape.len()]);
         self.device().read(placement.buffer, placement.range(), &mut |placed| {
             cells.each_active(|containers, digits| {
@@ -181,7 +181,7 @@ impl<'a> Fields<'a> {
 
     /// Cells that are active stay so, as other fields may share them. Lists end after their last entry.
     pub(super) fn write_cells(&mut self, id: FieldId, path: &'a Path, entries: &Entries) -> Result<(), Stop> {
-        let (mut cells, placement) = (self.cells(id, path)?, &self.layout[id]);
+        let (mut cells, placement) = (self.cells(id, path)?, &self.layout[self.storage.homes[id.index()]]);
         let mut old = Vec::new();
         cells.each_active(|containers, digits| old.push(cells.range(containers, digits).start));
         cells.tables.iter_mut().for_each(|tables| tables.lengths.fill(0));

@@ -110,7 +110,18 @@ impl Lowering<'_> {
         nodes.sort_by_key(|&(level, path)| std::cmp::Reverse(path.levels[level].node.0));
         nodes.dedup_by_key(|(level, path)| path.levels[*level].node);
         nodes.into_iter().for_each(|(level, path)| self.release(path, level, doomed, site));
+        if doomed.is_some() {
+            self.erase_unvisited_marks(&self.path(field), site);
+        }
         self.forget_cells();
+    }
+
+    /// A cell under an inactive bitmasked parent can be marked, but freeing visits only what is active.
+    fn erase_unvisited_marks(&mut self, path: &Path, site: SiteId) {
+        let [.., parent, last] = &path.levels[..] else { return };
+        let (Some(masks), None) = (self.module[last.node].masks(), self.module[parent.node].pool()) else { return };
+        let words: Vec<Operand> = self.module[masks.doomed].shape.iter().map(|&size| (size as i32).into()).collect();
+        self.for_all(&words, site, |this, word| this.set(masks.doomed, word, 0u32));
     }
 
     /// Of what lies at these digits, which reach at least down to the doomed node.

@@ -12,14 +12,18 @@ mod loops;
 use rustc_hash::FxHashMap;
 
 use self::loops::Tile;
+use crate::layout::Layout;
 use crate::{
     Block, Builder, Emit, Expr, Field, FieldId, Function, Inst, Module, NodeId, Operand, Piece, Role, Site, SiteId,
     Span, SparseOp, TreeDigit, Ty, Writer,
 };
+use std::cell::LazyCell;
 
 pub(super) fn lower(module: &mut Module, function: &mut Function) {
     let mut out = Builder::with_types(std::mem::take(&mut function.types));
-    function.body.rewrite(&mut |inst, rewritten| prepare(inst, Writer(&mut out, module), rewritten));
+    let layout = LazyCell::new(|| Layout::new(&module.without_code(), Layout::DEFAULT_BUFFER_BYTES));
+    let are_alike = |a: FieldId, b: FieldId| module[b].path().is_some() && layout[a].addressing == layout[b].addressing;
+    function.body.rewrite(&mut |inst, rewritten| prepare(inst, Writer(&mut out, module), &are_alike, rewritten));
     let definitions = function.body.definitions(out.types.len()).into_iter().map(Option::<&Expr>::cloned).collect();
     let (known, listed, lists) = Default::default();
     let mut lowering = Lowering {
@@ -37,13 +41,21 @@ pub(super) fn lower(module: &mut Module, function: &mut Function) {
     function.types = lowering.out.types;
 }
 
-/// Turns a swap in a tree into a copy, and settles what a loop asks about the element that it is visiting.
-fn prepare(mut inst: Inst, mut writer: Writer, rewritten: &mut Vec<Inst>) {
+/// Turns a swap of fields that are laid out apart into a copy, and settles what a loop asks about its own element.
+fn prepare(
+    mut inst: Inst,
+    mut writer: Writer,
+    are_alike: &dyn Fn(FieldId, FieldId) -> bool,
+    rewritten: &mut Vec<Inst>,
+) {
     let module = writer.1;
     match &mut inst {
-        &mut Inst::Swap(a, b, site) if module[a].path().or(module[b].path()).is_some() => {
+        &mut Inst::Swap(a, b, site) if module[a].path().map_or(module[b].path().is_some(), |_| !are_alike(a, b)) => {
             writer.0.open();
-            writer.exchange(a, b, site);
+            writer.exchange([a, b], &module[a].counts(), site);
+            if let Some(Inst::Forall(exchange)) = writer.0.last_mut() {
+                exchange.over = module[a].sparse_path().map(|_| a);
+            }
             return rewritten.extend(writer.0.close(Vec::new()).insts);
         }
         Inst::Forall(forall) if forall.over.is_some() => {
