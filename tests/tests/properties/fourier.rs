@@ -22,7 +22,8 @@ fn transforms_around_block_sizes_agree_with_the_definition() {
 fn transforms_of_mixed_radix_agree_with_the_definition() {
     scenes_pass(Seeds { cpu: 8, interp: 2, gpu: 1 }, |round| {
         let factors = (0..round.rng.random_range(1..=4)).map(|_| pick(&mut round.rng, &[2, 3, 4, 5, 7, 8, 11, 13, 17]));
-        scene(factors.product(), round)
+        let fitting = |length, factor| if length * factor <= round.most_elements { length * factor } else { length };
+        scene(factors.fold(1, fitting), round)
     });
 }
 

@@ -71,8 +71,14 @@ impl<'a> Field<'a> {
         self.levels.last().unwrap().1.kind == Kind::Dynamic
     }
 
+    /// Often one of a few, so that what a step leaves behind in a cell meets a later step.
+    fn random_index(&self, rng: &mut SmallRng) -> Vec<usize> {
+        let choices = pick(rng, &[10, volume(&self.shape)]);
+        unflat(&self.shape, rng.random_range(0..choices) * 7919 % volume(&self.shape))
+    }
+
     fn random_indices(&self, rng: &mut SmallRng) -> Vec<Vec<usize>> {
-        (0..pick(rng, &[1, 3, 8, 20])).map(|_| unflat(&self.shape, rng.random_range(0..volume(&self.shape)))).collect()
+        (0..pick(rng, &[1, 3, 8, 20])).map(|_| self.random_index(rng)).collect()
     }
 
     /// The element, or with fewer axes the list, at the `n`th of these indices.
@@ -174,9 +180,8 @@ impl<'a> Model<'a> {
 
     fn write_step(&mut self, rng: &mut SmallRng, field: &Field<'a>, each: &str, also_frees: bool) -> String {
         let (written, adds, value) = (field.random_indices(rng), rng.random_bool(0.6), rng.random_range(0..9));
-        let random = |rng: &mut SmallRng| unflat(&field.shape, rng.random_range(0..volume(&field.shape)));
         let freed: Vec<_> =
-            written.iter().map(|_| if rng.random() { pick(rng, &written) } else { random(rng) }).collect();
+            written.iter().map(|_| if rng.random() { pick(rng, &written) } else { field.random_index(rng) }).collect();
         for (index, freed) in written.iter().zip(&freed) {
             let element = self.written(field, index);
             *element = value + if adds { *element } else { 0 };
