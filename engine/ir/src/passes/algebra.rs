@@ -66,7 +66,8 @@ impl Facts {
         Some(match (op, b.constant().map(Const::as_f64), self.negated(a), self.negated(b)) {
             (Mul | Div, Some(1.0), ..) => a,
             (Mul | Div, Some(-1.0), ..) => self.unary(UnaryOp::Neg, a),
-            (Div, Some(divisor), ..) if is_power_of_two(divisor) => {
+            // Times infinity is the same as over zero, and lavapipe gives 0 for a division by a constant zero.
+            (Div, Some(divisor), ..) if is_power_of_two(divisor) || divisor == 0.0 => {
                 self.binary(Mul, a, Const::number(ty, 1.0 / divisor).into())
             }
             (Sub, Some(zero @ 0.0), ..) if zero.is_sign_positive() => a,
