@@ -22,7 +22,7 @@ pub struct Cli {
 pub enum Command {
     /// Run `on start` and some frames, drawing nothing
     Run(Run),
-    /// Draw after each frame, off screen, into a GIF or PNG files
+    /// Draw after each frame, off screen, into a video, an animation or PNG files
     Record(Record),
     /// Run the tests of scenes, and check their `# error:` and `# fault:` marks
     Test {
@@ -60,16 +60,25 @@ pub struct Run {
     /// How many frames to run
     #[arg(long, default_value_t = 60)]
     pub frames: u32,
-    /// Write a field after the last frame, to .npy, .csv, .vti, .vtp, .mtx or .tns; repeatable
+    /// Write a field after the last frame, to .npy, .csv, .vti, .vtp, .mtx or .tns; with %04d in the name, a series; repeatable
     #[arg(long, value_name = "FIELD=FILE", value_parser = assignment)]
     pub save: Vec<(String, String)>,
+    /// Write the plotted scalars as CSV, a row for each frame
+    #[arg(long, value_name = "FILE")]
+    pub plots: Option<PathBuf>,
+    /// Draw, and save a series, only every Kth frame
+    #[arg(long, value_name = "K", default_value = "1")]
+    pub every: NonZeroU32,
+    /// Draw, and save in a series, none of the first K frames
+    #[arg(long, value_name = "K", default_value_t = 0)]
+    pub skip: u32,
 }
 
 #[derive(Args)]
 pub struct Record {
     #[command(flatten)]
     pub run: Run,
-    /// a.gif, dir/%04d.png, or a.png for the last frame alone
+    /// a.mp4, a.webm, a.gif, a.apng, dir/%04d.png, or a.png for the last frame alone
     #[arg(short, long)]
     pub output: PathBuf,
     /// In pixels
@@ -78,12 +87,6 @@ pub struct Record {
     /// Pictures a second when the capture is played
     #[arg(long, default_value_t = 60.0, value_parser = rate)]
     pub fps: f64,
-    /// Draw only every Kth frame
-    #[arg(long, value_name = "K", default_value = "1")]
-    pub every: NonZeroU32,
-    /// Draw none of the first K frames
-    #[arg(long, value_name = "K", default_value_t = 0)]
-    pub skip: u32,
 }
 
 #[derive(Args)]

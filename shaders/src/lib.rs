@@ -1,4 +1,20 @@
-//! Vortica's hand-written WGSL. Each constant is a whole shader module.
+//! Vortica's hand-written WGSL.
+
+/// One whole shader module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Shader {
+    Range,
+    Image,
+    Particles,
+    Arrows,
+    Lines,
+    Triangles,
+    /// Turns a grid of rank 3 into a texture.
+    Voxels,
+    /// Marches through that texture.
+    Rays,
+    Text,
+}
 
 /// WGSL has no imports, so each module starts with the parts that all share.
 macro_rules! layer_shader {
@@ -7,14 +23,24 @@ macro_rules! layer_shader {
             include_str!("../wgsl/layer.wgsl"),
             include_str!("../wgsl/source.wgsl"),
             include_str!("../wgsl/color.wgsl"),
+            include_str!("../wgsl/geometry.wgsl"),
             include_str!($file),
         )
     };
 }
 
-/// Finds the range of a layer's colour values.
-pub const RANGE: &str = layer_shader!("../wgsl/range.wgsl");
-/// Resolves a grid to a texture, and paints that.
-pub const IMAGE: &str = layer_shader!("../wgsl/image.wgsl");
-/// Paints discs.
-pub const PARTICLES: &str = layer_shader!("../wgsl/particles.wgsl");
+impl Shader {
+    pub fn wgsl(self) -> &'static str {
+        match self {
+            Shader::Range => layer_shader!("../wgsl/range.wgsl"),
+            Shader::Image => layer_shader!("../wgsl/image.wgsl"),
+            Shader::Particles => layer_shader!("../wgsl/particles.wgsl"),
+            Shader::Arrows => layer_shader!("../wgsl/arrows.wgsl"),
+            Shader::Lines => layer_shader!("../wgsl/lines.wgsl"),
+            Shader::Triangles => layer_shader!("../wgsl/triangles.wgsl"),
+            Shader::Voxels => layer_shader!("../wgsl/voxels.wgsl"),
+            Shader::Rays => layer_shader!("../wgsl/rays.wgsl"),
+            Shader::Text => layer_shader!("../wgsl/text.wgsl"),
+        }
+    }
+}

@@ -47,7 +47,7 @@ fn phase_hue(z: vec2f) -> vec3f {
     return saturate(abs(fract(turns + vec3f(3.0, 2.0, 1.0) / 3.0) * 6.0 - 3.0) - 1.0);
 }
 
-fn color_at(index: vec2u) -> vec4f {
+fn color_at(index: vec3u) -> vec4f {
     let element = locate(COLOR, index);
     let x = load(COLOR, element, 0u);
     if COLORING == SCALAR { return select(colormap(level(to_finite(x))), MAGENTA, is_nan(x)); }
@@ -63,8 +63,16 @@ fn color_at(index: vec2u) -> vec4f {
     return select(color, MAGENTA, is_nan(x) || is_nan(y) || is_nan(z) || is_nan(alpha));
 }
 
+fn to_light(color: vec3f) -> vec3f {
+    return select(pow((color + 0.055) / 1.055, vec3f(2.4)), color / 12.92, color <= vec3f(0.04045));
+}
+
 // Linear light times alpha, as blending takes it.
 fn premultiplied_light(color: vec4f) -> vec4f {
-    let light = select(pow((color.rgb + 0.055) / 1.055, vec3f(2.4)), color.rgb / 12.92, color.rgb <= vec3f(0.04045));
-    return vec4f(light, 1.0) * (color.a * layer.opacity);
+    // Light that hides nothing is added.
+    return vec4f(to_light(color.rgb), f32(layer.is_additive == 0u)) * (color.a * layer.opacity);
+}
+
+fn light_at(index: vec3u) -> vec4f {
+    return premultiplied_light(color_at(index));
 }

@@ -6,15 +6,9 @@
 @group(1) @binding(0) var grid: texture_2d<f32>;
 @group(1) @binding(1) var grid_sampler: sampler;
 
-// One triangle over the whole target.
-@vertex
-fn cover(@builtin(vertex_index) vertex: u32) -> @builtin(position) vec4f {
-    return vec4f(vec2f(vec2u(vertex & 1u, vertex >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
-}
-
 @fragment
 fn resolve(@builtin(position) texel: vec4f) -> @location(0) vec4f {
-    let index = min(layer.first_cell + vec2u(texel.xy * layer.cells_per_texel), layer.shape - 1u);
+    let index = vec3u(min(layer.first_cell + vec2u(texel.xy * layer.cells_per_texel), layer.shape.xy - 1u), 0u);
     if COLORING == SCALAR {
         let value = load(COLOR, locate(COLOR, index), 0u);
         return select(vec4f(level(to_finite(value)), 0.0, 0.0, 1.0), vec4f(0.0, 1.0, 0.0, 1.0), is_nan(value));
@@ -41,4 +35,10 @@ fn paint_opaque(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
 @fragment
 fn paint_translucent(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     return premultiplied_light(grid_color(pixel.xy));
+}
+
+// Here the texture is the stage, which holds premultiplied light.
+@fragment
+fn paint_stage(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
+    return textureLoad(grid, vec2u(pixel.xy), 0);
 }

@@ -1,46 +1,102 @@
-// Draws anti-aliased discs, one quad for each.
-
-override QUADS_PER_INSTANCE: u32;
+// Draws anti-aliased discs, rings and spheres, one quad for each.
 
 // In pixels. A smaller disc would flicker as it crossed pixel centres, so it fades instead.
 const MIN_RADIUS = 0.75;
 // In pixels. Past this, squared distances overflow.
 const MAX_RADIUS = 1e18;
 
+struct Particle {
+    centre: vec3f,
+    // Zero if it is hidden.
+    radius: f32,
+}
+
 struct Disc {
     @builtin(position) corner: vec4f,
     @location(0) from_centre: vec2f,
-    // The distance in pixels at which coverage ends.
-    @location(1) @interpolate(flat) reach: f32,
+    // In pixels.
+    @location(1) @interpolate(flat) radius: f32,
     @location(2) @interpolate(flat) light: vec4f,
+}
+
+struct Sphere {
+    @builtin(position) corner: vec4f,
+    // In the eye's coordinates, with the radius last.
+    @location(0) @interpolate(flat) ball: vec4f,
+    @location(1) @interpolate(flat) light: vec4f,
+}
+
+fn particle_at(k: u32) -> Particle {
+    if k >= drawn_count() { return Particle(); }
+    let centre = point_at(POSITION, along(k));
+    let radius = load(DETAIL, locate(DETAIL, along(k)), 0u);
+    return Particle(centre.at, select(0.0, to_finite(radius), centre.is_finite && is_finite(radius)));
 }
 
 @vertex
 fn place_disc(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance: u32) -> Disc {
-    // A quad whose corners coincide covers nothing.
-    let hidden = Disc(vec4f(-2.0, -2.0, 0.0, 1.0), vec2f(), 0.0, vec4f());
-    let index = vec2u(instance * QUADS_PER_INSTANCE + (vertex >> 2u), 0u);
-    if index.x >= drawn_count() { return hidden; }
+    let k = quad_index(vertex, instance);
+    let particle = particle_at(k);
+    let radius = min(particle.radius * abs(layer.scale.y), MAX_RADIUS);
+    if radius <= 0.0 { return Disc(NOWHERE, vec2f(), 0.0, vec4f()); }
 
-    let element = locate(POSITION, index);
-    let x = load(POSITION, element, 0u);
-    let y = load(POSITION, element, 1u);
-    let size = load(RADIUS, locate(RADIUS, index), 0u);
-    if !(is_finite(x) && is_finite(y) && is_finite(size)) { return hidden; }
-
-    let centre = bitcast<vec2f>(vec2u(x, y)) * layer.scale + layer.shift;
-    let radius = min(bitcast<f32>(size) * abs(layer.scale.x), MAX_RADIUS);
-    if radius <= 0.0 { return hidden; }
-
-    let reach = max(radius, MIN_RADIUS) + 0.5;
-    let fade = min(radius / MIN_RADIUS, 1.0);
-    let side = vec2f(vec2u(vertex, vertex >> 1u) & vec2u(1u)) * 2.0 - 1.0;
-    let corner = clamp(centre + side * reach, vec2f(), layer.target_size);
-    let clip = (corner / layer.target_size * 2.0 - 1.0) * vec2f(1.0, -1.0);
-    return Disc(vec4f(clip, 0.0, 1.0), corner - centre, reach, premultiplied_light(color_at(index)) * fade * fade);
+    let centre = to_pixel(particle.centre.xy);
+    let shown = max(radius, MIN_RADIUS);
+    let fade = radius / shown;
+    let reach = shown + 0.5 + layer.measure / 2.0;
+    let corner = clamp(centre + quad_side(vertex) * reach, vec2f(), layer.target_size);
+    return Disc(pixel_to_clip(corner), corner - centre, shown, light_at(along(k)) * fade * fade);
 }
 
 @fragment
 fn paint_disc(disc: Disc) -> @location(0) vec4f {
-    return disc.light * saturate(disc.reach - length(disc.from_centre));
+    return disc.light * saturate(disc.radius + 0.5 - length(disc.from_centre));
+}
+
+@fragment
+fn paint_ring(disc: Disc) -> @location(0) vec4f {
+    return disc.light * saturate(layer.measure / 2.0 + 0.5 - abs(length(disc.from_centre) - disc.radius));
+}
+
+@vertex
+fn place_sphere(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance: u32) -> Sphere {
+    let k = quad_index(vertex, instance);
+    let particle = particle_at(k);
+    let centre = from_eye(particle.centre);
+    if particle.radius <= 0.0 || centre.z - particle.radius <= layer.camera.near {
+        return Sphere(NOWHERE, vec4f(), vec4f());
+    }
+
+    let pixel = pixel_width(centre.z);
+    let radius = max(particle.radius, MIN_RADIUS * pixel);
+    let fade = select(1.0, particle.radius / radius, layer.is_additive != 0u);
+    // The slopes of the two tangents from the eye, along each axis.
+    let reach = radius + pixel;
+    let room = max(centre.z * centre.z - reach * reach, 1e-30);
+    let slope = (centre.xy * centre.z + quad_side(vertex) * reach * sqrt(centre.xy * centre.xy + room)) / room;
+    return Sphere(eye_to_clip(vec3f(slope, 1.0) * centre.z), vec4f(centre, radius), light_at(along(k)) * fade * fade);
+}
+
+// From a sphere's centre to the nearest point of a ray.
+fn to_ray(sphere: Sphere, ray: vec3f) -> vec3f {
+    return ray * dot(sphere.ball.xyz, ray) - sphere.ball.xyz;
+}
+
+fn sphere_coverage(sphere: Sphere, miss: vec3f) -> f32 {
+    return saturate((sphere.ball.w - length(miss)) / pixel_width(sphere.ball.z) + 0.5);
+}
+
+@fragment
+fn paint_sphere(sphere: Sphere) -> Hit {
+    let ray = normalize(pixel_ray(sphere.corner.xy));
+    let miss = to_ray(sphere, ray);
+    let outward = miss - ray * sqrt(max(sphere.ball.w * sphere.ball.w - dot(miss, miss), 0.0));
+    let point = sphere.ball.xyz + outward;
+    let light = lit(sphere.light, outward / sphere.ball.w, point);
+    return Hit(light, layer.camera.near / point.z, covered_samples(sphere_coverage(sphere, miss)));
+}
+
+@fragment
+fn paint_glow(sphere: Sphere) -> @location(0) vec4f {
+    return sphere.light * sphere_coverage(sphere, to_ray(sphere, normalize(pixel_ray(sphere.corner.xy))));
 }

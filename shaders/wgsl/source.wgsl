@@ -4,7 +4,8 @@
 
 const COLOR = 0u;
 const POSITION = 1u;
-const RADIUS = 2u;
+// Radii, indices, or the far end of a segment.
+const DETAIL = 2u;
 const COUNT = 3u;
 
 const TYPE_I32 = 1u;
@@ -21,7 +22,7 @@ override F64_SOURCES: u32;
 
 @group(0) @binding(0) var<storage> color_words: array<u32>;
 @group(0) @binding(1) var<storage> position_words: array<u32>;
-@group(0) @binding(2) var<storage> radius_words: array<u32>;
+@group(0) @binding(2) var<storage> detail_words: array<u32>;
 @group(0) @binding(3) var<storage> count_words: array<u32>;
 
 fn is_among(sources: u32, source: u32) -> bool {
@@ -44,7 +45,7 @@ fn to_finite(bits: u32) -> f32 {
 fn word(source: u32, at: u32) -> u32 {
     if source == COLOR { return color_words[at]; }
     if source == POSITION { return position_words[at]; }
-    if source == RADIUS { return radius_words[at]; }
+    if source == DETAIL { return detail_words[at]; }
     return count_words[at];
 }
 
@@ -59,12 +60,12 @@ fn narrow_f64(low: u32, high: u32) -> u32 {
 }
 
 // How far an element lies past the first.
-fn locate(source: u32, index: vec2u) -> u32 {
+fn locate(source: u32, index: vec3u) -> u32 {
     var element = dot(index, layer.sources[source].strides);
     if is_among(TILED_SOURCES, source) {
         for (var k = 0u; k < layer.sources[source].digit_count; k++) {
             let digit = layer.sources[source].digits[k];
-            element += select(index.x, index.y, digit.axis == 1u) / digit.divisor % digit.count * digit.stride;
+            element += index[digit.axis] / digit.divisor % digit.count * digit.stride;
         }
     }
     return element;
@@ -82,8 +83,17 @@ fn load(source: u32, element: u32, component: u32) -> u32 {
     return select(bitcast<u32>(integer), first, scalar_type == TYPE_F32);
 }
 
-// How many indices along the first axis are drawn.
+// An integer, which an f32 could not hold. A negative one is past the end of every field.
+fn load_index(element: u32, component: u32) -> u32 {
+    return word(DETAIL, element + layer.sources[DETAIL].offsets[component]);
+}
+
+fn along(k: u32) -> vec3u {
+    return vec3u(k, 0u, 0u);
+}
+
+// How many of the layer's elements are drawn.
 fn drawn_count() -> u32 {
     let count = load(COUNT, 0u, 0u);
-    return select(min(u32(clamp(to_finite(count), 0.0, 4e9)), layer.shape.x), 0u, is_nan(count));
+    return select(min(u32(clamp(to_finite(count), 0.0, 4e9)), layer.elements), 0u, is_nan(count));
 }

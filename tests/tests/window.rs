@@ -178,6 +178,22 @@ fn a_broken_scene_opens_and_a_fault_waits_for_the_next_good_edit() {
     await_errors(&editor, false);
 }
 
+#[test]
+fn a_drag_orbits_the_camera_and_a_reload_keeps_it() {
+    let scene = "\
+use \"ground.vort\"
+camera(position: vec3(0, 0, 1), target: vec3(0))
+draw image([if camera.position.x < -0.2 { GROUND } else { vec3(0, 0, 1) } for i, j in 0..1, 0..1])
+";
+    let (desktop, files) = (Desktop::start(), Files::new(scene));
+    let editor = desktop.open(&files.scene(), "cpu");
+    let ground = await_ground(&editor, BLUE);
+    editor.drag(ground.at([0.3, 0.5]), ground.at([0.5, 0.5]));
+    await_ground(&editor, GREEN);
+    files.write_ground("vec3(0, 1, 1)");
+    await_ground(&editor, CYAN);
+}
+
 /// Runs the editor where it cannot work, and returns what it says.
 fn complaint(scene: &Path, prepare: impl FnOnce(&mut Command) -> &mut Command) -> String {
     let output = prepare(&mut desktop::vortica(scene)).output().unwrap();

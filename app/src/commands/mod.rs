@@ -2,6 +2,8 @@
 
 mod bench;
 mod inspect;
+mod outputs;
+mod record;
 mod run;
 mod test;
 
@@ -28,8 +30,8 @@ pub fn dispatch(Cli { scene, command, common }: Cli) -> anyhow::Result<ExitCode>
             editor::open(source, common.options(), common.engine_options())?;
         }
         Some(_) if scene.is_some() => return Err(wrong_call("the command comes first, as in `vortica run SCENE`")),
-        Some(Command::Run(run)) => run::run(&run, &common)?,
-        Some(Command::Record(record)) => run::record(&record, &common)?,
+        Some(Command::Run(run)) => return run::run(&run, &common),
+        Some(Command::Record(record)) => return record::record(&record, &common),
         Some(Command::Test { paths }) => return test::test(&paths, &common),
         Some(Command::Check { scenes }) => return Ok(inspect::check(&scenes, &common)),
         Some(Command::Layout { scene, json }) => inspect::layout(&scene, json, &common)?,

@@ -1,53 +1,61 @@
-//! `run` and `record`.
+//! `run`, and the loop that `record` shares with it.
 
-use anyhow::bail;
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use vortica_runtime::capture::Recorder;
-use vortica_runtime::{Engine, Error, Painter, Scene, Simulation};
+use vortica_runtime::{Engine, Error, Simulation};
 
+use super::outputs::Outputs;
 use super::{compile, prepare, say, wrong_call};
-use crate::cli::{Common, Record, Run};
+use crate::cli::{Common, Run};
 
-pub fn run(run: &Run, common: &Common) -> anyhow::Result<()> {
-    play(run, &Engine::new(common.engine_options()), &compile(&run.scene, common)?, |_| Ok(()))
+/// What a shell reports for a program that Ctrl-C ended.
+const INTERRUPTED: u8 = 130;
+
+static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+pub fn run(run: &Run, common: &Common) -> anyhow::Result<ExitCode> {
+    let mut simulation =
+        Simulation::new(prepare(&Engine::new(common.engine_options()), &compile(&run.scene, common)?)?);
+    let outputs = play(run, &mut simulation, |_| Ok(()))?;
+    outputs.finish(&mut simulation).map(|()| status(run, &simulation))
 }
 
-pub fn record(record: &Record, common: &Common) -> anyhow::Result<()> {
-    let (engine, scene) = (Engine::new(common.engine_options()), compile(&record.run.scene, common)?);
-    if !scene.has_layers() {
-        bail!("{} draws nothing; add a layer such as `draw image(field)`", record.run.scene.display());
+pub fn status(run: &Run, simulation: &Simulation) -> ExitCode {
+    if simulation.frame() as u32 == run.frames {
+        return ExitCode::SUCCESS;
     }
-    let mut recorder = Recorder::new(&record.output, record.size, record.fps)?;
-    let mut painter = Painter::new(engine.gpu()?);
-    let canvas = painter.canvas(record.size[0], record.size[1])?;
-    let (frames, skip, every, is_still) =
-        (record.run.frames, record.skip, record.every.get(), recorder.keeps_only_last());
-    if !is_still && frames.saturating_sub(skip) < every {
-        return Err(wrong_call(format!(
-            "no frame would be drawn with --frames {frames}, --skip {skip} and --every {every}"
-        )));
-    }
-    play(&record.run, &engine, &scene, |simulation| {
-        let frame = simulation.frame() as u32;
-        if if is_still { frame == frames } else { frame > skip && (frame - skip).is_multiple_of(every) } {
-            simulation.finish()?;
-            simulation.draw(&mut painter, &canvas)?;
-            recorder.add(painter.pixels(&canvas)?)?;
-        }
-        Ok(())
-    })?;
-    Ok(recorder.finish()?)
+    eprintln!("note: interrupted after frame {} of {}", simulation.frame(), run.frames);
+    INTERRUPTED.into()
 }
 
-/// Runs the scene, and lets `observe` see it after the start and after each frame.
-fn play(
-    run: &Run,
-    engine: &Engine,
-    scene: &Scene,
+/// The present frame's place among those that `--skip` and `--every` keep, if it is one of them.
+pub fn picture_number(run: &Run, simulation: &Simulation) -> Option<u32> {
+    let frames = (simulation.frame() as u32).checked_sub(run.skip)?;
+    (frames / run.every).checked_sub(1).filter(|_| frames % run.every == 0)
+}
+
+pub fn require_pictures(Run { frames, skip, every, .. }: &Run, done: &str) -> anyhow::Result<()> {
+    if frames.saturating_sub(*skip) >= every.get() {
+        return Ok(());
+    }
+    Err(wrong_call(format!("no frame would be {done} with --frames {frames}, --skip {skip} and --every {every}")))
+}
+
+/// Runs the scene until its last frame or Ctrl-C, and lets `observe` see it after each frame.
+pub fn play<'a>(
+    run: &'a Run,
+    simulation: &mut Simulation,
     mut observe: impl FnMut(&mut Simulation) -> anyhow::Result<()>,
-) -> anyhow::Result<()> {
-    let mut simulation = Simulation::new(prepare(engine, scene)?);
-    run.save.iter().try_for_each(|(field, path)| simulation.check_save(field, path.as_ref()))?;
+) -> anyhow::Result<Outputs<'a>> {
+    let mut outputs = Outputs::new(run, simulation)?;
+    // The first one lets the frame end, so that files hold a whole one. A second does not wait.
+    ctrlc::set_handler(|| {
+        if IS_INTERRUPTED.swap(true, Ordering::Relaxed) {
+            std::process::exit(INTERRUPTED.into());
+        }
+    })?;
     // It shows on a terminal only.
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} frames, {eta} left").expect("a valid template");
     let progress = ProgressBar::new(run.frames.into()).with_style(style).with_finish(ProgressFinish::AndClear);
@@ -59,13 +67,12 @@ fn play(
         }
         anyhow::Ok(outcome?)
     };
-    advance(&mut simulation, Simulation::start)?;
-    observe(&mut simulation)?;
-    for _ in 0..run.frames {
-        advance(&mut simulation, Simulation::step)?;
-        observe(&mut simulation)?;
+    advance(simulation, Simulation::start)?;
+    for _ in (0..run.frames).take_while(|_| !IS_INTERRUPTED.load(Ordering::Relaxed)) {
+        advance(simulation, Simulation::step)?;
+        observe(simulation)?;
+        outputs.after_frame(simulation)?;
         progress.inc(1);
     }
-    advance(&mut simulation, Simulation::finish)?;
-    Ok(run.save.iter().try_for_each(|(field, path)| simulation.save(field, path.as_ref()))?)
+    advance(simulation, Simulation::finish).map(|()| outputs)
 }

@@ -4,6 +4,7 @@
 //! `document` to a `watcher`, a `compiler` and a `runner`, each on a thread of its own, so the window never waits.
 
 mod background;
+mod charts;
 mod command;
 mod compiler;
 mod document;

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use vortica_runtime::{Canvas, Const, Engine, Gpu, Options, Program};
 
 use super::background::Waker;
+use super::charts::Charts;
 use super::compiler::{Compiler, Outcome};
 use super::document::{Document, Side};
 use super::meter::Speed;
@@ -48,6 +49,7 @@ pub struct Session {
     /// Why changes on disk are not being followed.
     pub file_trouble: Option<Problem>,
     pub printed: VecDeque<String>,
+    pub charts: Charts,
     /// Counts faults, so that each is brought into view once.
     pub fault_count: u64,
     compiler: Compiler,
@@ -73,6 +75,7 @@ impl Session {
             fault: None,
             file_trouble: None,
             printed: VecDeque::new(),
+            charts: Charts::default(),
             fault_count: 0,
             compiler: Compiler::new(services.engine.clone(), options, services.waker.clone()),
             watcher: Watcher::new(services.waker.clone()).map_err(cannot_watch),
@@ -192,6 +195,7 @@ impl Session {
     fn accept_report(&mut self, report: Report) {
         match report {
             Report::Loaded(program, values) => {
+                self.charts.follow(program.scene().plots());
                 (self.program, self.param_values, self.summary) = (Some(program), values, None);
             }
             Report::Summary(text, took) => self.summary = Some((text, took)),
@@ -201,6 +205,7 @@ impl Session {
                 self.printed.extend(lines.iter().flat_map(|text| text.split('\n')).map(String::from));
                 self.printed.drain(..self.printed.len().saturating_sub(MAX_CONSOLE_LINES));
             }
+            Report::Plotted(frame, readings) => self.charts.add(frame, readings),
             Report::Picture(canvas) => {
                 if let Some(old) = self.picture.replace(canvas) {
                     self.runner.give_back(old);

@@ -15,6 +15,13 @@ pub enum Input {
     MouseDelta(u8),
     MouseLeft,
     MouseRight,
+    /// A component of the direction from the camera through the mouse.
+    MouseRay(u8),
+    /// A component of one of [`Inputs::camera`].
+    Camera {
+        vector: u8,
+        axis: u8,
+    },
     /// An index into [`KEY_NAMES`].
     Key(u8),
     Param {
@@ -48,12 +55,21 @@ pub struct Inputs {
     pub run: u32,
     pub seed: u64,
     pub controls: Controls,
+    /// Its position, its unit axis, and the steps from that axis to the picture's right and top edges.
+    pub camera: [[f32; 3]; 4],
     pub params: Vec<Vec<Const>>,
 }
 
 impl Inputs {
     pub fn new(module: &Module, seed: u64) -> Inputs {
         Inputs { seed, params: module.params.iter().map(|param| param.default.clone()).collect(), ..Inputs::default() }
+    }
+
+    fn mouse_ray(&self) -> [f32; 3] {
+        let ([_, forward, right, up], [x, y]) = (self.camera, self.controls.mouse_pos.map(|share| 2.0 * share - 1.0));
+        let ray = [0, 1, 2].map(|axis| forward[axis] + x * right[axis] + y * up[axis]);
+        let length = ray[0].hypot(ray[1]).hypot(ray[2]);
+        ray.map(|component| component / length)
     }
 
     pub fn read(&self, input: Input) -> Const {
@@ -66,6 +82,8 @@ impl Inputs {
             Input::MouseDelta(axis) => self.controls.mouse_delta[usize::from(axis)].into(),
             Input::MouseLeft => self.controls.mouse_left.into(),
             Input::MouseRight => self.controls.mouse_right.into(),
+            Input::MouseRay(axis) => self.mouse_ray()[usize::from(axis)].into(),
+            Input::Camera { vector, axis } => self.camera[usize::from(vector)][usize::from(axis)].into(),
             Input::Key(key) => (self.controls.keys >> key & 1 == 1).into(),
             Input::Param { param, component } => self.params[param as usize][component as usize],
         }

@@ -44,7 +44,7 @@ pub struct Module {
     pub has_digit_indices: bool,
     pub params: Vec<Param>,
     pub sites: Vec<Site>,
-    /// [`Module::START`], [`Module::FRAME`], [`Module::DRAW`], then the others.
+    /// [`Module::START`], [`Module::FRAME`], [`Module::DRAW`], [`Module::PLOT`], then the others.
     pub entries: Vec<Entry>,
     pub drawing: Drawing,
     /// A hash of the text and the constants that `on start` uses. Layouts have no part in it.
@@ -55,6 +55,7 @@ impl Module {
     pub const START: usize = 0;
     pub const FRAME: usize = 1;
     pub const DRAW: usize = 2;
+    pub const PLOT: usize = 3;
 
     pub fn field_ids(&self) -> impl Iterator<Item = FieldId> + use<> {
         (0..self.fields.len() as u32).map(FieldId)
@@ -225,7 +226,7 @@ pub struct Entry {
 pub enum EntryKind {
     Start,
     Frame,
-    /// Computes the field expressions that layers show.
+    /// Computes the field expressions that layers or plots show.
     Draw,
     Button,
     Test,

@@ -42,6 +42,11 @@ pub enum DeclKind {
         args: Vec<Arg>,
         condition: Option<Expr>,
     },
+    Plot {
+        name: Name,
+        series: Vec<Expr>,
+    },
+    Camera(Vec<Arg>),
     View(Vec<Expr>),
     Background(Expr),
     /// With the names that it was seen to declare, so that their uses are not errors too.

@@ -8,7 +8,7 @@ use wgpu::util::DeviceExt;
 
 use crate::target::texture_descriptor;
 
-const LEVELS: u32 = 256;
+pub const LEVELS: u32 = 256;
 
 pub fn row(colormap: Colormap) -> u32 {
     Colormap::NAMED.iter().position(|&(_, named)| named == colormap).expect("every colormap has a name") as u32
@@ -22,7 +22,7 @@ pub fn upload(device: &wgpu::Device, queue: &wgpu::Queue) -> wgpu::TextureView {
     device.create_texture_with_data(queue, &descriptor, Default::default(), &texels).create_view(&Default::default())
 }
 
-fn sample(colormap: Colormap, level: f32) -> [u8; 4] {
+pub fn sample(colormap: Colormap, level: f32) -> [u8; 4] {
     let published = |gradient: colorous::Gradient| {
         Vec3::from(gradient.eval_continuous(f64::from(level)).into_array().map(f32::from)) / 255.0
     };

@@ -1,19 +1,25 @@
 //! The `image` layer: the cells in view are resolved to a texture, which is then stretched over the grid's box.
 
-use glam::{DVec2, UVec2};
+use glam::{DVec2, UVec2, UVec3};
+use vortica_shaders::Shader;
 
 use crate::Target;
-use crate::pipelines::{Step, bind_group};
+use crate::pipelines::{Group, Output, Step};
 use crate::renderer::LayerPass;
 use crate::source::Coloring;
-use crate::target::{begin_pass, paint_over, texture_descriptor};
+use crate::target::{ENCODED_FORMAT, begin_pass, paint_over, texture_descriptor};
 use crate::uniforms::LayerUniform;
 use crate::view::{PixelRect, Viewport};
+
+const RESOLVE: Step =
+    Step { shader: Shader::Image, vertex: "cover", fragment: "resolve", group: None, output: Output::Encoded };
+const OPAQUE: Step = Step { fragment: "paint_opaque", group: Some(Group::Texture), ..RESOLVE };
+const TRANSLUCENT: Step = Step { fragment: "paint_translucent", output: Output::Light, ..OPAQUE };
 
 pub struct ImagePainter {
     device: wgpu::Device,
     nearest: wgpu::Sampler,
-    bilinear: wgpu::Sampler,
+    pub bilinear: wgpu::Sampler,
 }
 
 /// Where and how one grid is shown.
@@ -48,7 +54,7 @@ impl ImagePainter {
         uniform: &mut LayerUniform,
     ) -> Option<Grid> {
         let area = viewport.clip(corners)?;
-        let shape = UVec2::from(uniform.shape).as_dvec2();
+        let shape = UVec3::from(uniform.shape).truncate().as_dvec2();
         let [start, end] = corners.map(|corner| viewport.to_pixel(corner));
         let cells_per_pixel = shape / (end - start);
         let [a, b] = [area.origin, area.origin + area.size].map(|pixel| (pixel.as_dvec2() - start) * cells_per_pixel);
@@ -68,29 +74,29 @@ impl ImagePainter {
 
     /// `kept` holds the layer's texture between pictures.
     pub fn encode(&self, layer: &mut LayerPass, grid: &Grid, kept: &mut Option<wgpu::TextureView>, target: &Target) {
-        kept.take_if(|view| UVec2::new(view.texture().width(), view.texture().height()) != grid.texels);
+        kept.take_if(|view| {
+            UVec2::new(view.texture().width(), view.texture().height()) != grid.texels
+                || view.texture().format() != ENCODED_FORMAT
+        });
         let texture = kept.get_or_insert_with(|| {
             let descriptor = texture_descriptor("grid", grid.texels.into(), wgpu::TextureUsages::RENDER_ATTACHMENT);
             self.device.create_texture(&descriptor).create_view(&Default::default())
         });
         let mut pass = begin_pass(layer.encoder, texture, wgpu::LoadOp::Load);
-        pass.set_pipeline(layer.pipelines.render(Step::ResolveGrid, layer.variant));
-        pass.set_bind_group(0, &layer.group, &[]);
+        layer.bound.bind(layer.pipelines, &mut pass, RESOLVE, None);
         pass.draw(0..3, 0..1);
         drop(pass);
 
         let sampler = if grid.smooth { &self.bilinear } else { &self.nearest };
         let resources = [wgpu::BindingResource::TextureView(texture), wgpu::BindingResource::Sampler(sampler)];
-        let grid_group = bind_group(&self.device, &layer.pipelines.grid_layout, resources);
-        let (step, view) = if layer.opacity == 1.0 && layer.variant.coloring != Coloring::Rgba {
-            (Step::OpaqueImage, target.view())
+        let group = layer.pipelines.bind(Group::Texture, &resources);
+        let (step, view) = if layer.bound.uniform.opacity == 1.0 && layer.bound.variant.coloring != Coloring::Rgba {
+            (OPAQUE, target.view())
         } else {
-            (Step::TranslucentImage, target.light_view())
+            (TRANSLUCENT, target.light_view())
         };
         let mut pass = paint_over(layer.encoder, view, grid.area);
-        pass.set_pipeline(layer.pipelines.render(step, layer.variant));
-        pass.set_bind_group(0, &layer.group, &[]);
-        pass.set_bind_group(1, &grid_group, &[]);
+        layer.bound.bind(layer.pipelines, &mut pass, step, Some(&group));
         pass.draw(0..3, 0..1);
     }
 }

@@ -1,24 +1,34 @@
-//! Draws a scene's layers to a texture.
+//! Draws a scene's layers to a texture, or in software.
 //!
-//! Takes a [`Picture`]: the drawing, its settings and the buffers that hold its fields. Paints a [`Target`].
+//! A [`Renderer`] takes a [`Picture`] and the buffers that hold its fields, and paints a [`Target`].
 //!
 //! Invariant: no field is read back. Nothing here knows a window or egui.
 
+mod camera;
 mod colormap;
 mod error;
+mod font;
 mod image;
-mod particles;
+mod label;
 mod picture;
 mod pipelines;
 mod range;
 mod renderer;
+mod shapes;
+mod software;
 mod source;
+mod stage;
 mod target;
+mod text;
 mod uniforms;
 mod view;
+mod voxels;
 
+pub use camera::{Camera, Orbit};
 pub use error::RenderError;
-pub use picture::{FieldData, Picture, drawn_fields};
+pub use picture::Picture;
 pub use renderer::Renderer;
-pub use target::Target;
+pub use software::SoftwareRenderer;
+pub use source::FieldData;
+pub use target::{Readback, Target};
 pub use view::ViewMap;

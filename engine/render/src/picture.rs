@@ -1,49 +1,19 @@
 //! What the renderer is given for one picture.
 
-use std::collections::HashMap;
+use glam::{DVec2, DVec3};
+use vortica_ir::{Attribute, Bounds, Const, Layer, Module, Setting};
 
-use glam::DVec2;
-use vortica_ir::layout::Addressing;
-use vortica_ir::{Attribute, Bounds, Const, Drawing, FieldId, LayerShape, Module, Setting};
+use crate::Orbit;
+
+const DEFAULT_BACKGROUND: [u8; 3] = [0x10, 0x10, 0x18];
 
 pub struct Picture<'a> {
     pub module: &'a Module,
-    /// The outputs of [`Drawing::settings`].
+    /// The outputs of [`vortica_ir::Drawing::settings`].
     pub settings: &'a [Const],
-    /// Has every field of [`drawn_fields`].
-    pub fields: &'a HashMap<FieldId, FieldData<'a>>,
-}
-
-/// Where a field lies on the device.
-#[derive(Clone, Copy, Debug)]
-pub struct FieldData<'a> {
-    /// Has `STORAGE` usage, and fits one binding.
-    pub buffer: &'a wgpu::Buffer,
-    /// Of the first element, in bytes.
-    pub offset: u64,
-    pub addressing: &'a Addressing,
-}
-
-/// The fields that any layer reads, visible or not, each once.
-pub fn drawn_fields(drawing: &Drawing) -> Vec<FieldId> {
-    let mut fields = Vec::new();
-    for layer in &drawing.layers {
-        fields.extend(field_of(&layer.color));
-        if let LayerShape::Particles { positions, radius, count, .. } = &layer.shape {
-            fields.push(positions.field);
-            fields.extend(std::iter::once(radius).chain(count).filter_map(field_of));
-        }
-    }
-    fields.sort();
-    fields.dedup();
-    fields
-}
-
-fn field_of(attribute: &Attribute) -> Option<FieldId> {
-    match attribute {
-        Attribute::Fixed(_) => None,
-        Attribute::Field(part) => Some(part.field),
-    }
+    /// Automatic ranges settle as this grows.
+    pub frame: i32,
+    pub orbit: Orbit,
 }
 
 impl Picture<'_> {
@@ -66,9 +36,28 @@ impl Picture<'_> {
         [0, 1].map(|end| DVec2::new(self.number(x[end]), self.number(y[end])))
     }
 
-    /// The sizes of the first two axes; 1 for an axis that the attribute lacks.
-    pub(crate) fn shape(&self, attribute: &Attribute) -> [u32; 2] {
-        let shape = field_of(attribute).map_or(&[][..], |field| &self.module[field].shape);
-        [0, 1].map(|axis| shape.get(axis).copied().unwrap_or(1))
+    /// The same for the view of a 3D scene.
+    pub(crate) fn space(&self) -> [DVec3; 2] {
+        let drawing = &self.module.drawing;
+        let flat = drawing.view.map_or([DVec2::ZERO, DVec2::ONE], |view| self.corners(view));
+        [0, 1].map(|end| flat[end].extend(drawing.depth.map_or(end as f64, |depth| self.number(depth[end]))))
+    }
+
+    /// The sizes of the first three axes; 1 for an axis that the attribute lacks.
+    pub(crate) fn shape(&self, attribute: &Attribute) -> [u32; 3] {
+        let shape = attribute.field().map_or(&[][..], |field| &self.module[field].shape);
+        [0, 1, 2].map(|axis| shape.get(axis).copied().unwrap_or(1))
+    }
+
+    pub(crate) fn shows(&self, layer: &Layer) -> bool {
+        self.flag(layer.visible) && self.fraction(layer.opacity) > 0.0
+    }
+
+    /// In sRGB.
+    pub(crate) fn background(&self) -> [f64; 3] {
+        match self.module.drawing.background {
+            Some(channels) => channels.map(|channel| self.fraction(channel)),
+            None => DEFAULT_BACKGROUND.map(|channel| f64::from(channel) / 255.0),
+        }
     }
 }

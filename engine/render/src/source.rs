@@ -1,12 +1,27 @@
 //! Tells `source.wgsl` where a layer's numbers are: in its settings, or in a field of any layout.
 
+use std::collections::HashMap;
+
 use bytemuck::Zeroable;
-use vortica_ir::{Attribute, FieldPart, Layer, LayerShape, Ty};
+use vortica_ir::layout::Addressing;
+use vortica_ir::{Attribute, FieldId, FieldPart, Layer, LayerShape, Ty};
 
 use crate::uniforms::{DigitUniform, MAX_DIGITS, SourceUniform};
 use crate::{Picture, RenderError};
 
 const WORD_BYTES: u64 = 4;
+
+/// Where a field lies on the device.
+#[derive(Clone, Copy, Debug)]
+pub struct FieldData<'a> {
+    /// Has `STORAGE` usage, and fits one binding.
+    pub buffer: &'a wgpu::Buffer,
+    /// Of the first element, in bytes.
+    pub offset: u64,
+    pub addressing: &'a Addressing,
+}
+
+pub type Fields<'a> = HashMap<FieldId, FieldData<'a>>;
 
 /// What a layer's colour values mean, numbered as in `color.wgsl`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,6 +36,8 @@ pub enum Coloring {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Variant {
     pub coloring: Coloring,
+    /// As `TRAITS` in `layer.wgsl`.
+    pub traits: u8,
     pub fixed_sources: u8,
     pub tiled_sources: u8,
     pub f64_sources: u8,
@@ -35,69 +52,73 @@ pub struct Source<'a> {
 
 /// Everything that a layer reads.
 pub struct Sources<'a> {
-    /// Colour, position, radius and count.
+    /// As [`Layer::attributes`].
     pub all: [Source<'a>; 4],
-    /// Of the grid, or the length of the positions and 1.
-    pub shape: [u32; 2],
     pub variant: Variant,
 }
 
 impl<'a> Sources<'a> {
-    pub fn new(picture: &Picture<'a>, layer: &Layer) -> Result<Sources<'a>, RenderError> {
-        let color = Source::new(picture, &layer.color)?;
-        let no_limit = || Source::fixed([f64::INFINITY]);
-        let (all, shape) = match &layer.shape {
-            LayerShape::Image { .. } => {
-                ([color, Source::fixed([]), Source::fixed([]), no_limit()], picture.shape(&layer.color))
+    pub fn new(picture: &Picture, fields: &Fields<'a>, layer: &Layer) -> Result<Sources<'a>, RenderError> {
+        let [color, subject, detail, count] = layer.attributes().map(|attribute| match attribute {
+            Some(Attribute::Field(part)) => Source::field(picture, fields, part),
+            Some(Attribute::Fixed(settings)) => {
+                Ok(Source::fixed(settings.iter().map(|&setting| picture.number(setting))))
             }
-            LayerShape::Particles { positions, radius, count, .. } => {
-                let count = count.as_ref().map_or(Ok(no_limit()), |count| Source::new(picture, count))?;
-                let all = [color, Source::field(picture, positions)?, Source::new(picture, radius)?, count];
-                (all, [picture.module[positions.field].shape[0], 1])
-            }
-        };
-        let mask = |test: fn(&Source) -> bool| all.iter().rfold(0, |mask, source| mask << 1 | u8::from(test(source)));
+            // As a count, this is no limit.
+            None => Ok(Source::fixed([f64::INFINITY])),
+        });
+        let all = [color?, subject?, detail?, count?];
         let variant = Variant {
-            coloring: coloring(&layer.color),
-            fixed_sources: mask(|source| source.buffer.is_none()),
-            tiled_sources: mask(|source| source.uniform.digit_count > 0),
-            f64_sources: mask(|source| source.has_f64),
+            coloring: Coloring::of(layer),
+            traits: mask([
+                layer.shape.is_3d(),
+                indices(layer).is_some(),
+                layer.is_colored_by_element,
+                matches!(&layer.shape, LayerShape::Surface { grid, .. } if grid.components() == 1),
+                matches!(layer.shape, LayerShape::Segment { .. }),
+            ]),
+            fixed_sources: mask(all.each_ref().map(|source| source.buffer.is_none())),
+            tiled_sources: mask(all.each_ref().map(|source| source.uniform.digit_count > 0)),
+            f64_sources: mask(all.each_ref().map(|source| source.has_f64)),
         };
-        Ok(Sources { all, shape, variant })
+        Ok(Sources { all, variant })
     }
 }
 
-fn coloring(color: &Attribute) -> Coloring {
-    let components = match color {
-        Attribute::Fixed(settings) => settings.len(),
-        Attribute::Field(part) => part.components.len(),
-    };
-    match components {
-        1 => Coloring::Scalar,
-        2 => Coloring::Complex,
-        3 => Coloring::Rgb,
-        _ => Coloring::Rgba,
+fn mask<const N: usize>(bits: [bool; N]) -> u8 {
+    bits.into_iter().rfold(0, |mask, bit| mask << 1 | u8::from(bit))
+}
+
+/// A layer's pairs or triangles.
+pub fn indices(layer: &Layer) -> Option<&Attribute> {
+    match &layer.shape {
+        LayerShape::Lines { pairs, .. } => pairs.as_ref(),
+        LayerShape::Mesh { triangles, .. } => Some(triangles),
+        _ => None,
+    }
+}
+
+impl Coloring {
+    pub fn of(layer: &Layer) -> Coloring {
+        match layer.color.components() {
+            1 => Coloring::Scalar,
+            2 => Coloring::Complex,
+            3 => Coloring::Rgb,
+            _ => Coloring::Rgba,
+        }
     }
 }
 
 impl<'a> Source<'a> {
-    fn new(picture: &Picture<'a>, attribute: &Attribute) -> Result<Source<'a>, RenderError> {
-        match attribute {
-            Attribute::Fixed(settings) => Ok(Source::fixed(settings.iter().map(|&setting| picture.number(setting)))),
-            Attribute::Field(part) => Source::field(picture, part),
-        }
-    }
-
     fn fixed(values: impl IntoIterator<Item = f64>) -> Source<'a> {
         let mut uniform = SourceUniform::zeroed();
         uniform.offsets.iter_mut().zip(values).for_each(|(bits, value)| *bits = (value as f32).to_bits());
         Source { uniform, buffer: None, has_f64: false }
     }
 
-    fn field(picture: &Picture<'a>, part: &FieldPart) -> Result<Source<'a>, RenderError> {
+    fn field(picture: &Picture, fields: &Fields<'a>, part: &FieldPart) -> Result<Source<'a>, RenderError> {
         let field = &picture.module[part.field];
-        let data =
-            picture.fields.get(&part.field).ok_or_else(|| RenderError::MissingField { field: field.name.clone() })?;
+        let data = fields.get(&part.field).ok_or_else(|| RenderError::MissingField { field: field.name.clone() })?;
         let mut source = Source { uniform: SourceUniform::zeroed(), buffer: Some(data.buffer), has_f64: false };
         for (k, &component) in part.components.iter().enumerate() {
             let component = data.addressing.components[component as usize];

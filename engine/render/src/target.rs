@@ -3,6 +3,7 @@
 use std::sync::mpsc;
 
 use crate::RenderError;
+use crate::renderer::buffer;
 use crate::view::PixelRect;
 
 pub const ENCODED_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
@@ -42,45 +43,64 @@ impl Target {
         &self.light
     }
 
-    /// Waits for the device. Rows are tight, and the top one is first.
-    pub fn read_rgba(&self, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Vec<u8>, RenderError> {
+    /// Starts to copy the picture as it is now, without waiting.
+    pub fn read(&self, device: &wgpu::Device, queue: &wgpu::Queue) -> Readback {
         let [width, height] = self.size();
-        let row_bytes = width as usize * 4;
         let pitch_bytes = (width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
         // The largest texture is larger than the largest buffer, so it is read in bands.
         let band_rows = (device.limits().max_buffer_size / u64::from(pitch_bytes)).min(u64::from(height)) as u32;
-        let mut rgba = Vec::with_capacity(row_bytes * height as usize);
-        for top in (0..height).step_by(band_rows as usize) {
+        let mut encoder = device.create_command_encoder(&Default::default());
+        let copy_band = |top: u32| {
             let rows = band_rows.min(height - top);
-            let buffer = device.create_buffer(&wgpu::BufferDescriptor {
-                label: Some("target readback"),
-                size: u64::from(pitch_bytes) * u64::from(rows),
-                usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
-                mapped_at_creation: false,
-            });
+            let usage = wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ;
+            let band = buffer(device, "target readback", pitch_bytes as usize * rows as usize, usage);
             let origin = wgpu::Origin3d { x: 0, y: top, z: 0 };
             let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(pitch_bytes), ..Default::default() };
-            let mut encoder = device.create_command_encoder(&Default::default());
             encoder.copy_texture_to_buffer(
                 wgpu::TexelCopyTextureInfo { origin, ..self.encoded.texture().as_image_copy() },
-                wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+                wgpu::TexelCopyBufferInfo { buffer: &band, layout },
                 wgpu::Extent3d { width, height: rows, depth_or_array_layers: 1 },
             );
-            queue.submit([encoder.finish()]);
-            let band = map(device, &buffer).map_err(|error| RenderError::Readback(error.to_string()))?;
-            band.chunks_exact(pitch_bytes as usize).for_each(|row| rgba.extend_from_slice(&row[..row_bytes]));
+            band
+        };
+        let bands: Vec<wgpu::Buffer> = (0..height).step_by(band_rows as usize).map(copy_band).collect();
+        let (submission, (sender, mapped)) = (queue.submit([encoder.finish()]), mpsc::channel());
+        for band in &bands {
+            let sender = sender.clone();
+            // Nobody listens if the readback was dropped.
+            band.map_async(wgpu::MapMode::Read, .., move |result| _ = sender.send(result));
         }
-        Ok(rgba)
+        let (row_bytes, pitch_bytes) = (width as usize * 4, pitch_bytes as usize);
+        Readback { device: device.clone(), submission, bands, mapped, row_bytes, pitch_bytes }
     }
 }
 
-fn map(device: &wgpu::Device, buffer: &wgpu::Buffer) -> Result<wgpu::BufferView, Box<dyn std::error::Error>> {
-    let (sender, mapped) = mpsc::channel();
-    // Nobody listens if polling has failed.
-    buffer.map_async(wgpu::MapMode::Read, .., move |result| _ = sender.send(result));
-    device.poll(wgpu::PollType::wait_indefinitely())?;
-    mapped.recv()??;
-    Ok(buffer.get_mapped_range(..)?)
+/// A picture on its way from the device.
+pub struct Readback {
+    device: wgpu::Device,
+    submission: wgpu::SubmissionIndex,
+    bands: Vec<wgpu::Buffer>,
+    mapped: mpsc::Receiver<Result<(), wgpu::BufferAsyncError>>,
+    row_bytes: usize,
+    pitch_bytes: usize,
+}
+
+impl Readback {
+    /// Waits for this picture, and for no later work. Rows of RGBA are tight, and the top one is first.
+    pub fn wait(self) -> Result<Vec<u8>, RenderError> {
+        self.gather().map_err(|error| RenderError::Readback(error.to_string()))
+    }
+
+    fn gather(self) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+        self.device.poll(wgpu::PollType::Wait { submission_index: Some(self.submission), timeout: None })?;
+        self.mapped.iter().take(self.bands.len()).collect::<Result<(), _>>()?;
+        let mut rgba = Vec::with_capacity(self.bands.iter().map(|band| band.size() as usize).sum());
+        for band in &self.bands {
+            let rows = band.get_mapped_range(..)?;
+            rows.chunks_exact(self.pitch_bytes).for_each(|row| rgba.extend_from_slice(&row[..self.row_bytes]));
+        }
+        Ok(rgba)
+    }
 }
 
 /// A texture of [`ENCODED_FORMAT`] that can be sampled, and used as `usage` says.

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 pub const MAX_DIGITS: usize = 32;
+pub const MAX_CODES: usize = 128;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -18,17 +19,40 @@ pub struct DigitUniform {
 pub struct SourceUniform {
     pub offsets: [u32; 4],
     pub types: [u32; 4],
-    pub strides: [u32; 2],
+    pub strides: [u32; 3],
     pub digit_count: u32,
-    padding: u32,
     pub digits: [DigitUniform; MAX_DIGITS],
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct CameraUniform {
+    pub basis: [[f32; 4]; 3],
+    pub eye: [f32; 3],
+    pub near: f32,
+    pub lens: [f32; 4],
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct LabelUniform {
+    pub origin: [f32; 2],
+    pub cell: [f32; 2],
+    pub alignment: f32,
+    pub length: u32,
+    pub padding: [u32; 2],
+    pub codes: [u32; MAX_CODES],
 }
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct LayerUniform {
     pub range: [u32; 2],
-    pub shape: [u32; 2],
+    pub lengths: [u32; 2],
+    pub shape: [u32; 3],
+    pub elements: u32,
+    pub color_shape: [u32; 3],
+    pub range_memory: f32,
     pub scale: [f32; 2],
     pub shift: [f32; 2],
     pub first_cell: [u32; 2],
@@ -36,5 +60,14 @@ pub struct LayerUniform {
     pub target_size: [f32; 2],
     pub opacity: f32,
     pub colormap: u32,
+    pub low: [f32; 3],
+    pub measure: f32,
+    pub high: [f32; 3],
+    pub every: u32,
+    pub is_additive: u32,
+    pub is_wireframe: u32,
+    pub padding: [u32; 2],
+    pub camera: CameraUniform,
+    pub label: LabelUniform,
     pub sources: [SourceUniform; 4],
 }

@@ -1,7 +1,7 @@
 //! Fits the view box into a target, and maps between view coordinates (y up) and pixels (y down).
 
 use glam::{DVec2, UVec2};
-use vortica_ir::LayerShape;
+use vortica_ir::{Bounds, LayerShape};
 
 use crate::{Picture, RenderError};
 
@@ -25,7 +25,7 @@ impl ViewMap {
     }
 }
 
-/// The view box in one target. A point's pixel is `point * scale + shift`.
+/// The view box in one target; in a 3D scene, the unit square stretched over it. A point's pixel is `point * scale + shift`.
 pub struct Viewport {
     pub corners: [DVec2; 2],
     pub scale: DVec2,
@@ -48,8 +48,17 @@ impl Viewport {
         if !extent.is_finite() || !extent.recip().is_finite() {
             return Err(RenderError::EmptyView { x: [start.x, end.x], y: [start.y, end.y] });
         }
+        if picture.module.drawing.is_3d() {
+            let (scale, shift) = (target_size * DVec2::new(1.0, -1.0), target_size * DVec2::Y);
+            return Ok(Viewport { corners: [DVec2::ZERO, DVec2::ONE], scale, shift, target_size });
+        }
         let scale = (target_size / extent.abs()).min_element() * extent.signum() * DVec2::new(1.0, -1.0);
         Ok(Viewport { corners, scale, shift: target_size / 2.0 - start.midpoint(end) * scale, target_size })
+    }
+
+    /// The corners of the box that a grid fills.
+    pub fn box_of(&self, picture: &Picture, given: Option<Bounds>) -> [DVec2; 2] {
+        given.map_or(self.corners, |bounds| picture.corners(bounds))
     }
 
     pub fn to_pixel(&self, point: DVec2) -> DVec2 {
@@ -75,7 +84,11 @@ fn view_box(picture: &Picture) -> [DVec2; 2] {
     if let Some(view) = drawing.view {
         return picture.corners(view);
     }
-    let image = drawing.layers.iter().find(|layer| matches!(layer.shape, LayerShape::Image { .. }));
-    let [width, height] = image.map_or([1, 1], |image| picture.shape(&image.color));
+    let grid = drawing.layers.iter().find_map(|layer| match &layer.shape {
+        LayerShape::Image { .. } => Some(&layer.color),
+        LayerShape::Arrows { vectors, .. } => Some(vectors),
+        _ => None,
+    });
+    let [width, height, _] = grid.map_or([1; 3], |grid| picture.shape(grid));
     [DVec2::ZERO, DVec2::new(f64::from(width) / f64::from(height), 1.0)]
 }

@@ -1,12 +1,17 @@
-//! Writes frames to a PNG, numbered PNGs or a GIF, as the output's name says.
+//! Writes frames to a PNG, numbered PNGs, a GIF, an APNG or a video, as the output's name says.
 //!
 //! Invariants: a file is replaced only once its new content is whole, and memory does not grow with the frames.
 
 mod animation;
+mod apng;
+mod ffmpeg;
+mod format;
 mod palette;
 mod sequence;
 #[cfg(test)]
 mod tests;
+mod video;
+mod worker;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -15,30 +20,46 @@ use image::ImageEncoder;
 use image::codecs::png::PngEncoder;
 
 use self::animation::Animation;
-use self::sequence::Sequence;
+use self::apng::Apng;
+use self::format::Format;
+pub use self::sequence::Sequence;
+use self::video::Video;
+use self::worker::Worker;
 use crate::files::Replacement;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CaptureError {
     #[error(
-        "cannot tell a format from `{}`: use `name.png`, `frames/%04d.png` or `name.gif` \
-         (apng, mp4 and webm are not supported yet)",
+        "cannot tell a format from `{}`: use `name.mp4`, `name.webm`, `name.gif`, `name.apng`, `name.png` \
+         or `frames/%04d.png`",
         path.display()
     )]
     UnknownFormat { path: PathBuf },
     #[error("cannot record {}x{} pixels to `{}`: each side must be from 1 to {limit}", size[0], size[1], path.display())]
     Size { path: PathBuf, size: [u32; 2], limit: u32 },
-    #[error("cannot record `{}` at {fps} frames a second: the rate must be a positive number", path.display())]
-    Rate { path: PathBuf, fps: f64 },
+    #[error("cannot record `{}` at {fps} frames a second: the rate must be {allowed}", path.display())]
+    Rate { path: PathBuf, fps: f64, allowed: &'static str },
+    #[error(
+        "cannot record `{}` without the program `{}`: {cause}; install it, or record a `.gif` or an `.apng`",
+        path.display(), program.display()
+    )]
+    NoFfmpeg { path: PathBuf, program: PathBuf, cause: io::Error },
+    #[error(
+        "cannot record `{}`: `{}` lacks the encoder `{encoder}`; install a build that has it",
+        path.display(), program.display()
+    )]
+    NoEncoder { path: PathBuf, program: PathBuf, encoder: &'static str },
     #[error("a frame of `{}` has {given} bytes, but its size needs {expected}", path.display())]
     FrameLength { path: PathBuf, given: usize, expected: usize },
     #[error("there is no frame to write to `{}`", path.display())]
     NoFrames { path: PathBuf },
     #[error("cannot write `{}`: {cause}", path.display())]
     Write { path: PathBuf, cause: io::Error },
+    #[error("cannot go on recording `{}` after an earlier error", path.display())]
+    Stopped { path: PathBuf },
 }
 
-/// Dropped before [`Recorder::finish`], it leaves an earlier PNG or GIF as it was.
+/// Dropped before [`Recorder::finish`], it leaves an earlier file as it was. Numbered PNGs keep every frame added.
 pub struct Recorder {
     path: PathBuf,
     size: [u32; 2],
@@ -48,37 +69,46 @@ pub struct Recorder {
 
 enum Output {
     Still { last: Vec<u8> },
-    Sequence(Sequence),
-    Animation(Box<Animation>),
+    Sequence(Worker<u64>),
+    Animation(Worker<Animation>),
+    Apng(Worker<Apng>),
+    Video(Box<Video>),
+    Stopped,
 }
 
 impl Recorder {
-    /// Fails at once if the output cannot be written. Only a GIF uses `fps`.
+    /// Fails at once if the output cannot be written, or needs an encoder that is missing. PNGs do not use `fps`.
     pub fn new(output: &Path, size: [u32; 2], fps: f64) -> Result<Recorder, CaptureError> {
-        let path = output.to_owned();
-        let is = |format: &str| output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(format));
-        if !is("png") && !is("gif") {
-            return Err(CaptureError::UnknownFormat { path });
-        }
-        let limit = if is("gif") { u32::from(u16::MAX) } else { i32::MAX as u32 };
-        if size.iter().any(|side| !(1..=limit).contains(side)) {
-            return Err(CaptureError::Size { path, size, limit });
-        }
-        let output = if is("gif") {
-            if !(fps > 0.0 && fps.is_finite()) {
-                return Err(CaptureError::Rate { path, fps });
+        Recorder::with_ffmpeg(output, size, fps, Path::new("ffmpeg"))
+    }
+
+    /// As [`Recorder::new`], with another program in place of the `ffmpeg` on the search path.
+    pub fn with_ffmpeg(path: &Path, size: [u32; 2], fps: f64, ffmpeg: &Path) -> Result<Recorder, CaptureError> {
+        let output = match Format::choose(path, size, fps)? {
+            Format::Still => {
+                open(path)?;
+                Output::Still { last: Vec::new() }
             }
-            let animation = Animation::new(open(&path)?, size.map(|side| side as u16), fps);
-            Output::Animation(Box::new(animation.map_err(failed(&path))?))
-        } else if let Some(sequence) = Sequence::parse(&path) {
-            std::fs::create_dir_all(sequence.folder()).map_err(failed(sequence.folder()))?;
-            open(&sequence.path(0))?;
-            Output::Sequence(sequence)
-        } else {
-            open(&path)?;
-            Output::Still { last: Vec::new() }
+            Format::Sequence(sequence) => {
+                std::fs::create_dir_all(sequence.folder()).map_err(failed(sequence.folder()))?;
+                open(&sequence.path(0))?;
+                Output::Sequence(Worker::with_own_errors(path, 0, move |next, rgba| {
+                    write_png(&sequence.path(*next), size, &rgba)?;
+                    *next += 1;
+                    Ok(())
+                })?)
+            }
+            Format::Gif => {
+                let animation = Animation::new(open(path)?, size.map(|side| side as u16), fps).map_err(failed(path))?;
+                Output::Animation(Worker::new(path, animation, Animation::add)?)
+            }
+            Format::Apng => {
+                let apng = Apng::new(open(path)?, size, fps).map_err(failed(path))?;
+                Output::Apng(Worker::new(path, apng, |apng, rgba| apng.add(&rgba))?)
+            }
+            Format::Video(codec) => Output::Video(Box::new(Video::new(path, size, fps, codec, ffmpeg)?)),
         };
-        Ok(Recorder { path, size, frames: 0, output })
+        Ok(Recorder { path: path.to_owned(), size, frames: 0, output })
     }
 
     /// Whether earlier frames are thrown away, and so need not be drawn.
@@ -86,27 +116,39 @@ impl Recorder {
         matches!(self.output, Output::Still { .. })
     }
 
-    /// Takes tight rows, the top one first.
+    /// Takes tight rows, the top one first, and waits only while the encoder's queue is full.
+    ///
+    /// A failure to write the frame comes out of a later call, or of [`Recorder::finish`], and ends the recording.
     pub fn add(&mut self, rgba: Vec<u8>) -> Result<(), CaptureError> {
         let expected = self.size[0] as usize * self.size[1] as usize * 4;
         if rgba.len() != expected {
             return Err(CaptureError::FrameLength { path: self.path.clone(), given: rgba.len(), expected });
         }
-        match &mut self.output {
-            Output::Still { last } => *last = rgba,
-            Output::Sequence(sequence) => write_png(&sequence.path(self.frames), self.size, &rgba)?,
-            Output::Animation(animation) => animation.add(rgba).map_err(failed(&self.path))?,
-        }
         self.frames += 1;
-        Ok(())
+        let added = match &mut self.output {
+            Output::Still { last } => {
+                *last = rgba;
+                Ok(())
+            }
+            Output::Sequence(worker) => worker.add(rgba),
+            Output::Animation(worker) => worker.add(rgba),
+            Output::Apng(worker) => worker.add(rgba),
+            Output::Video(video) => video.add(rgba),
+            Output::Stopped => Err(CaptureError::Stopped { path: self.path.clone() }),
+        };
+        added.inspect_err(|_| self.output = Output::Stopped)
     }
 
+    /// Waits for the encoder, and puts the file in place.
     pub fn finish(self) -> Result<(), CaptureError> {
         match self.output {
             _ if self.frames == 0 => Err(CaptureError::NoFrames { path: self.path }),
             Output::Still { last } => write_png(&self.path, self.size, &last),
-            Output::Sequence(_) => Ok(()),
-            Output::Animation(animation) => animation.finish().map_err(failed(&self.path)),
+            Output::Sequence(worker) => worker.finish().map(drop),
+            Output::Animation(worker) => worker.finish()?.finish().map_err(failed(&self.path)),
+            Output::Apng(worker) => worker.finish()?.finish().map_err(failed(&self.path)),
+            Output::Video(video) => video.finish(),
+            Output::Stopped => Err(CaptureError::Stopped { path: self.path }),
         }
     }
 }

@@ -109,9 +109,6 @@ fn failed(path: &Path) -> impl Fn(std::io::Error) -> Error {
 
 pub(crate) fn begin(field: &Field, array: &Array, path: &Path) -> Result<(Format, Replacement), Error> {
     let refuse = |why: String| Error::Request(format!("cannot save `{}` to {}: {why}", field.name, path.display()));
-    if path.to_string_lossy().contains("%0") {
-        return Err(refuse("a numbered series is not supported yet".into()));
-    }
     let format = Format::of(path).map_err(|error| refuse(error.message))?;
     vortica_data::check_export(format, &array.shape, field.shape.len(), kind(array)).map_err(refuse)?;
     Ok((format, Replacement::new(path).map_err(failed(path))?))

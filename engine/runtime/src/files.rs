@@ -1,5 +1,6 @@
 //! Reads scenes, and replaces a file only once its new content is whole.
 
+use std::fs::Permissions;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -9,6 +10,7 @@ use tempfile::NamedTempFile;
 pub struct Replacement {
     writer: BufWriter<NamedTempFile>,
     path: PathBuf,
+    old_permissions: Option<Permissions>,
 }
 
 impl Replacement {
@@ -23,15 +25,35 @@ impl Replacement {
         let file = tempfile::Builder::new()
             .prefix(".vortica-")
             .make_in(path.with_file_name(""), |path| std::fs::File::create_new(path))?;
-        old.map_or(Ok(()), |old| file.as_file().set_permissions(old.permissions()))?;
-        Ok(Replacement { writer: BufWriter::new(file), path })
+        let old_permissions = old.map(|old| old.permissions());
+        old_permissions.clone().map_or(Ok(()), |old| file.as_file().set_permissions(writable(old)))?;
+        Ok(Replacement { writer: BufWriter::new(file), path, old_permissions })
+    }
+
+    /// The absolute path of the new content, for a writer that opens it by name. It must be done before `commit`.
+    pub fn temporary_path(&self) -> &Path {
+        self.writer.get_ref().path()
     }
 
     pub fn commit(self) -> io::Result<()> {
         let file = self.writer.into_inner()?;
+        self.old_permissions.map_or(Ok(()), |old| file.as_file().set_permissions(old))?;
         file.as_file().sync_data()?;
         file.persist(self.path).map(drop).map_err(|failed| failed.error)
     }
+}
+
+/// Lets the owner open the temporary file again, even if it replaces a read-only one.
+fn writable(mut permissions: Permissions) -> Permissions {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        permissions.set_mode(permissions.mode() | 0o200);
+    }
+    #[cfg(not(unix))]
+    #[expect(clippy::permissions_set_readonly_false, reason = "only on Unix does this open it to everyone")]
+    permissions.set_readonly(false);
+    permissions
 }
 
 impl Write for Replacement {

@@ -30,7 +30,7 @@ impl Clock {
     /// Gives the enclosing run, as a test runs frames inside its own.
     pub fn begin_run(&mut self, entry: usize) -> u32 {
         // Drawing must not change the random numbers that follow.
-        self.runs_begun = self.runs_begun.wrapping_add((entry != Module::DRAW).into());
+        self.runs_begun = self.runs_begun.wrapping_add((!matches!(entry, Module::DRAW | Module::PLOT)).into());
         std::mem::replace(&mut self.inputs.run, self.runs_begun)
     }
 

@@ -4,10 +4,10 @@
 use std::collections::HashMap;
 
 use vortica_gpu::Gpu;
-use vortica_ir::Module;
+use vortica_ir::device::Stop;
 use vortica_ir::interp::{self, World};
-use vortica_ir::{Const, FieldId, Input, Inputs};
-use vortica_render::{FieldData, Picture, Renderer, Target, ViewMap, drawn_fields};
+use vortica_ir::{Const, FieldId, Input, Inputs, Module};
+use vortica_render::{Camera, FieldData, Picture, Readback, Renderer, SoftwareRenderer, Target, ViewMap};
 
 use crate::storage::Memory;
 use crate::{Error, Simulation};
@@ -34,6 +34,29 @@ impl Canvas {
     }
 }
 
+/// A picture on its way from the GPU.
+pub struct Pixels {
+    readback: Readback,
+    gpu: Gpu,
+}
+
+impl Pixels {
+    /// RGBA rows, the top one first.
+    pub fn wait(self) -> Result<Vec<u8>, Error> {
+        let rgba = self.readback.wait()?;
+        Ok(self.gpu.check().map(|()| rgba)?)
+    }
+}
+
+/// Draws 2D scenes at one size, without an adapter.
+pub struct SoftwarePainter(SoftwareRenderer);
+
+impl SoftwarePainter {
+    pub fn new(size: [u32; 2]) -> Result<SoftwarePainter, Error> {
+        Ok(SoftwarePainter(SoftwareRenderer::new(size)?))
+    }
+}
+
 impl Painter {
     pub fn new(gpu: &Gpu) -> Painter {
         Painter { gpu: gpu.clone(), renderer: Renderer::new(gpu.device(), gpu.queue()), uploads: Vec::new() }
@@ -48,10 +71,9 @@ impl Painter {
         Ok(self.gpu.wait(None)?)
     }
 
-    /// RGBA rows, the top one first.
-    pub fn pixels(&self, canvas: &Canvas) -> Result<Vec<u8>, Error> {
-        let pixels = canvas.0.read_rgba(self.gpu.device(), self.gpu.queue())?;
-        Ok(self.gpu.check().map(|()| pixels)?)
+    /// Starts to read the canvas as it is now. It can be drawn on again at once.
+    pub fn read(&self, canvas: &Canvas) -> Pixels {
+        Pixels { readback: canvas.0.read(self.gpu.device(), self.gpu.queue()), gpu: self.gpu.clone() }
     }
 
     fn upload(&mut self, position: usize, name: &str, bytes: &[u8]) -> Result<wgpu::Buffer, Error> {
@@ -81,22 +103,48 @@ impl World for Settings<'_> {
 impl Simulation {
     /// Draws the scene's layers, without waiting. On the GPU back end, `painter` must be of the engine's adapter.
     pub fn draw(&mut self, painter: &mut Painter, canvas: &Canvas) -> Result<ViewMap, Error> {
-        if !self.program.module().entries[Module::DRAW].function.body.insts.is_empty() && self.fault.is_none() {
-            self.run(Module::DRAW)?;
-        }
+        self.set_view(self.orbit, canvas.size());
+        let settings = self.compute_picture()?;
         let homes = self.storage.as_ref().ok_or(Error::NotMaterialized)?.homes.clone();
-        let (scene, layout) = (self.program.scene.clone(), self.program.layout.clone());
-        let module = scene.module();
-        let settings = interp::run(&module.drawing.settings, &mut Settings(&self.clock.inputs))
-            .map_err(|stop| self.explain(stop))?;
-        let drawn = drawn_fields(&module.drawing);
+        let (drawn, layout) = (self.program.scene.module().drawing.drawn_fields(), self.program.layout.clone());
         let buffers = drawn.iter().enumerate().map(|(position, &field)| self.buffer_of(field, position, painter));
         let buffers: Vec<(wgpu::Buffer, u64)> = buffers.collect::<Result<_, _>>()?;
         let fields = drawn.iter().zip(&buffers).map(|(&field, (buffer, offset))| {
             (field, FieldData { buffer, offset: *offset, addressing: &layout[homes[field.index()]].addressing })
         });
         let fields: HashMap<FieldId, FieldData> = fields.collect();
-        Ok(painter.renderer.draw(&Picture { module, settings: &settings, fields: &fields }, &canvas.0)?)
+        Ok(painter.renderer.draw(&self.picture(&settings), &fields, &canvas.0)?)
+    }
+
+    /// RGBA rows, the top one first.
+    pub fn draw_in_software(&mut self, painter: &mut SoftwarePainter) -> Result<Vec<u8>, Error> {
+        let settings = self.compute_picture()?;
+        let drawn = self.program.scene.module().drawing.drawn_fields();
+        let fields = drawn.into_iter().map(|field| Ok((field, self.elements(field)?))).collect::<Result<_, Error>>()?;
+        Ok(painter.0.draw(&self.picture(&settings), &fields)?)
+    }
+
+    /// Fills the hidden fields that layers show, and gives the settings.
+    fn compute_picture(&mut self) -> Result<Vec<Const>, Error> {
+        if !self.program.module().entries[Module::DRAW].function.body.insts.is_empty() && self.fault.is_none() {
+            self.run(Module::DRAW)?;
+        }
+        self.aim_camera().and_then(|()| self.settings()).map_err(|stop| self.explain(stop))
+    }
+
+    fn settings(&self) -> Result<Vec<Const>, Stop> {
+        interp::run(&self.program.scene.module().drawing.settings, &mut Settings(&self.clock.inputs))
+    }
+
+    fn picture<'a>(&'a self, settings: &'a [Const]) -> Picture<'a> {
+        Picture { module: self.program.scene.module(), settings, frame: self.frame(), orbit: self.orbit }
+    }
+
+    /// Brings what `camera` gives a scene up to date.
+    pub(crate) fn aim_camera(&mut self) -> Result<(), Stop> {
+        let settings = if self.program.scene.is_3d() { self.settings()? } else { Vec::new() };
+        self.clock.inputs.camera = Camera::new(&self.picture(&settings), self.aspect).inputs();
+        Ok(())
     }
 
     /// A buffer that holds the field as its layout says, and where in it the field starts.

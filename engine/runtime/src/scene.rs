@@ -94,8 +94,18 @@ impl Scene {
         self.0.loads.iter().filter(move |(name, _)| !has_source(name))
     }
 
-    pub fn has_layers(&self) -> bool {
-        !self.module().drawing.layers.is_empty()
+    /// How many layers are 2D, and how many 3D.
+    pub fn layer_counts(&self) -> [usize; 2] {
+        [false, true]
+            .map(|is_3d| self.module().drawing.layers.iter().filter(|layer| layer.shape.is_3d() == is_3d).count())
+    }
+
+    pub fn is_3d(&self) -> bool {
+        self.module().drawing.is_3d()
+    }
+
+    pub fn plots(&self) -> &[vortica_ir::Plot] {
+        &self.module().drawing.plots
     }
 
     pub fn buttons(&self) -> Vec<Button> {

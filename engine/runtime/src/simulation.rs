@@ -12,7 +12,9 @@ use crate::host::Clock;
 use crate::profile::Timings;
 use crate::reload::Start;
 use crate::storage::{Memory, Storage};
-use crate::{Error, Program, Test};
+use crate::{Error, Orbit, Program, Test};
+
+const DEFAULT_ASPECT: f64 = 16.0 / 9.0;
 
 pub struct Simulation {
     pub(crate) program: Program,
@@ -25,6 +27,9 @@ pub struct Simulation {
     pub(crate) unfinished_start: Start,
     pub(crate) is_cancelled: Arc<AtomicBool>,
     pub(crate) timings: Option<Timings>,
+    pub(crate) orbit: Orbit,
+    /// Of the pictures: width over height.
+    pub(crate) aspect: f64,
     output: Vec<String>,
 }
 
@@ -50,6 +55,8 @@ impl Simulation {
             unfinished_start: Start::Afresh,
             is_cancelled: Arc::default(),
             timings: None,
+            orbit: Orbit::default(),
+            aspect: DEFAULT_ASPECT,
             output: Vec::new(),
         }
     }
@@ -102,6 +109,7 @@ impl Simulation {
         self.storage.as_ref().ok_or(Error::NotMaterialized)?;
         self.is_cancelled.store(false, Ordering::Relaxed);
         self.unless_faulted(|this| {
+            this.aim_camera()?;
             let storage = this.storage.as_mut().expect("just tested");
             storage.run(&this.program, entry, &mut this.clock, &this.is_cancelled, this.timings.as_mut())
         })
@@ -153,6 +161,11 @@ impl Simulation {
 
     pub fn set_controls(&mut self, controls: Controls) {
         self.clock.inputs.controls = controls;
+    }
+
+    /// How a 3D scene is seen, and the size of its pictures. `camera` and `mouse.ray` follow both.
+    pub fn set_view(&mut self, orbit: Orbit, [width, height]: [u32; 2]) {
+        (self.orbit, self.aspect) = (orbit, f64::from(width) / f64::from(height));
     }
 
     /// The lines printed since the last call.

@@ -15,7 +15,7 @@ impl Simulation {
     }
 
     /// With zeros for what a sparse field does not store.
-    fn elements(&mut self, id: FieldId) -> Result<Vec<u8>, Error> {
+    pub(crate) fn elements(&mut self, id: FieldId) -> Result<Vec<u8>, Error> {
         let (contents, field) = (self.contents(id)?, &self.program.module()[id]);
         check_fits(field.shape.iter().fold(field.element.bytes(), |bytes, &size| bytes.saturating_mul(size.into())))?;
         Ok(contents.into_dense(field))

@@ -7,13 +7,13 @@ use vortica_tests::{Call, binary};
 
 use crate::support::{Folder, ended_with};
 
-const NO_ADAPTER: &str = "export VK_ICD_FILENAMES=/nonexistent VK_DRIVER_FILES=/nonexistent";
+pub const NO_ADAPTER: &str = "export VK_ICD_FILENAMES=/nonexistent VK_DRIVER_FILES=/nonexistent";
 const ONE_GIGABYTE: &str = "ulimit -v 1000000";
 /// With the signal ignored, a write past the limit fails as it does on a full disk.
 const TINY_FILES: &str = "trap '' XFSZ && ulimit -f 1";
 
 #[track_caller]
-fn call(folder: &Folder, limit: &str, arguments: &str, status: i32) -> Call {
+pub fn call(folder: &Folder, limit: &str, arguments: &str, status: i32) -> Call {
     let script = format!("{limit} && exec \"$0\" {arguments}");
     let output = Command::new("sh").args(["-c", &script]).arg(binary()).current_dir(folder.path(".")).output();
     ended_with(status, output.expect("the shell starts").into())

@@ -3,6 +3,7 @@
 mod conformance;
 // These hide adapters and set limits in ways that only Linux honours.
 #[cfg(target_os = "linux")]
+mod layers;
 mod limited_machines;
 mod loading;
 mod marks;

@@ -1,4 +1,4 @@
-//! Filling and freeing, again and again, takes no more memory than doing it a few times.
+//! A long run takes no more memory than a short one.
 
 use crate::support::Folder;
 
@@ -17,8 +17,8 @@ on frame {
 ";
 
 /// The most memory that a run takes, in KiB.
-fn peak(folder: &Folder, backend: &str, frames: u32) -> u64 {
-    let script = format!("\"$0\" run scene.vort --backend {backend} --frames {frames}");
+fn peak(folder: &Folder, call: &str, frames: u32) -> u64 {
+    let script = format!("\"$0\" {call} --frames {frames}");
     let mut timed = std::process::Command::new("time");
     timed.args(["-f", "%M", "sh", "-c", &script]).arg(vortica_tests::binary()).current_dir(folder.path("."));
     let call = crate::support::ended_with(0, timed.output().expect("GNU time is installed").into());
@@ -29,7 +29,16 @@ fn peak(folder: &Folder, backend: &str, frames: u32) -> u64 {
 fn a_thousand_rounds_of_filling_and_clearing_leave_memory_flat() {
     let folder = Folder::with_scene(ROUNDS);
     for backend in ["cpu", "gpu"] {
-        let (few, many) = (peak(&folder, backend, 50), peak(&folder, backend, 1000));
+        let [few, many] =
+            [50, 1000].map(|frames| peak(&folder, &format!("run scene.vort --backend {backend}"), frames));
         assert!(many <= few + few / 20 + 1024, "on {backend}: {few} KiB after 50 rounds, {many} KiB after 1000");
     }
+}
+
+#[test]
+fn a_long_recording_takes_no_more_memory() {
+    let folder = Folder::with_scene("field f: f32[16, 16]\non frame { f = random() }\ndraw image(f)");
+    let [few, many] =
+        [300, 3000].map(|frames| peak(&folder, "record scene.vort -o a.apng --size 96x96 --backend gpu", frames));
+    assert!(many <= few + few / 5, "{few} KiB after 300 frames, {many} KiB after 3000");
 }

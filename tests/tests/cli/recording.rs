@@ -1,6 +1,8 @@
 //! `vortica record` draws the right frames, the right way up.
 
-use std::io::Cursor;
+use std::io::{Cursor, Read};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
 
 use image::codecs::gif::GifDecoder;
 use image::{AnimationDecoder, RgbaImage};
@@ -66,4 +68,60 @@ fn a_gif_keeps_every_frame_even_when_nothing_changes() {
     for frame in frames {
         assert_eq!((frame.buffer().dimensions(), frame.delay().numer_denom_ms()), ((12, 8), (40, 1)));
     }
+}
+
+/// What a program printed.
+fn tool(folder: &Folder, call: &str) -> Vec<u8> {
+    let words: Vec<&str> = call.split(' ').collect();
+    let output = Command::new(words[0]).args(&words[1..]).current_dir(folder.path(".")).output().unwrap();
+    assert!(output.status.success(), "{call}: {}", String::from_utf8_lossy(&output.stderr));
+    output.stdout
+}
+
+fn frames_of(folder: &Folder, video: &str) -> u32 {
+    let count = tool(
+        folder,
+        &format!("ffprobe -v error -count_frames -show_entries stream=nb_read_frames -of csv=p=0 {video}"),
+    );
+    String::from_utf8(count).unwrap().trim().parse().unwrap()
+}
+
+#[test]
+fn a_video_of_an_odd_size_has_every_frame_and_the_right_corners() {
+    let folder = Folder::with_scene("view 0..853, 0..427\ndraw image([vec3(i, j, 1 - i) for i, j in 0..2, 0..2])");
+    folder.call("record scene.vort -o a.mp4 --frames 30 --size 853x427", 0);
+    assert_eq!(frames_of(&folder, "a.mp4"), 30);
+    tool(&folder, "ffmpeg -v error -i a.mp4 -frames:v 1 first.png");
+    let first = picture(&folder, "first.png");
+    for (x, y, colour) in
+        [(0, 426, [0, 0, 255]), (852, 426, [255, 0, 0]), (0, 0, [0, 255, 255]), (852, 0, [255, 255, 0])]
+    {
+        let found = first.get_pixel(x, y).0;
+        assert!(found.iter().zip(colour).all(|(a, b)| a.abs_diff(b) <= 6), "({x}, {y}) is {found:?}");
+    }
+}
+
+#[test]
+fn one_thread_records_the_same_pictures_twice() {
+    let folder = Folder::with_scene("");
+    let [first, second] = ["a", "b"].map(|name| {
+        folder.call(&format!("record splash -o {name}/%d.png --frames 3 --size 160x90 --backend cpu --threads 1"), 0);
+        [0, 1, 2].map(|frame| std::fs::read(folder.path(&format!("{name}/{frame}.png"))).unwrap())
+    });
+    assert!(first == second && first[0] != first[2]);
+}
+
+#[test]
+fn ctrl_c_leaves_a_playable_video() {
+    let folder =
+        Folder::with_scene("on frame { if frame == 5 { print(frame) } }\ndraw circle(vec2(0.5), radius: time)");
+    let mut recording = Command::new(vortica_tests::binary());
+    recording.args("record scene.vort -o a.mp4 --frames 1000000 --size 64x64 --backend cpu".split(' '));
+    let mut child = recording.current_dir(folder.path(".")).stdout(Stdio::piped()).process_group(0).spawn().unwrap();
+    child.stdout.as_mut().unwrap().read_exact(&mut [0; 2]).unwrap();
+    // As a terminal does, to the whole group.
+    let signal = Command::new("bash").args(["-c", &format!("kill -INT -- -{}", child.id())]).status().unwrap();
+    assert_eq!((signal.success(), child.wait().unwrap().code()), (true, Some(130)));
+    assert!(frames_of(&folder, "a.mp4") >= 6);
+    assert_eq!(folder.names_in("."), ["a.mp4", "scene.vort"]);
 }

@@ -82,3 +82,27 @@ fn a_fault_spares_the_old_file() {
     expect(&folder, "x", &[2], &[1f32, 0.0]);
     assert_eq!(folder.names_in("."), ["scene.vort", "x.npy"]);
 }
+
+#[test]
+fn a_series_follows_skip_and_every() {
+    let folder = Folder::with_scene("field n: i32[1]\non frame { n[0] += 1 }");
+    folder.call("run scene.vort --frames 8 --skip 1 --every 3 --save n=out/%04d.csv", 0);
+    assert_eq!(folder.names_in("out"), ["0000.csv", "0001.csv"]);
+    let saved = ["out/0000.csv", "out/0001.csv"].map(|name| std::fs::read_to_string(folder.path(name)).unwrap());
+    assert_eq!(saved.each_ref().map(|text| text.lines().last().unwrap()), ["4", "7"]);
+}
+
+#[test]
+fn plots_have_a_row_for_each_frame_and_change_no_result() {
+    let scene = "field x: f32[4]\nfield dice: f32\non frame { x += 0.1; dice = random() }\n";
+    let folder = Folder::with_scene(&format!("{scene}plot \"=sum\" x[0], max(frame, 2)\nplot \"row\" x"));
+    std::fs::write(folder.path("bare.vort"), scene).unwrap();
+    let text = |name: &str| std::fs::read_to_string(folder.path(name)).unwrap();
+    for backend in ["interp", "cpu", "gpu"] {
+        folder.call(&format!("run scene.vort --frames 2 --plots a.csv --save dice=with.csv --backend {backend}"), 0);
+        assert_eq!(text("a.csv"), "frame,'=sum: x[0],\"'=sum: max(frame, 2)\"\n1,0.1,2\n2,0.2,2\n");
+        folder.call(&format!("run bare.vort --frames 2 --save dice=without.csv --backend {backend}"), 0);
+        assert_eq!(text("with.csv"), text("without.csv"));
+    }
+    assert!(folder.call("run bare.vort --plots a.csv", 2).err.contains("plots no scalar"));
+}

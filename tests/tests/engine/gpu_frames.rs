@@ -42,7 +42,28 @@ fn when_drawn() {
     expect_steady(&mut simulation, |simulation| {
         simulation.draw(&mut painter, &canvas).unwrap();
     });
-    assert_eq!(painter.pixels(&canvas).unwrap()[4 * (8 * 16 + 8)..][..4], [255; 4]);
+    assert_eq!(painter.read(&canvas).wait().unwrap()[4 * (8 * 16 + 8)..][..4], [255; 4]);
+}
+
+#[test]
+fn no_layer_reads_a_field_back() {
+    let mut painter = Painter::new(&GPU);
+    let canvas = painter.canvas(240, 135).unwrap();
+    let paths = vortica_tests::in_repository("docs/layers").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let scenes: Vec<_> = paths.filter(|path| path.extension().is_some_and(|ending| ending == "vort")).collect();
+    assert!(scenes.len() >= 10);
+    for path in scenes {
+        let mut simulation = run(&engine(Backend::Gpu), &std::fs::read_to_string(&path).unwrap(), 0);
+        let before = simulation.gpu_counters().unwrap().readbacks;
+        simulation.draw(&mut painter, &canvas).unwrap();
+        assert_eq!(simulation.gpu_counters().unwrap().readbacks, before, "{}", path.display());
+        let rgba = painter.read(&canvas).wait().unwrap();
+        assert!(
+            rgba.chunks(4).filter(|pixel| pixel[..3].iter().any(|&level| level > 60)).count() > 300,
+            "{}",
+            path.display()
+        );
+    }
 }
 
 #[test]

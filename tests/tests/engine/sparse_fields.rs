@@ -99,7 +99,7 @@ draw image(2 * u, colormap: \"gray\", range: 0..1, smooth: false)";
         let (mut simulation, mut painter) = (run(&engine, scene, 0), Painter::new(&GPU));
         let canvas = painter.canvas(64, 64).unwrap();
         simulation.draw(&mut painter, &canvas).unwrap();
-        let pixels = painter.pixels(&canvas).unwrap();
+        let pixels = painter.read(&canvas).wait().unwrap();
         let white = pixels.chunks(4).enumerate().filter(|(_, pixel)| pixel[0] > 200).map(|(position, _)| position);
         assert_eq!(white.collect::<Vec<_>>(), [0, 1, 64, 65]);
     }

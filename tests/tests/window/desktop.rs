@@ -92,6 +92,12 @@ impl Editor<'_> {
         self.send(&["mousemove", &x.to_string(), &y.to_string(), "click", &button.to_string()]);
     }
 
+    /// With the middle button.
+    pub fn drag(&self, from: [u32; 2], to: [u32; 2]) {
+        let [from, to] = [from, to].map(|[x, y]| format!("mousemove {x} {y} sleep 0.2"));
+        self.send(&format!("{from} mousedown 2 sleep 0.2 {to} mouseup 2").split(' ').collect::<Vec<_>>());
+    }
+
     pub fn press(&self, keys: &str) {
         self.send(&["key", keys]);
     }

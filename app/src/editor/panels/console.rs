@@ -1,4 +1,4 @@
-//! The pane under the picture: errors and faults on one tab, what the scene prints on the other.
+//! The pane under the picture: a tab each for problems, what the scene prints, and what it plots.
 
 use egui::text::LayoutJob;
 use egui::{Align, Button, CursorIcon, FontId, Label, Layout, RichText, ScrollArea, Sense, TextFormat, TextStyle, Ui};
@@ -12,6 +12,7 @@ enum Tab {
     #[default]
     Problems,
     Console,
+    Plots,
 }
 
 #[derive(Default)]
@@ -25,7 +26,11 @@ impl ConsolePane {
     /// Returns the byte of the text to go to, if a problem was clicked.
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session) -> Option<usize> {
         let count = session.problems().count();
-        let busiest = if count == 0 && !session.printed.is_empty() { Tab::Console } else { Tab::Problems };
+        let busiest = match count {
+            0 if !session.charts.0.is_empty() => Tab::Plots,
+            0 if !session.printed.is_empty() => Tab::Console,
+            _ => Tab::Problems,
+        };
         if std::mem::replace(&mut self.busiest, busiest) != busiest {
             self.tab = busiest;
         }
@@ -37,6 +42,7 @@ impl ConsolePane {
                 &if count == 0 { "Problems".into() } else { format!("Problems ({count})") },
             );
             self.tab_title(ui, Tab::Console, "Console");
+            self.tab_title(ui, Tab::Plots, "Plots");
             if self.tab == Tab::Console && !session.printed.is_empty() {
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                     if ui.add(Button::new("Clear").frame_when_inactive(false)).clicked() {
@@ -50,6 +56,10 @@ impl ConsolePane {
             Tab::Problems => problems(ui, session),
             Tab::Console => {
                 printed(ui, session);
+                None
+            }
+            Tab::Plots => {
+                super::plots::show(ui, &session.charts);
                 None
             }
         }

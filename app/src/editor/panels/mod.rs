@@ -5,6 +5,7 @@ pub mod console;
 mod highlight;
 mod icon;
 pub mod parameters;
+mod plots;
 mod prose;
 pub mod question;
 pub mod status;

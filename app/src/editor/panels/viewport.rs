@@ -6,16 +6,21 @@ use egui::{
     Align2, Color32, Event, EventFilter, FontId, Key, Modifiers, PointerButton, Popup, Pos2, Rect, Response, Sense,
     TextureId, Ui, emath::GuiRounding as _, pos2, vec2,
 };
-use vortica_runtime::KEY_NAMES;
+use vortica_runtime::{KEY_NAMES, Orbit};
 
 use crate::editor::input::{InputLatch, MouseButton};
+use crate::editor::runner::View;
 use crate::editor::session::Session;
 use crate::editor::theme;
+
+const RADIANS_A_POINT: f64 = 0.008;
+const ZOOM_A_POINT: f64 = 0.002;
 
 #[derive(Default)]
 pub struct ViewportPane {
     /// The bit of each held key, by its place on the keyboard, as Shift may rename a key before it is released.
     held_keys: HashMap<Key, u64>,
+    orbit: Orbit,
 }
 
 impl ViewportPane {
@@ -24,7 +29,13 @@ impl ViewportPane {
         let response = ui.allocate_rect(rect, Sense::click_and_drag());
         let max_side = ui.input(|input| input.max_texture_side) as u32;
         let pixels = rect.size() * ui.pixels_per_point();
-        session.runner.set_picture_size([pixels.x, pixels.y].map(|side| (side.round() as u32).clamp(1, max_side)));
+        let is_3d = session.program.as_ref().is_some_and(|program| program.scene().is_3d());
+        let is_orbiting = is_3d && ui.input(|input| input.modifiers.alt);
+        if is_3d {
+            self.move_camera(ui, &response, is_orbiting);
+        }
+        let size = [pixels.x, pixels.y].map(|side| (side.round() as u32).clamp(1, max_side));
+        session.runner.set_view(View { size, orbit: self.orbit });
         paint(ui, rect, session, texture);
 
         let is_free = !is_blocked && !Popup::is_any_open(ui.ctx());
@@ -32,7 +43,9 @@ impl ViewportPane {
         let events = ui.input(|input| input.events.clone());
         session.runner.update_input(|latch| {
             let area = rect.shrink(theme::GRAB_RADIUS);
-            events.iter().for_each(|event| pass_mouse(event, rect, |at| is_free && area.contains(at), latch));
+            events
+                .iter()
+                .for_each(|event| pass_mouse(event, rect, |at| is_free && !is_orbiting && area.contains(at), latch));
             if has_keys {
                 self.pass_keys(&events, ui.input(|input| input.modifiers), latch);
             } else {
@@ -40,6 +53,14 @@ impl ViewportPane {
                 latch.hold_keys(0);
             }
         });
+    }
+
+    fn move_camera(&mut self, ui: &Ui, response: &Response, is_orbiting: bool) {
+        let is_dragged = is_orbiting || response.dragged_by(PointerButton::Middle);
+        let turn = |points: f32| if is_dragged { f64::from(points) * RADIANS_A_POINT } else { 0.0 };
+        let wheel = if response.hovered() { ui.input(|input| input.smooth_scroll_delta.y) } else { 0.0 };
+        let drag = response.drag_delta();
+        self.orbit = self.orbit.moved(turn(-drag.x), turn(drag.y), f64::from(wheel) * ZOOM_A_POINT);
     }
 
     fn pass_keys(&mut self, events: &[Event], modifiers: Modifiers, latch: &mut InputLatch) {

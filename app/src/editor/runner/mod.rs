@@ -10,7 +10,7 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use vortica_runtime::{Canceller, Canvas, Const, Gpu, Program};
+use vortica_runtime::{Canceller, Canvas, Const, Gpu, Orbit, Program, Reading};
 
 use super::background::{self, Waker, lock};
 use super::input::InputLatch;
@@ -30,6 +30,8 @@ pub enum Report {
     ParamValues(Vec<Vec<Const>>),
     Progress(i32, Option<Speed>),
     Printed(Vec<String>),
+    /// What is plotted at this frame.
+    Plotted(i32, Vec<Reading>),
     /// To be given back once another is shown.
     Picture(Canvas),
     /// A new program could not be put in place, and the old one goes on.
@@ -37,6 +39,13 @@ pub enum Report {
     /// Nothing runs until a reload or a reset.
     Halted(Problem),
     Recovered,
+}
+
+/// How the scene is to be seen.
+#[derive(Clone, Copy, PartialEq)]
+pub struct View {
+    pub size: [u32; 2],
+    pub orbit: Orbit,
 }
 
 struct Load {
@@ -70,7 +79,7 @@ struct Requests {
     single_steps: u32,
     is_closed: bool,
     input: InputLatch,
-    picture_size: Option<[u32; 2]>,
+    view: Option<View>,
     /// The canvases that the window is not showing. `None` is one that is yet to be made.
     free_canvases: Vec<Option<Canvas>>,
     /// Used only under the lock while an errand waits, so that it cannot hit that errand itself.
@@ -153,8 +162,8 @@ impl Runner {
         update(&mut lock(&self.mailbox.requests).input);
     }
 
-    pub fn set_picture_size(&self, size: [u32; 2]) {
-        if lock(&self.mailbox.requests).picture_size.replace(size) != Some(size) {
+    pub fn set_view(&self, view: View) {
+        if lock(&self.mailbox.requests).view.replace(view) != Some(view) {
             self.mailbox.changed.notify_one();
         }
     }

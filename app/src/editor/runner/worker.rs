@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use vortica_runtime::{Canvas, Controls, Error, Gpu, Painter, Reload, Simulation, ViewMap};
 
-use super::{Errands, Load, Mailbox, Report};
+use super::{Errands, Load, Mailbox, Report, View};
 use crate::editor::background::{Waker, contain_panic, lock};
 use crate::editor::meter::Meter;
 use crate::editor::problem::Problem;
@@ -24,7 +24,7 @@ pub(super) fn run(gpu: &Gpu, mailbox: &Mailbox, outbox: Sender<Report>, waker: &
         is_halted: false,
         frame_due: Instant::now(),
         meter: Meter::default(),
-        drawn_size: None,
+        drawn_view: None,
         view_map: None,
     };
     while let Some((errands, controls)) = worker.wait() {
@@ -46,8 +46,8 @@ struct Worker<'a> {
     is_halted: bool,
     frame_due: Instant,
     meter: Meter,
-    /// The size of the last picture, while that shows the present state.
-    drawn_size: Option<[u32; 2]>,
+    /// That of the last picture, while that shows the present state.
+    drawn_view: Option<View>,
     view_map: Option<ViewMap>,
 }
 
@@ -68,7 +68,7 @@ impl Worker<'_> {
                 let controls = requests.input.take(|uv| self.view_map.as_ref().map_or(uv, |map| map.to_view(uv)));
                 return Some((mem::take(&mut requests.errands), Some(controls)));
             }
-            let can_draw = self.needs_picture(requests.picture_size) && !requests.free_canvases.is_empty();
+            let can_draw = self.needs_picture(requests.view) && !requests.free_canvases.is_empty();
             if can_draw || !requests.errands.is_empty() {
                 return Some((mem::take(&mut requests.errands), None));
             }
@@ -86,8 +86,8 @@ impl Worker<'_> {
         self.is_started && !self.is_halted
     }
 
-    fn needs_picture(&self, size: Option<[u32; 2]>) -> bool {
-        self.is_started && size.is_some() && size != self.drawn_size
+    fn needs_picture(&self, view: Option<View>) -> bool {
+        self.is_started && view.is_some() && view != self.drawn_view
     }
 
     fn take_turn(&mut self, errands: Errands, controls: Option<Controls>) {
@@ -98,7 +98,7 @@ impl Worker<'_> {
             }
             let values = simulation.param_values().to_vec();
             self.report(Report::ParamValues(values));
-            self.drawn_size = None;
+            self.drawn_view = None;
         }
         if let Some(load) = errands.load {
             self.load(load);
@@ -113,6 +113,9 @@ impl Worker<'_> {
         }
         if let Some(controls) = controls.filter(|_| self.can_run()) {
             self.step(controls);
+        }
+        if self.can_run() && self.drawn_view.is_none() {
+            self.plot();
         }
         if let Some(simulation) = &mut self.simulation {
             let (lines, frame) = (simulation.take_output(), simulation.frame());
@@ -169,20 +172,28 @@ impl Worker<'_> {
         }
     }
 
+    fn plot(&mut self) {
+        let Some(simulation) = &mut self.simulation else { return };
+        match simulation.read_plots().map(|readings| Report::Plotted(simulation.frame(), readings)) {
+            Ok(report) => self.report(report),
+            Err(error) => self.fail(&error),
+        }
+    }
+
     /// Does something that changes the state and waits for the device. Returns whether all went well.
     fn advance(&mut self, action: impl FnOnce(&mut Simulation) -> Result<(), Error>) -> bool {
         let Some(simulation) = &mut self.simulation else { return false };
-        self.drawn_size = None;
+        self.drawn_view = None;
         action(simulation).and_then(|()| simulation.finish()).inspect_err(|error| self.fail(error)).is_ok()
     }
 
     fn draw(&mut self) {
         let mut requests = lock(&self.mailbox.requests);
-        let Some(size) = requests.picture_size.filter(|&size| self.needs_picture(Some(size))) else { return };
+        let Some(view) = requests.view.filter(|&view| self.needs_picture(Some(view))) else { return };
         let Some(free) = requests.free_canvases.pop() else { return };
         drop(requests);
-        self.drawn_size = Some(size);
-        let problem = match contain_panic(|| self.paint(free, size)) {
+        self.drawn_view = Some(view);
+        let problem = match contain_panic(|| self.paint(free, view)) {
             Ok(Ok(canvas)) => return self.report(Report::Picture(canvas)),
             Ok(Err(error)) => self.problem_of(&error),
             Err(message) => Some(Problem::general(message)),
@@ -193,12 +204,13 @@ impl Worker<'_> {
         }
     }
 
-    fn paint(&mut self, free: Option<Canvas>, size: [u32; 2]) -> Result<Canvas, Error> {
+    fn paint(&mut self, free: Option<Canvas>, View { size, orbit }: View) -> Result<Canvas, Error> {
         let canvas = match free.filter(|canvas| canvas.size() == size) {
             Some(canvas) => canvas,
             None => self.painter.canvas(size[0], size[1])?,
         };
         let simulation = self.simulation.as_mut().expect("only a simulation needs a picture");
+        simulation.set_view(orbit, size);
         self.view_map = Some(simulation.draw(&mut self.painter, &canvas)?);
         self.painter.wait()?;
         Ok(canvas)

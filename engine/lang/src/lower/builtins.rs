@@ -141,6 +141,7 @@ pub(super) static BUILTINS: &[Builtin] = {
         builtin("_words", 1..=1, Values(|this, values, span| this.words(&values[0], span))),
         // Takes a value of the wanted type, then the two words.
         builtin("_from_words", 3..=3, Values(|this, values, span| this.float_of_words(&values, span))),
+        builtin("camera.ray", 1..=1, Values(|this, values, span| this.camera_ray(values[0].clone(), span))),
         builtin(
             "_seed",
             0..=0,

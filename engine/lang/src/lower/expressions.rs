@@ -1,7 +1,5 @@
 //! Expressions, and the names that need no declaration.
 
-use std::rc::Rc;
-
 use super::formula::Phase;
 use super::place::Root;
 use super::scope::Binding;
@@ -13,7 +11,7 @@ use super::statements::Want;
 use super::{Checked, Lowerer};
 use crate::ast::{Expr, ExprKind, Operator};
 use crate::library::LIBRARY;
-use crate::types::{BOOL, F32, I32, Shape, Struct, Type};
+use crate::types::{BOOL, I32, Shape, Type};
 use crate::value::Value;
 
 const FRAMES_A_SECOND: i64 = 60;
@@ -260,13 +258,14 @@ impl<'a> Lowerer<'a> {
             (None, "pi") => Ok(Value::real(std::f64::consts::PI)),
             (None, "tau") => Ok(Value::real(std::f64::consts::TAU)),
             (None, "inf") => Ok(Value::real(f64::INFINITY)),
-            (None, "frame" | "time" | "mouse") => {
+            (None, "frame" | "time" | "mouse" | "camera") => {
                 self.needs_inputs(&format!("`{name}`"), span)?;
                 let frame = self.read_inputs(I32.into(), [(Ty::I32, Input::Frame)]);
                 match name {
                     "frame" => Ok(frame),
                     "time" => self.binary(Operator::Div, frame, Value::int(FRAMES_A_SECOND), span),
-                    _ => Ok(self.mouse()),
+                    "mouse" => Ok(self.mouse()),
+                    _ => Ok(self.camera()),
                 }
             }
             (None, _) if !self.is_library_name(name) => self.unknown("value", name, span),
@@ -280,14 +279,5 @@ impl<'a> Lowerer<'a> {
                 || super::builtins::find(name).is_some()
                 || super::computations::find(name).is_some()
                 || Type::named(name).is_some())
-    }
-
-    fn mouse(&mut self) -> Value {
-        let point = Type::vector(2, F32);
-        let members = [("pos", point.clone()), ("delta", point), ("left", BOOL.into()), ("right", BOOL.into())];
-        let ty = Type::Struct(Rc::new(Struct::new("mouse", members.map(|(name, ty)| (name.into(), ty)).into())));
-        let reals = [Input::MousePos(0), Input::MousePos(1), Input::MouseDelta(0), Input::MouseDelta(1)]
-            .map(|input| (Ty::F32, input));
-        self.read_inputs(ty, reals.into_iter().chain([(Ty::Bool, Input::MouseLeft), (Ty::Bool, Input::MouseRight)]))
     }
 }

@@ -225,7 +225,9 @@ impl<'a> Lowerer<'a> {
             .map(String::as_str)
             .chain(BUILTINS.iter().map(|builtin| builtin.name))
             .chain(COMPUTATIONS.iter().map(|computation| computation.name));
-        let values = ["frame", "time", "mouse", "f32", "f64", "i32", "u32", "bool", "complex", "vec2", "vec3", "ivec2"];
+        let values = [
+            "frame", "time", "mouse", "camera", "f32", "f64", "i32", "u32", "bool", "complex", "vec2", "vec3", "ivec2",
+        ];
         let known = locals.chain(self.globals.keys().copied()).chain(library.filter(|name| !name.starts_with('_')));
         let foreign = FOREIGN_NAMES.iter().find(|(foreign, _)| *foreign == name).map(|(_, hint)| hint.to_string());
         let hint = foreign.or_else(|| suggestion(name, known.chain(values)));

@@ -26,8 +26,9 @@ mod matrices;
 mod messages;
 mod packing;
 mod params;
-mod pictures;
+
 mod place;
+mod pointing;
 mod power;
 mod scope;
 mod sparse;
@@ -122,6 +123,7 @@ pub fn lower<'a>(
     lowerer.declare_globals();
     lowerer.entries();
     lowerer.drawing();
+    lowerer.plots();
     lowerer.listed_entry();
     lowerer.check_uncalled_functions();
     lowerer.module
@@ -139,8 +141,12 @@ impl Emit for Lowerer<'_> {
 
 impl<'a> Lowerer<'a> {
     fn entries(&mut self) {
-        for (kind, name) in [(EntryKind::Start, "on start"), (EntryKind::Frame, "on frame"), (EntryKind::Draw, "draw")]
-        {
+        for (kind, name) in [
+            (EntryKind::Start, "on start"),
+            (EntryKind::Frame, "on frame"),
+            (EntryKind::Draw, "draw"),
+            (EntryKind::Draw, "plot"),
+        ] {
             let (name, doc) = (name.into(), String::new());
             self.module.entries.push(Entry { kind, name, doc, span: Span::default(), function: Function::default() });
         }

@@ -88,7 +88,7 @@ impl<'a> Lowerer<'a> {
 
     /// An element of any field, which may be past the end of its list.
     fn cell(&mut self, name: &str, expr: &'a Expr) -> Checked<Element> {
-        let outer = std::mem::replace(&mut self.body.asks_about, Some(expr.span));
+        let outer = self.body.asks_about.replace(expr.span);
         let place = self.place(expr);
         self.body.asks_about = outer;
         match place?.root {

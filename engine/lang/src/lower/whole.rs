@@ -279,7 +279,7 @@ impl<'a> Lowerer<'a> {
             _ if has_field => Domain::of_shape(&first.shape),
             _ => self.stored_elements(first),
         };
-        self.in_parallel(&[domain.clone()], whole, |this, counters| {
+        self.in_parallel(std::slice::from_ref(&domain), whole, |this, counters| {
             let index = this.indices(&domain, counters);
             let values = this.each(&assignments, |this, (_, value)| match this.as_field(value) {
                 Some(source) => this.element_at(&source, &index, span),

@@ -5,12 +5,11 @@ use vortica_ir::EntryKind;
 
 use super::docs::doc_above;
 use super::{Parsed, Parser};
-use crate::Diagnostic;
 use crate::ast::{Decl, DeclKind, FunctionDecl, ParamDecl};
 use crate::diagnostic::suggestion;
 use crate::lexer::TokenKind;
 
-pub(super) const WORDS: [&str; 14] = [
+pub(super) const WORDS: [&str; 16] = [
     "const",
     "param",
     "field",
@@ -23,6 +22,8 @@ pub(super) const WORDS: [&str; 14] = [
     "test",
     "use",
     "draw",
+    "plot",
+    "camera",
     "view",
     "background",
 ];
@@ -41,15 +42,8 @@ impl Parser<'_> {
         }
     }
 
-    fn not_yet(&self, what: &str) -> Box<Diagnostic> {
-        Box::new(Diagnostic::new(self.span(), format!("{what} not supported yet")))
-    }
-
     fn declaration(&mut self) -> Parsed<DeclKind> {
         let word = self.word();
-        if matches!(word, "plot" | "camera") {
-            return Err(self.not_yet(&format!("`{word}` is")));
-        }
         if !WORDS.contains(&word) {
             let hint = match word {
                 "let" | "var" => "at the top level, write `const`, `param` or `field`".into(),
@@ -88,6 +82,11 @@ impl Parser<'_> {
                 args: self.arguments()?,
                 condition: self.eat("if").then(|| self.expression()).transpose()?,
             },
+            "plot" => DeclKind::Plot {
+                name: self.string("the plot's name in quotes")?,
+                series: self.commas(Self::expression)?,
+            },
+            "camera" => DeclKind::Camera(self.arguments()?),
             "view" => DeclKind::View(self.commas(Self::range_or_expression)?),
             _ => DeclKind::Background(self.expression()?),
         })

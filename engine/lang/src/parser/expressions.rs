@@ -149,6 +149,12 @@ impl Parser<'_> {
                     self.expect(")")?;
                     ExprKind::Method(Name { text: text.clone(), span: base.span }, method.clone())
                 }
+                "(" if let ExprKind::Member(base, method) = &expr.kind
+                    && let (ExprKind::Name(text), "ray") = (&base.kind, method.text.as_str())
+                    && text == "camera" =>
+                {
+                    ExprKind::Call(Name { text: "camera.ray".into(), span: expr.span }, self.arguments()?)
+                }
                 "(" if matches!(expr.kind, ExprKind::Member(..)) => {
                     let error = Diagnostic::new(expr.span, "values have no methods");
                     return Err(Box::new(error.hint("call a function on the value, as in `length(v)`; only a formula has `.assemble()` and `.compute()`")));

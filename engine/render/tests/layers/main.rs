@@ -20,9 +20,9 @@ fn image_of<T: Into<Const> + Copy>(shape: [u32; 2], scalars: &[T]) -> Scene {
     scene
 }
 
-fn discs(scene: &mut Scene, positions: &[f32], radius: f64, count: Option<Attribute>, additive: bool) -> LayerShape {
+fn discs(scene: &mut Scene, positions: &[f32], radius: f64, additive: bool) -> LayerShape {
     let positions = scene.field(&[positions.len() as u32 / 2], positions);
-    LayerShape::Particles { positions, radius: scene.fixed(&[radius]), count, additive }
+    LayerShape::Particles { positions: Attribute::Field(positions), radius: scene.fixed(&[radius]), additive }
 }
 
 #[test]
@@ -131,7 +131,7 @@ fn phase_is_hue_and_magnitude_is_brightness() {
 fn discs_are_round_and_clipped_to_the_view() {
     let mut scene = Scene::default();
     let positions = [0.25, 0.75, 1.0, 0.25, f32::NAN, 0.5, 0.5, f32::INFINITY];
-    let (shape, color) = (discs(&mut scene, &positions, 0.1, None, false), scene.fixed(&[1.0, 0.0, 0.0]));
+    let (shape, color) = (discs(&mut scene, &positions, 0.1, false), scene.fixed(&[1.0, 0.0, 0.0]));
     scene.layer(shape, color);
     let drawn = scene.draw(140, 100).unwrap();
     drawn.expect(45, 25, RED);
@@ -152,9 +152,9 @@ fn the_count_limits_both_the_discs_and_their_range() {
         let mut scene = Scene::default();
         let count = Attribute::Field(scene.field(&[], &[count]));
         let positions = [&[-9.0; 3000][..], &[0.2, 0.5, 0.5, 0.5, 0.8, 0.5]].concat();
-        let shape = discs(&mut scene, &positions, 0.1, Some(count), false);
+        let shape = discs(&mut scene, &positions, 0.1, false);
         let color = scene.field(&[1503], &[&[0f32; 1501][..], &[1.0, 3.0]].concat());
-        scene.layer(shape, Attribute::Field(color));
+        scene.layer(shape, Attribute::Field(color)).count = Some(count);
         let drawn = scene.draw(50, 50).unwrap();
         for (x, color) in [10, 25, 40].into_iter().zip(expected) {
             drawn.expect(x, 25, color);
@@ -166,7 +166,7 @@ fn the_count_limits_both_the_discs_and_their_range() {
 fn tiny_discs_fade_and_add_up() {
     let brightness = |copies: usize| {
         let mut scene = Scene::default();
-        let (shape, color) = (discs(&mut scene, &vec![0.5; 2 * copies], 0.05, None, true), scene.fixed(&[1.0; 3]));
+        let (shape, color) = (discs(&mut scene, &vec![0.5; 2 * copies], 0.05, true), scene.fixed(&[1.0; 3]));
         scene.layer(shape, color);
         scene.draw(5, 5).unwrap().pixel(2, 2)[0]
     };

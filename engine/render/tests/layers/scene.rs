@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use vortica_ir::layout::{Addressing, Digit};
 use vortica_ir::{Attribute, Colormap, Const, Element, Field, FieldId, FieldPart, Layer, LayerShape, Module, Setting};
-use vortica_render::{FieldData, Picture, RenderError, Renderer, Target, ViewMap, drawn_fields};
+use vortica_render::{FieldData, Picture, RenderError, Renderer, Target, ViewMap};
 use wgpu::util::DeviceExt;
 
 pub static GPU: LazyLock<(wgpu::Device, wgpu::Queue)> = LazyLock::new(|| {
@@ -70,9 +70,19 @@ impl Scene {
     }
 
     pub fn layer(&mut self, shape: LayerShape, color: Attribute) -> &mut Layer {
-        let (visible, opacity) = (self.setting(true), self.setting(1f32));
+        let (visible, opacity, has_colorbar) = (self.setting(true), self.setting(1f32), self.setting(false));
         let layers = &mut self.module.drawing.layers;
-        layers.push(Layer { shape, visible, color, colormap: Colormap::Gray, range: None, opacity });
+        layers.push(Layer {
+            shape,
+            visible,
+            color,
+            colormap: Colormap::Gray,
+            range: None,
+            opacity,
+            has_colorbar,
+            is_colored_by_element: false,
+            count: None,
+        });
         layers.last_mut().unwrap()
     }
 
@@ -92,14 +102,14 @@ impl Scene {
             let (offset, addressing) = &self.placements[field.index()];
             (field, FieldData { buffer, offset: *offset, addressing })
         };
-        let fields: HashMap<_, _> = drawn_fields(&self.module.drawing).into_iter().map(data).collect();
-        let picture = Picture { module: &self.module, settings: &self.settings, fields: &fields };
+        let fields: HashMap<_, _> = self.module.drawing.drawn_fields().into_iter().map(data).collect();
+        let picture = Picture { module: &self.module, settings: &self.settings, frame: 0, orbit: Default::default() };
         let target = Target::new(device, width, height)?;
         let mut renderer = Renderer::new(device, queue);
         // The second picture shows whatever the first left behind.
-        renderer.draw(&picture, &target)?;
-        let map = renderer.draw(&picture, &target)?;
-        Ok(Drawn { map, width, rgba: target.read_rgba(device, queue)? })
+        renderer.draw(&picture, &fields, &target)?;
+        let map = renderer.draw(&picture, &fields, &target)?;
+        Ok(Drawn { map, width, rgba: target.read(device, queue).wait()? })
     }
 }
 

@@ -1,7 +1,9 @@
-//! Names numbered frames after a pattern such as `frames/%04d.png`.
+//! Names numbered files after a pattern such as `frames/%04d.png`.
 
 use std::path::{Path, PathBuf};
 
+/// A pattern for the names of numbered files.
+#[derive(Clone, Debug)]
 pub struct Sequence {
     folder: PathBuf,
     prefix: String,
@@ -20,6 +22,7 @@ impl Sequence {
         })
     }
 
+    /// Where the files go, which is empty for a bare name. Nothing here makes it.
     pub fn folder(&self) -> &Path {
         &self.folder
     }

@@ -1,5 +1,11 @@
 //! Records small frames, and decodes the files again.
 
+mod apng;
+#[cfg(unix)]
+mod ffmpeg;
+mod video;
+mod worker;
+
 use std::fs;
 
 use super::*;
@@ -8,6 +14,10 @@ fn record(path: &Path, size: [u32; 2], fps: f64, frames: &[Vec<u8>]) {
     let mut recorder = Recorder::new(path, size, fps).unwrap();
     frames.iter().for_each(|frame| recorder.add(frame.clone()).unwrap());
     recorder.finish().unwrap();
+}
+
+fn count_files(folder: &Path) -> usize {
+    fs::read_dir(folder).unwrap().count()
 }
 
 /// The delay and pixels of each frame.
@@ -55,12 +65,12 @@ fn a_gradient_of_many_colours_stays_close() {
 fn mistakes_fail_early_and_spare_the_old_file() {
     let folder = tempfile::tempdir().unwrap();
     let new = |name: &str| Recorder::new(&folder.path().join(name), [1, 1], 30.0);
-    assert!(matches!(new("a.mp4"), Err(CaptureError::UnknownFormat { .. })));
+    assert!(matches!(new("a.avi"), Err(CaptureError::UnknownFormat { .. })));
     assert!(matches!(new("missing/a.png"), Err(CaptureError::Write { .. })));
     fs::write(folder.path().join("a.gif"), "old").unwrap();
     let mut recorder = new("a.gif").unwrap();
     assert!(matches!(recorder.add(vec![0; 3]), Err(CaptureError::FrameLength { .. })));
     assert!(matches!(recorder.finish(), Err(CaptureError::NoFrames { .. })));
     assert_eq!(fs::read(folder.path().join("a.gif")).unwrap(), b"old");
-    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    assert_eq!(count_files(folder.path()), 1);
 }

@@ -40,6 +40,11 @@ type Pass<'p, 'a, 'f> = &'p mut dyn FnMut(&mut Lowerer<'a>, &mut Walk<'f>, &[Ope
 /// Takes a value for the result. It may have variables, as a pass does.
 pub(super) type Sink<'p, 'a> = &'p mut dyn FnMut(&mut Lowerer<'a>, &Walk, Value, &[Operand]) -> Vec<Operand>;
 
+/// Runs one iteration of a nest's outer loop, with these variables.
+pub(super) trait Row<'a>: Fn(&mut Lowerer<'a>, Operand, &[Operand], Sink<'_, 'a>) -> Vec<Operand> {}
+
+impl<'a, F: Fn(&mut Lowerer<'a>, Operand, &[Operand], Sink<'_, 'a>) -> Vec<Operand>> Row<'a> for F {}
+
 impl<'f> Walk<'f> {
     pub fn new(formula: &'f Formula) -> Walk<'f> {
         let top = Cursor { depth: 0, position: 0.into(), is_stored: Operand::TRUE };
@@ -174,7 +179,7 @@ impl<'a> Lowerer<'a> {
         walk: &Walk<'f>,
         size: Operand,
         inits: &[Operand],
-        visit: &mut dyn FnMut(&mut Self, Walk<'f>, Operand, &[Operand]) -> Vec<Operand>,
+        visit: &mut impl FnMut(&mut Self, Walk<'f>, Operand, &[Operand]) -> Vec<Operand>,
     ) -> Vec<Operand> {
         let starts = drivers.iter().map(|driver| driver.range[0]);
         let state: Vec<Operand> = [0.into()].into_iter().chain(starts).chain(inits.iter().copied()).collect();
@@ -304,11 +309,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// How many iterations a nest's outer loop has, and a function that runs `row` for one of them if it is needed.
-    pub(super) fn rows<'f>(
-        &mut self,
-        formula: &'f Formula,
-        nest: &'f Nest,
-    ) -> (Operand, impl Fn(&mut Self, Operand, &[Operand], Sink<'_, 'a>) -> Vec<Operand> + use<'f, 'a>) {
+    pub(super) fn rows<'f>(&mut self, formula: &'f Formula, nest: &'f Nest) -> (Operand, impl Row<'a> + use<'f, 'a>) {
         let (index, mut top) = (nest.loops[0], Walk::new(formula));
         let drivers = self.drivers(&nest.term, index, &mut top);
         let cover = cover(&nest.term, &drivers);

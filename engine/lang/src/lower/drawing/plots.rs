@@ -1,0 +1,38 @@
+//! `plot`: an entry point computes each series into a hidden field.
+
+use vortica_ir::{EntryKind, FieldId, Module, Plot};
+
+use super::options::field_part;
+use crate::ast::{DeclKind, Expr};
+use crate::lower::scope::Purpose;
+use crate::lower::{Checked, Lowerer};
+
+impl<'a> Lowerer<'a> {
+    pub(in crate::lower) fn plots(&mut self) {
+        let (plots, code) = self.in_own_body(Purpose::Entry(EntryKind::Draw), "plot", |this| {
+            let plots = this.scene.declarations.iter().filter_map(|declaration| {
+                let DeclKind::Plot { name, series } = &declaration.kind else { return None };
+                Some(Plot { name: name.text.clone(), series: this.each(series, Self::series).ok()? })
+            });
+            plots.collect()
+        });
+        (self.module.drawing.plots, self.module.entries[Module::PLOT].function) = (plots, code.finish(0, Vec::new()));
+    }
+
+    fn series(&mut self, expr: &'a Expr) -> Checked<(String, FieldId)> {
+        let (value, code) = self.without_effects("plot", expr.span, |this| this.data_or_field(expr))?;
+        self.body.out.extend(code.insts);
+        let field = self.as_field(&value);
+        if field
+            .as_ref()
+            .map_or(value.ty.kind(), |field| field.element.kind().filter(|_| field.shape.len() == 1))
+            .is_none()
+        {
+            let message = format!("expected a real number or a row of them, but this is {}", self.describe(&value));
+            return self.error(expr.span, message);
+        }
+        let kept = field_part(&self.keep(value, expr.span)?).expect("a whole field");
+        let written = &self.sources.file(expr.span).text[expr.span.start as usize..expr.span.end as usize];
+        Ok((written.split_whitespace().collect::<Vec<_>>().join(" "), kept.field))
+    }
+}

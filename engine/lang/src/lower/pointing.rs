@@ -1,0 +1,47 @@
+//! `mouse` and `camera`.
+
+use std::rc::Rc;
+
+use vortica_ir::{Input, Span, Ty};
+
+use super::{Checked, Lowerer};
+use crate::types::{BOOL, F32, Struct, Type};
+use crate::value::Value;
+
+fn structure<const N: usize>(name: &str, members: [(&str, Value); N]) -> Value {
+    let types = members.iter().map(|(name, value)| ((*name).into(), value.ty.clone())).collect();
+    Value::from_parts(Type::Struct(Rc::new(Struct::new(name, types))), members.map(|(_, value)| value))
+}
+
+impl Lowerer<'_> {
+    fn read_vector(&mut self, size: u8, component: impl Fn(u8) -> Input) -> Value {
+        self.read_inputs(Type::vector(size.into(), F32), (0..size).map(|axis| (Ty::F32, component(axis))))
+    }
+
+    fn camera_vector(&mut self, vector: u8) -> Value {
+        self.read_vector(3, |axis| Input::Camera { vector, axis })
+    }
+
+    pub(super) fn mouse(&mut self) -> Value {
+        let ray = [self.camera_vector(0), self.read_vector(3, Input::MouseRay)];
+        let members = [
+            ("pos", self.read_vector(2, Input::MousePos)),
+            ("delta", self.read_vector(2, Input::MouseDelta)),
+            ("left", self.read_inputs(BOOL.into(), [(Ty::Bool, Input::MouseLeft)])),
+            ("right", self.read_inputs(BOOL.into(), [(Ty::Bool, Input::MouseRight)])),
+            ("ray", Value::from_parts(Type::Tuple(ray.iter().map(|part| part.ty.clone()).collect()), ray)),
+        ];
+        structure("mouse", members)
+    }
+
+    pub(super) fn camera(&mut self) -> Value {
+        structure("camera", [("position", self.camera_vector(0))])
+    }
+
+    pub(super) fn camera_ray(&mut self, place: Value, span: Span) -> Checked<Value> {
+        self.needs_inputs("`camera`", span)?;
+        let place = self.passed(place, &Type::vector(2, F32), span)?;
+        let values = [place].into_iter().chain((0..4).map(|vector| self.camera_vector(vector))).collect();
+        self.call_library("_camera_ray", values, span)
+    }
+}

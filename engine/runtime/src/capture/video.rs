@@ -1,0 +1,96 @@
+//! Pipes frames through ffmpeg into an MP4 or a WebM.
+//!
+//! Invariant: ffmpeg never sees the output's name. It writes a temporary file, which is committed only on success.
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{ChildStdin, Command};
+
+use super::ffmpeg::{self, Ffmpeg};
+use super::worker::Worker;
+use super::{CaptureError, failed, open};
+use crate::files::Replacement;
+
+/// The most that libx264 takes.
+pub const MAX_SIDE: u32 = 16384;
+
+pub struct Codec {
+    encoder: &'static str,
+    /// Quality, speed and container, separated by spaces.
+    options: &'static str,
+}
+
+pub const H264: Codec = Codec { encoder: "libx264", options: "-preset veryfast -crf 16 -movflags +faststart -f mp4" };
+
+/// The `good` deadline takes three times as long, even with `-cpu-used 5`, to save a quarter of the bytes.
+pub const VP9: Codec =
+    Codec { encoder: "libvpx-vp9", options: "-deadline realtime -cpu-used 6 -row-mt 1 -crf 20 -b:v 0 -f webm" };
+
+/// Left alone, ffmpeg converts with BT.601 and tags nothing, and players then guess from the size. The tags are set on
+/// both the frames and the encoder, as versions differ in which they heed.
+const COLOR_OPTIONS: &str = "\
+    -vf scale=out_color_matrix=bt709:out_range=tv:flags=bicubic+accurate_rnd,format=yuv420p,\
+    setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv \
+    -colorspace bt709 -color_primaries bt709 -color_trc bt709 -color_range tv";
+
+/// The fields drop in order: ending ffmpeg frees a worker stuck on the pipe, and leaves nobody to make the file anew.
+pub struct Video {
+    ffmpeg: Ffmpeg,
+    worker: Worker<ChildStdin>,
+    file: Replacement,
+    path: PathBuf,
+}
+
+impl Video {
+    pub fn new(path: &Path, size: [u32; 2], fps: f64, codec: &Codec, program: &Path) -> Result<Video, CaptureError> {
+        let cannot_run = |cause| CaptureError::NoFfmpeg { path: path.into(), program: program.into(), cause };
+        if !ffmpeg::has_encoder(program, codec.encoder).map_err(cannot_run)? {
+            return Err(CaptureError::NoEncoder { path: path.into(), program: program.into(), encoder: codec.encoder });
+        }
+        let file = open(path)?;
+        // H.264 in 4:2:0 needs even sides. VP9 does not, but ffmpeg miscolours the last column of an odd width.
+        let stored = size.map(|side| side.next_multiple_of(2));
+        let (ffmpeg, input) = Ffmpeg::start(&mut command(program, codec, stored, fps, &file)).map_err(cannot_run)?;
+        let worker = Worker::new(path, input, move |input, rgba| input.write_all(&extend(rgba, size, stored)))?;
+        Ok(Video { ffmpeg, worker, file, path: path.to_owned() })
+    }
+
+    pub fn add(&mut self, rgba: Vec<u8>) -> Result<(), CaptureError> {
+        // The worker sees only a broken pipe; ffmpeg knows why.
+        self.worker.add(rgba).or_else(|_| self.ffmpeg.wait(false)).map_err(failed(&self.path))
+    }
+
+    pub fn finish(mut self) -> Result<(), CaptureError> {
+        // Closing the pipe tells ffmpeg that the video is over.
+        let took_all = self.worker.finish().map(drop).is_ok();
+        self.ffmpeg.wait(took_all).and_then(|()| self.file.commit()).map_err(failed(&self.path))
+    }
+}
+
+fn command(program: &Path, codec: &Codec, [width, height]: [u32; 2], fps: f64, file: &Replacement) -> Command {
+    let input = format!("-f rawvideo -pixel_format rgba -video_size {width}x{height} -framerate {fps} -i pipe:0");
+    // The folders are still the user's, so the protocol is spelled out.
+    let mut output = OsString::from("file:");
+    output.push(file.temporary_path());
+    let mut command = ffmpeg::command(program);
+    command.args(input.split(' ')).args(COLOR_OPTIONS.split(' '));
+    command.args(["-c:v", codec.encoder]).args(codec.options.split(' ')).arg("-y").arg(output);
+    command
+}
+
+/// Repeats the last column and row up to the `stored` size, where a black bar would bleed into the picture.
+fn extend(rgba: Vec<u8>, size: [u32; 2], stored: [u32; 2]) -> Vec<u8> {
+    if size == stored {
+        return rgba;
+    }
+    let [width, height, stored_width, stored_height] = [size[0], size[1], stored[0], stored[1]].map(|n| n as usize);
+    let (pixels, _) = rgba.as_chunks::<4>();
+    let mut extended = Vec::with_capacity(stored_width * stored_height);
+    for y in 0..stored_height {
+        let row = &pixels[y.min(height - 1) * width..][..width];
+        extended.extend_from_slice(row);
+        extended.resize((y + 1) * stored_width, row[width - 1]);
+    }
+    extended.into_flattened()
+}
