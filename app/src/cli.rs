@@ -51,6 +51,10 @@ pub enum Command {
     },
     /// Name the gallery's scenes
     List,
+    /// Write a starter scene to NAME.vort
+    New { name: PathBuf },
+    /// List the adapters and their limits
+    Info,
 }
 
 #[derive(Args)]

@@ -23,3 +23,6 @@ pub fn gallery() -> Vec<GalleryScene> {
     scenes.sort_by_key(|scene| scene.name);
     scenes
 }
+
+/// What a new scene starts from.
+pub const STARTER: &str = include_str!("../starter.vort");

@@ -1,7 +1,9 @@
 //! The commands. Results go to standard output, and diagnostics and progress to standard error.
 
 mod bench;
+mod info;
 mod inspect;
+mod new;
 mod outputs;
 mod record;
 mod run;
@@ -37,6 +39,8 @@ pub fn dispatch(Cli { scene, command, common }: Cli) -> anyhow::Result<ExitCode>
         Some(Command::Layout { scene, json }) => inspect::layout(&scene, json, &common)?,
         Some(Command::Emit(emit)) => inspect::emit(emit, &common)?,
         Some(Command::Bench { scene, frames }) => bench::bench(&scene, frames.get(), &common)?,
+        Some(Command::New { name }) => new::new(name)?,
+        Some(Command::Info) => info::info()?,
         Some(Command::List) => vortica_scenes::gallery().iter().try_for_each(|scene| say(scene.name))?,
     }
     Ok(ExitCode::SUCCESS)

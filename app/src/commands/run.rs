@@ -1,7 +1,8 @@
 //! `run`, and the loop that `record` shares with it.
 
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use vortica_runtime::{Engine, Error, Simulation};
@@ -13,7 +14,10 @@ use crate::cli::{Common, Run};
 /// What a shell reports for a program that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;
 
-static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+/// A wrapper such as `timeout` passes one interrupt on twice.
+const SAME_INTERRUPT: Duration = Duration::from_millis(500);
+
+static INTERRUPTED_AT: OnceLock<Instant> = OnceLock::new();
 
 pub fn run(run: &Run, common: &Common) -> anyhow::Result<ExitCode> {
     let mut simulation =
@@ -52,7 +56,7 @@ pub fn play<'a>(
     let mut outputs = Outputs::new(run, simulation)?;
     // The first one lets the frame end, so that files hold a whole one. A second does not wait.
     ctrlc::set_handler(|| {
-        if IS_INTERRUPTED.swap(true, Ordering::Relaxed) {
+        if INTERRUPTED_AT.get_or_init(Instant::now).elapsed() > SAME_INTERRUPT {
             std::process::exit(INTERRUPTED.into());
         }
     })?;
@@ -68,7 +72,7 @@ pub fn play<'a>(
         anyhow::Ok(outcome?)
     };
     advance(simulation, Simulation::start)?;
-    for _ in (0..run.frames).take_while(|_| !IS_INTERRUPTED.load(Ordering::Relaxed)) {
+    for _ in (0..run.frames).take_while(|_| INTERRUPTED_AT.get().is_none()) {
         advance(simulation, Simulation::step)?;
         observe(simulation)?;
         outputs.after_frame(simulation)?;

@@ -4,8 +4,8 @@ use glam::{DVec2, UVec2, UVec3};
 use vortica_shaders::Shader;
 
 use crate::Target;
+use crate::pass::LayerPass;
 use crate::pipelines::{Group, Output, Step};
-use crate::renderer::LayerPass;
 use crate::source::Coloring;
 use crate::target::{ENCODED_FORMAT, begin_pass, paint_over, texture_descriptor};
 use crate::uniforms::LayerUniform;

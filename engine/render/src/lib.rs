@@ -10,6 +10,7 @@ mod error;
 mod font;
 mod image;
 mod label;
+mod pass;
 mod picture;
 mod pipelines;
 mod range;

@@ -4,8 +4,8 @@ use vortica_shaders::Shader;
 use wgpu::{BindingResource, LoadOp, StoreOp, TextureUsages};
 
 use crate::Target;
+use crate::pass::LayerPass;
 use crate::pipelines::{Group, Output, Step};
-use crate::renderer::LayerPass;
 use crate::target::{LIGHT_FORMAT, paint_over, texture_descriptor};
 use crate::view::PixelRect;
 

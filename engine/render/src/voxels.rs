@@ -3,8 +3,8 @@
 use vortica_shaders::Shader;
 use wgpu::{BindingResource, TextureUsages};
 
+use crate::pass::LayerPass;
 use crate::pipelines::{Group, Output, Step};
-use crate::renderer::LayerPass;
 use crate::target::texture_descriptor;
 
 pub const VOXEL_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;

@@ -59,3 +59,10 @@ fn a_save_that_fails_half_way_spares_the_old_file() {
     assert_eq!(std::fs::read_to_string(folder.path("x.npy")).unwrap(), "old");
     assert_eq!(folder.names_in("."), ["scene.vort", "x.npy"]);
 }
+
+#[test]
+fn info_lists_the_adapters_or_says_that_there_is_none() {
+    let folder = Folder::with_scene("");
+    assert!(folder.call("info", 0).out.contains("largest buffer"));
+    assert!(call(&folder, NO_ADAPTER, "info", 0).out.contains("no adapter"));
+}

@@ -119,8 +119,9 @@ fn ctrl_c_leaves_a_playable_video() {
     recording.args("record scene.vort -o a.mp4 --frames 1000000 --size 64x64 --backend cpu".split(' '));
     let mut child = recording.current_dir(folder.path(".")).stdout(Stdio::piped()).process_group(0).spawn().unwrap();
     child.stdout.as_mut().unwrap().read_exact(&mut [0; 2]).unwrap();
-    // As a terminal does, to the whole group.
-    let signal = Command::new("bash").args(["-c", &format!("kill -INT -- -{}", child.id())]).status().unwrap();
+    // As `timeout` does: to the process, and then to its whole group.
+    let signal =
+        Command::new("bash").args(["-c", &format!("kill -INT {0} && kill -INT -- -{0}", child.id())]).status().unwrap();
     assert_eq!((signal.success(), child.wait().unwrap().code()), (true, Some(130)));
     assert!(frames_of(&folder, "a.mp4") >= 6);
     assert_eq!(folder.names_in("."), ["a.mp4", "scene.vort"]);

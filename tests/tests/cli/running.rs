@@ -90,3 +90,12 @@ fn windows_line_ends_and_a_byte_order_mark_change_nothing() {
         assert_eq!((unix.out, unix.err), (windows.out, windows.err));
     }
 }
+
+#[test]
+fn new_writes_a_working_scene_and_replaces_no_file() {
+    let folder = Folder::with_scene("mine");
+    assert_eq!(folder.call("new v1.2", 0).out, "v1.2.vort\n");
+    assert!(folder.call("test v1.2.vort", 0).out.ends_with("1 passed, 0 failed\n"));
+    assert!(folder.call("new scene.vort", 1).err.contains("exists"));
+    assert_eq!(std::fs::read_to_string(folder.path("scene.vort")).unwrap(), "mine");
+}
