@@ -1,6 +1,8 @@
 //! Pure expressions, in forms that mean the same on every driver.
 
-use vortica_ir::{BinaryOp, Const, Expr, Operand, Ty, UnaryOp};
+use std::collections::HashMap;
+
+use vortica_ir::{BinaryOp, Const, Expr, Function, Inst, Operand, Ty, UnaryOp};
 
 use super::Writer;
 
@@ -106,7 +108,24 @@ fn saturate(from: Ty, to: Ty, a: &str) -> String {
     format!("select(select({to}({a}), {}, {a} >= {limit}), {to}(0), {is_nan})", literal(greatest))
 }
 
+pub(super) fn float_orderings(function: &Function) -> HashMap<u32, [Operand; 2]> {
+    let mut orderings = HashMap::new();
+    function.body.walk(&mut |inst| {
+        if let &Inst::Let(reg, Expr::Binary(BinaryOp::Lt | BinaryOp::Le, a, b)) = inst
+            && a.ty(&function.types).is_float()
+        {
+            orderings.insert(reg.0, [a, b]);
+        }
+    });
+    orderings
+}
+
 impl Writer<'_> {
+    /// The same value, in a form that the driver cannot see through.
+    fn disguised(&self, operand: Operand) -> String {
+        from_words(self.ty(operand), self.words_of(operand).map(|word| format!("({word} | zero)")))
+    }
+
     pub(super) fn ty(&self, operand: Operand) -> Ty {
         operand.ty(&self.function.types)
     }
@@ -132,10 +151,16 @@ impl Writer<'_> {
             Expr::Binary(op, a, b)
                 if a == b && self.ty(a).is_float() && !matches!(op, BinaryOp::Add | BinaryOp::Mul) =>
             {
-                let disguised = from_words(self.ty(b), self.words_of(b).map(|word| format!("({word} | zero)")));
-                binary(op, self.ty(a), &self.operand(a), &disguised)
+                binary(op, self.ty(a), &self.operand(a), &self.disguised(b))
             }
             Expr::Binary(op, a, b) => binary(op, self.ty(a), &self.operand(a), &self.operand(b)),
+            // A driver would take a choice of what was compared for `min` or `max`, which drop a NaN.
+            Expr::Select(cond @ Operand::Reg(reg), a, b)
+                if self.compared.get(&reg.0).is_some_and(|compared| compared.contains(&a) || compared.contains(&b)) =>
+            {
+                let [a, b] = [a, b].map(|arm| arm.constant().map_or_else(|| self.disguised(arm), literal));
+                format!("select({b}, {a}, {})", self.operand(cond))
+            }
             Expr::Select(cond, a, b) => {
                 format!("select({}, {}, {})", self.operand(b), self.operand(a), self.operand(cond))
             }

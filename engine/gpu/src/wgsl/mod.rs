@@ -11,9 +11,11 @@ mod memory;
 mod reductions;
 mod teams;
 
+use std::collections::HashMap;
+
 use vortica_ir::passes::specialise;
 use vortica_ir::plan::Source;
-use vortica_ir::{Function, Inst, Site, Ty};
+use vortica_ir::{Function, Inst, Operand, Site, Ty};
 
 use self::expressions::{from_words, literal};
 use crate::interface::{FIXED_BINDINGS, HEADER, Interface, MAX_ITERATIONS, View};
@@ -35,6 +37,8 @@ struct Writer<'a> {
     depth: usize,
     /// Declarations that the code turned out to need.
     tables: Vec<String>,
+    /// The operands of each ordering of floats, by the name of its result.
+    compared: HashMap<u32, [Operand; 2]>,
     /// Whether a check can have failed by the current point.
     may_have_failed: bool,
     has_loops: bool,
@@ -49,6 +53,7 @@ pub fn shader(interface: &Interface) -> String {
         text: String::new(),
         depth: 0,
         tables: Vec::new(),
+        compared: expressions::float_orderings(&function),
         may_have_failed: false,
         has_loops: false,
     };
