@@ -55,15 +55,34 @@ pub enum Command {
     New { name: PathBuf },
     /// List the adapters and their limits
     Info,
+    /// Print the library's reference, in Markdown
+    Reference,
+    /// Serve another editor by the Language Server Protocol, on standard input and output
+    Lsp {
+        /// Accepted because some editors pass it
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
+    /// Print a script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
 pub struct Run {
     /// A path, or the name of a gallery scene
     pub scene: PathBuf,
-    /// How many frames to run
-    #[arg(long, default_value_t = 60)]
-    pub frames: u32,
+    /// How many frames to run [default: 60, or the length of the take]
+    #[arg(long)]
+    pub frames: Option<u32>,
+    /// Write the whole state after the last frame, or on Ctrl-C
+    #[arg(long, value_name = "FILE")]
+    pub checkpoint: Option<PathBuf>,
+    /// Go on from a checkpoint, in place of `on start`
+    #[arg(long, value_name = "FILE")]
+    pub resume: Option<PathBuf>,
+    /// Replay the mouse, keys, buttons and sliders of a take
+    #[arg(long, value_name = "TAKE")]
+    pub input: Option<PathBuf>,
     /// Write a field after the last frame, to .npy, .csv, .vti, .vtp, .mtx or .tns; with %04d in the name, a series; repeatable
     #[arg(long, value_name = "FIELD=FILE", value_parser = assignment)]
     pub save: Vec<(String, String)>,
@@ -150,12 +169,21 @@ pub struct Common {
     /// How often one `while` may pass in a row
     #[arg(long, global = true, value_name = "N", default_value_t = Options::default().loop_budget)]
     loop_budget: u32,
+    /// Stop at the first NaN or infinity in a field, and name its kernel, index and frame
+    #[arg(long, global = true)]
+    stop_on_nan: bool,
 }
 
 impl Common {
     pub fn options(&self) -> Options {
         let loads = self.load.iter().map(|(field, path)| (field.clone(), path.into())).collect();
-        Options { overrides: self.set.clone(), loop_budget: self.loop_budget, loads, listed: None }
+        Options {
+            overrides: self.set.clone(),
+            loop_budget: self.loop_budget,
+            loads,
+            listed: None,
+            stops_on_nan: self.stop_on_nan,
+        }
     }
 
     pub fn engine_options(&self) -> EngineOptions {

@@ -3,7 +3,9 @@
 mod cli;
 mod commands;
 mod editor;
+mod lsp;
 mod scene_source;
+mod studio;
 
 use std::process::ExitCode;
 

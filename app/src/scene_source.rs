@@ -35,6 +35,10 @@ impl SceneSource {
         SceneSource { path: scene.path.into(), text: scene.text.into(), is_built_in: true }
     }
 
+    pub fn starter() -> SceneSource {
+        SceneSource { path: "untitled.vort".into(), text: vortica_scenes::STARTER.into(), is_built_in: true }
+    }
+
     pub fn compile(&self, options: &Options) -> Result<Scene, CompileError> {
         Scene::compile(&self.path, &self.text, options)
     }

@@ -1,7 +1,6 @@
 //! `info`.
 
 use vortica_runtime::Gpu;
-use wgpu::Features;
 
 use super::say;
 
@@ -12,22 +11,28 @@ pub fn info() -> anyhow::Result<()> {
     if adapters.is_empty() {
         say("no adapter: scenes run on the CPU, and `record` draws 2D layers in software")?;
     }
-    Ok(adapters.iter().try_for_each(describe)?)
+    for adapter in adapters {
+        let info = adapter.get_info();
+        say(&format!("adapter: {} ({}, {} {})", info.name, info.backend, info.driver, info.driver_info))?;
+        match Gpu::of(adapter) {
+            Ok(gpu) => describe(&gpu)?,
+            Err(error) => say(&format!("  {error}"))?,
+        }
+    }
+    Ok(())
 }
 
-fn describe(adapter: &wgpu::Adapter) -> std::io::Result<()> {
-    let (info, limits) = (adapter.get_info(), adapter.limits());
-    let kind = if info.device_type == wgpu::DeviceType::Cpu { "software" } else { "hardware" };
-    say(&format!("adapter: {} ({kind}, {}, {} {})", info.name, info.backend, info.driver, info.driver_info))?;
-    let has = |features| if adapter.features().contains(features) { "yes" } else { "no" }.to_owned();
+fn describe(gpu: &Gpu) -> std::io::Result<()> {
+    let (abilities, has) = (gpu.abilities(), |has: bool| if has { "yes" } else { "no" }.to_owned());
     let rows = [
-        ("largest buffer", format!("{} bytes", limits.max_storage_buffer_binding_size.min(limits.max_buffer_size))),
-        ("buffers a launch", limits.max_storage_buffers_per_shader_stage.to_string()),
-        ("workgroup memory", format!("{} bytes", limits.max_compute_workgroup_storage_size)),
-        ("largest picture", format!("{} pixels a side", limits.max_texture_dimension_2d)),
-        ("f64", has(Features::SHADER_F64 | Features::SHADER_INT64)),
-        ("64-bit atomics", has(Features::SHADER_INT64_ATOMIC_ALL_OPS)),
-        ("f32 atomics", has(Features::SHADER_FLOAT32_ATOMIC)),
+        ("hardware", has(!gpu.is_software())),
+        ("largest buffer", format!("{} bytes", gpu.max_buffer_bytes())),
+        ("buffers a launch", abilities.max_storage_buffers.to_string()),
+        ("workgroup memory", format!("{} bytes", abilities.max_team_bytes)),
+        ("largest picture", format!("{} pixels a side", gpu.device().limits().max_texture_dimension_2d)),
+        ("f64", has(abilities.has_f64)),
+        ("64-bit atomics", has(abilities.has_wide_atomics)),
+        ("f32 atomics", has(abilities.has_float_atomics)),
     ];
     rows.iter().try_for_each(|(name, value)| say(&format!("  {name:18}{value}")))
 }

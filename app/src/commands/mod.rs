@@ -29,7 +29,10 @@ pub fn dispatch(Cli { scene, command, common }: Cli) -> anyhow::Result<ExitCode>
     match command {
         None => {
             let source = SceneSource::find(scene.as_deref().unwrap_or(FIRST_SCENE.as_ref()))?;
-            editor::open(source, common.options(), common.engine_options())?;
+            editor::open(
+                editor::Opening { source, is_named: scene.is_some(), options: common.options() },
+                common.engine_options(),
+            )?;
         }
         Some(_) if scene.is_some() => return Err(wrong_call("the command comes first, as in `vortica run SCENE`")),
         Some(Command::Run(run)) => return run::run(&run, &common),
@@ -41,6 +44,13 @@ pub fn dispatch(Cli { scene, command, common }: Cli) -> anyhow::Result<ExitCode>
         Some(Command::Bench { scene, frames }) => bench::bench(&scene, frames.get(), &common)?,
         Some(Command::New { name }) => new::new(name)?,
         Some(Command::Info) => info::info()?,
+        Some(Command::Reference) => say(vortica_runtime::analysis::library_page().trim_end())?,
+        Some(Command::Lsp { .. }) => crate::lsp::serve()?,
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut <Cli as clap::CommandFactory>::command(), "vortica", &mut script);
+            std::io::stdout().write_all(&script)?;
+        }
         Some(Command::List) => vortica_scenes::gallery().iter().try_for_each(|scene| say(scene.name))?,
     }
     Ok(ExitCode::SUCCESS)

@@ -4,13 +4,13 @@ use std::path::Path;
 
 use anyhow::Context;
 use vortica_runtime::capture::Sequence;
+use vortica_runtime::files::Replacement;
 use vortica_runtime::{PlotFile, Simulation};
 
-use super::run::{picture_number, require_pictures};
-use crate::cli::Run;
+use super::run::Schedule;
 
 pub struct Outputs<'a> {
-    run: &'a Run,
+    checkpoint: Option<&'a Path>,
     last: Vec<(&'a str, &'a Path)>,
     series: Vec<(&'a str, Sequence)>,
     plots: Option<PlotFile>,
@@ -18,11 +18,15 @@ pub struct Outputs<'a> {
 
 impl<'a> Outputs<'a> {
     /// Fails now for a wrong name or path, so that a long run is not lost to a slip.
-    pub fn new(run: &'a Run, simulation: &Simulation) -> anyhow::Result<Outputs<'a>> {
-        let (mut last, mut series) = (Vec::new(), Vec::new());
+    pub fn new(schedule: &Schedule<'a>, simulation: &Simulation) -> anyhow::Result<Outputs<'a>> {
+        let (run, mut last, mut series) = (schedule.run, Vec::new(), Vec::new());
+        let checkpoint = run.checkpoint.as_deref();
+        if let Some(path) = checkpoint {
+            Replacement::new(path).with_context(|| format!("cannot write {}", path.display()))?;
+        }
         for (field, path) in run.save.iter().map(|(field, path)| (field.as_str(), Path::new(path))) {
             if let Some(sequence) = Sequence::parse(path) {
-                require_pictures(run, "saved")?;
+                schedule.require_pictures("saved")?;
                 let folder = sequence.folder();
                 std::fs::create_dir_all(folder)
                     .with_context(|| format!("cannot make the folder {}", folder.display()))?;
@@ -34,11 +38,11 @@ impl<'a> Outputs<'a> {
             }
         }
         let plots = run.plots.as_ref().map(|path| PlotFile::new(path, simulation.program().scene())).transpose()?;
-        Ok(Outputs { run, last, series, plots })
+        Ok(Outputs { checkpoint, last, series, plots })
     }
 
-    pub fn after_frame(&mut self, simulation: &mut Simulation) -> anyhow::Result<()> {
-        if let Some(number) = picture_number(self.run, simulation) {
+    pub fn after_frame(&mut self, simulation: &mut Simulation, picture: Option<u32>) -> anyhow::Result<()> {
+        if let Some(number) = picture {
             self.series
                 .iter()
                 .try_for_each(|(field, sequence)| simulation.save(field, &sequence.path(number.into())))?;
@@ -47,7 +51,10 @@ impl<'a> Outputs<'a> {
     }
 
     pub fn finish(self, simulation: &mut Simulation) -> anyhow::Result<()> {
-        self.plots.map_or(Ok(()), PlotFile::finish)?;
-        Ok(self.last.into_iter().try_for_each(|(field, path)| simulation.save(field, path))?)
+        // None is lost to a failure of another.
+        let mut outcomes = vec![self.plots.map_or(Ok(()), PlotFile::finish)];
+        outcomes.extend(self.checkpoint.map(|path| simulation.snapshot()?.save(path)));
+        outcomes.extend(self.last.into_iter().map(|(field, path)| simulation.save(field, path)));
+        Ok(outcomes.into_iter().collect::<Result<(), _>>()?)
     }
 }

@@ -1,24 +1,35 @@
 //! What the threads behind the window have in common: waking it, surviving a panic, and ending.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use winit::event_loop::EventLoopProxy;
-
 /// Makes the window's thread look at its channels.
 #[derive(Clone)]
-pub struct Waker(Arc<Mutex<EventLoopProxy<()>>>);
+pub struct Waker {
+    notify: Arc<dyn Fn() + Send + Sync>,
+    wants_redraw: Arc<AtomicBool>,
+}
 
 impl Waker {
-    pub fn new(proxy: EventLoopProxy<()>) -> Waker {
-        Waker(Arc::new(Mutex::new(proxy)))
+    pub fn new(notify: impl Fn() + Send + Sync + 'static) -> Waker {
+        Waker { notify: Arc::new(notify), wants_redraw: Arc::default() }
     }
 
     pub fn wake(&self) {
-        // This fails only once the window has closed.
-        let _ = lock(&self.0).send_event(());
+        (self.notify)();
+    }
+
+    /// For news that a panel fetches by itself.
+    pub fn redraw(&self) {
+        self.wants_redraw.store(true, Ordering::Release);
+        self.wake();
+    }
+
+    pub fn take_redraw(&self) -> bool {
+        self.wants_redraw.swap(false, Ordering::Acquire)
     }
 }
 

@@ -13,6 +13,8 @@ pub struct Charts(pub Vec<Chart>);
 pub struct Chart {
     pub name: String,
     pub series: Vec<Series>,
+    /// Whether the others are charted against the last series.
+    pub has_abscissa: bool,
 }
 
 pub struct Series {
@@ -33,7 +35,11 @@ impl Charts {
                     earlier.find(|series| series.name == *name).map(|series| std::mem::take(&mut series.points));
                 Series { name: name.clone(), points: points.unwrap_or_default() }
             };
-            self.0.push(Chart { name: plot.name.clone(), series: plot.series.iter().map(&mut series).collect() });
+            self.0.push(Chart {
+                name: plot.name.clone(),
+                series: plot.series.iter().map(&mut series).collect(),
+                has_abscissa: plot.has_abscissa,
+            });
         }
     }
 

@@ -3,51 +3,93 @@
 use std::path::PathBuf;
 
 use egui::{Key, KeyboardShortcut, Modifiers};
+use vortica_runtime::Backend;
 
+use super::file_dialog::Purpose;
+use super::recovery::Orphan;
 use crate::scene_source::SceneSource;
 
 #[derive(Clone)]
 pub enum Command {
-    Browse,
+    New,
+    /// Asks for a file.
+    Browse(Purpose),
     OpenFile(PathBuf),
     OpenSource(SceneSource),
+    Recover(Orphan),
     Save,
-    SaveAs,
+    Screenshot,
     Quit,
     Reload,
     TogglePlay,
     Step,
     Reset,
-    ToggleCode,
+    FindNan,
+    SetBackend(Backend),
+    RestartDevice,
+    Show(Showing),
 }
+
+/// What only changes the panels.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Showing {
+    Gallery,
+    Help,
+    Record,
+    Find,
+    ToggleCode,
+    ToggleFullScreen,
+    HomeView,
+    /// A byte of the text.
+    Place(usize),
+}
+
+const SHORTCUTS: [(Command, Modifiers, Key); 19] = {
+    use Command::*;
+    const CTRL: Modifiers = Modifiers::COMMAND;
+    const NONE: Modifiers = Modifiers::NONE;
+    [
+        (New, CTRL, Key::N),
+        (Browse(Purpose::Open), CTRL, Key::O),
+        // A shortcut also matches with Shift held, so this comes before `Save`.
+        (Browse(Purpose::Save), CTRL.plus(Modifiers::SHIFT), Key::S),
+        (Save, CTRL, Key::S),
+        (Quit, CTRL, Key::Q),
+        (Reload, CTRL, Key::Enter),
+        (TogglePlay, NONE, Key::F6),
+        (Step, NONE, Key::F10),
+        (Reset, NONE, Key::F5),
+        (FindNan, NONE, Key::F8),
+        (Screenshot, NONE, Key::F12),
+        (Show(Showing::Gallery), CTRL, Key::G),
+        (Show(Showing::Help), NONE, Key::F1),
+        (Show(Showing::Record), CTRL, Key::R),
+        (Show(Showing::Find), CTRL, Key::F),
+        (Show(Showing::Find), CTRL, Key::H),
+        (Show(Showing::ToggleCode), NONE, Key::F9),
+        (Show(Showing::ToggleFullScreen), NONE, Key::F11),
+        (Show(Showing::HomeView), NONE, Key::F4),
+    ]
+};
 
 impl Command {
     pub fn shortcut(&self) -> Option<KeyboardShortcut> {
-        let (modifiers, key) = match self {
-            Command::Browse => (Modifiers::COMMAND, Key::O),
-            Command::Save => (Modifiers::COMMAND, Key::S),
-            Command::SaveAs => (Modifiers::COMMAND | Modifiers::SHIFT, Key::S),
-            Command::Quit => (Modifiers::COMMAND, Key::Q),
-            Command::Reload => (Modifiers::COMMAND, Key::Enter),
-            Command::TogglePlay => (Modifiers::NONE, Key::F6),
-            Command::Step => (Modifiers::NONE, Key::F10),
-            Command::Reset => (Modifiers::NONE, Key::F5),
-            Command::ToggleCode => (Modifiers::NONE, Key::F9),
-            Command::OpenFile(_) | Command::OpenSource(_) => return None,
+        let is_this = |other: &Command| match (self, other) {
+            (Command::Browse(a), Command::Browse(b)) => a == b,
+            (Command::Show(a), Command::Show(b)) => a == b,
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
         };
-        Some(KeyboardShortcut::new(modifiers, key))
+        SHORTCUTS
+            .iter()
+            .find(|(command, ..)| is_this(command))
+            .map(|&(_, modifiers, key)| KeyboardShortcut::new(modifiers, key))
     }
 
     /// The commands whose keys were pressed. No panel sees those presses.
     pub fn take_pressed(context: &egui::Context) -> Vec<Command> {
-        use Command::*;
-        let mut pressed = Vec::new();
-        // A shortcut also matches with Shift held, so `SaveAs` comes before `Save`.
-        for command in [Browse, SaveAs, Save, Quit, Reload, TogglePlay, Step, Reset, ToggleCode] {
-            let Some(KeyboardShortcut { modifiers, logical_key }) = command.shortcut() else { continue };
-            let count = context.input_mut(|input| input.count_and_consume_key(modifiers, logical_key));
-            pressed.extend(std::iter::repeat_n(command, count));
-        }
-        pressed
+        let presses = SHORTCUTS.into_iter().flat_map(|(command, modifiers, key)| {
+            std::iter::repeat_n(command, context.input_mut(|input| input.count_and_consume_key(modifiers, key)))
+        });
+        presses.collect()
     }
 }

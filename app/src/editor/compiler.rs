@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::JoinHandle;
 use std::time::Instant;
 
-use vortica_runtime::{Diagnostic, Engine, Options, Program, Sources};
+use vortica_runtime::{Diagnostic, Engine, Options, Program, Scene, Sources, files};
 
 use super::background::{self, Waker};
 use super::problem::Problem;
@@ -15,12 +15,18 @@ pub struct Compiler {
     jobs: Option<Sender<Job>>,
     outcomes: Receiver<Outcome>,
     thread: JoinHandle<()>,
+    options: Options,
+    waker: Waker,
 }
 
-struct Job {
-    source: SceneSource,
-    is_forced: bool,
-    began: Instant,
+pub struct Job {
+    pub source: SceneSource,
+    pub engine: Engine,
+    /// Whether it has an outcome even if nothing changed.
+    pub is_forced: bool,
+    /// What runs now, if that must move to this engine even though the text has errors.
+    pub running: Option<Scene>,
+    pub began: Instant,
 }
 
 pub struct Outcome {
@@ -31,17 +37,22 @@ pub struct Outcome {
 }
 
 impl Compiler {
-    pub fn new(engine: Engine, options: Options, waker: Waker) -> Compiler {
+    pub fn new(options: Options, waker: Waker) -> Compiler {
         let (jobs, inbox) = mpsc::channel();
         let (outbox, outcomes) = mpsc::channel();
-        let worker = Worker { engine, options, inbox, outbox, waker, reported: None };
-        Compiler { jobs: Some(jobs), outcomes, thread: background::spawn("compiler", || worker.run()) }
+        let worker = Worker { options: options.clone(), inbox, outbox, waker: waker.clone(), reported: None };
+        Compiler { jobs: Some(jobs), outcomes, thread: background::spawn("compiler", || worker.run()), options, waker }
     }
 
-    /// A forced job has an outcome even if nothing changed.
-    pub fn submit(&self, source: SceneSource, is_forced: bool) {
+    /// Forgets the jobs so far, and their outcomes.
+    pub fn start_over(&mut self) {
+        let old = std::mem::replace(self, Compiler::new(self.options.clone(), self.waker.clone()));
+        background::spawn("closing", || drop(old));
+    }
+
+    pub fn submit(&self, job: Job) {
         if let Some(jobs) = &self.jobs {
-            jobs.send(Job { source, is_forced, began: Instant::now() }).expect("the compiler outlives its handle");
+            jobs.send(job).expect("the compiler outlives its handle");
         }
     }
 
@@ -61,6 +72,7 @@ impl Drop for Compiler {
 #[derive(PartialEq)]
 struct Fingerprint {
     files: Vec<(PathBuf, String)>,
+    data: Vec<(PathBuf, files::Stamp)>,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -68,12 +80,12 @@ impl Fingerprint {
     fn new(sources: &Sources, diagnostics: &[Diagnostic]) -> Fingerprint {
         let files = sources.files.iter().filter(|file| !file.is_override);
         let files = files.map(|file| (file.path.clone(), file.text.clone())).collect();
-        Fingerprint { files, diagnostics: diagnostics.to_vec() }
+        let data = sources.data.iter().map(|path| (path.clone(), files::stamp(path))).collect();
+        Fingerprint { files, data, diagnostics: diagnostics.to_vec() }
     }
 }
 
 struct Worker {
-    engine: Engine,
     options: Options,
     inbox: Receiver<Job>,
     outbox: Sender<Outcome>,
@@ -106,14 +118,22 @@ impl Worker {
         if self.catch_up(job) {
             return false;
         }
+        let texts = fingerprint.files.iter().map(|(path, _)| path);
+        let files: Vec<PathBuf> = texts.chain(fingerprint.data.iter().map(|(path, _)| path)).cloned().collect();
+        let prepare =
+            |scene: &Scene| job.engine.prepare(scene).map_err(|error| vec![Problem::of_error(&error, scene.sources())]);
         let result = match compiled {
-            Ok(scene) => self.engine.prepare(&scene).map_err(|error| vec![Problem::of_error(&error, scene.sources())]),
-            Err(error) => Err(error.diagnostics.iter().map(|it| Problem::of_diagnostic(it, &error.sources)).collect()),
+            Ok(scene) => prepare(&scene),
+            Err(error) => {
+                if let Some(running) = &job.running {
+                    self.report(Outcome { files: files.clone(), result: prepare(running), began: job.began });
+                }
+                Err(error.diagnostics.iter().map(|it| Problem::of_diagnostic(it, &error.sources)).collect())
+            }
         };
         if self.catch_up(job) {
             return false;
         }
-        let files = fingerprint.files.iter().map(|(path, _)| path.clone()).collect();
         self.reported = Some(fingerprint);
         self.report(Outcome { files, result, began: job.began });
         true
@@ -123,7 +143,11 @@ impl Worker {
     fn catch_up(&self, job: &mut Job) -> bool {
         let mut is_replaced = false;
         for newer in self.inbox.try_iter() {
-            *job = Job { is_forced: job.is_forced || newer.is_forced, ..newer };
+            *job = Job {
+                is_forced: job.is_forced || newer.is_forced,
+                running: newer.running.or(job.running.take()),
+                ..newer
+            };
             is_replaced = true;
         }
         is_replaced

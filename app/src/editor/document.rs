@@ -5,6 +5,7 @@ use std::{fs, io};
 
 use vortica_runtime::{files, normalise};
 
+use super::recovery::{self, Draft};
 use crate::scene_source::SceneSource;
 
 pub struct Document {
@@ -53,17 +54,40 @@ impl Document {
         }
     }
 
+    /// Goes on with a draft. If its file has changed since, that is a conflict.
+    pub fn recovered(draft: Draft) -> Document {
+        let source = SceneSource { path: draft.path, text: draft.saved, is_built_in: draft.is_built_in };
+        Document { text: normalise(&draft.text), ..Document::new(source) }
+    }
+
+    /// What a crash would lose.
+    pub fn draft(&self) -> Option<Draft> {
+        let path = self.file().and_then(|file| std::path::absolute(file).ok()).unwrap_or_else(|| self.path.clone());
+        let (is_built_in, text, saved) = (self.is_built_in, self.text.clone(), self.saved.clone());
+        self.is_unsaved().then(|| Draft {
+            version: recovery::VERSION,
+            path: path.to_string_lossy().into_owned().into(),
+            is_built_in,
+            text,
+            saved,
+        })
+    }
+
     pub fn source(&self) -> SceneSource {
         SceneSource { path: self.path.clone(), text: self.text.clone(), is_built_in: self.is_built_in }
     }
 
-    /// `None` for a copy of a gallery scene.
+    /// `None` for a new scene, or a copy from the gallery.
     pub fn file(&self) -> Option<&Path> {
         (!self.is_built_in).then_some(&self.path)
     }
 
     pub fn name(&self) -> String {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    pub fn stem(&self) -> String {
+        self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
     }
 
     /// Whether closing would lose anything.

@@ -10,10 +10,56 @@ use super::document::Document;
 /// rfd answers alike when the user cancels and when the system has no dialog, but nobody cancels this fast.
 const QUICKEST_CANCEL: Duration = Duration::from_millis(300);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Purpose {
     Open,
     Save,
+    /// A field or a member of one.
+    Export(String),
+    /// Where to record, with the name so far.
+    Capture(String),
+    OpenTake,
+    SaveTake,
+    OpenCheckpoint,
+    SaveCheckpoint,
+}
+
+impl Purpose {
+    pub fn title(&self) -> String {
+        match self {
+            Purpose::Open => "Open a scene".into(),
+            Purpose::Save => "Save the scene as".into(),
+            Purpose::Export(name) => format!("Export {name}"),
+            Purpose::Capture(_) => "Record to".into(),
+            Purpose::OpenTake => "Open a take".into(),
+            Purpose::SaveTake => "Save the take as".into(),
+            Purpose::OpenCheckpoint => "Go on from a checkpoint".into(),
+            Purpose::SaveCheckpoint => "Save a checkpoint as".into(),
+        }
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        match self {
+            Purpose::Open | Purpose::Save => &["vort"],
+            Purpose::Export(_) => &["npy", "csv", "vti", "vtp", "mtx", "tns"],
+            Purpose::Capture(_) => &["mp4", "webm", "gif", "apng"],
+            Purpose::OpenTake | Purpose::SaveTake => &["take"],
+            Purpose::OpenCheckpoint | Purpose::SaveCheckpoint => &["checkpoint"],
+        }
+    }
+
+    /// None if the file is to be read.
+    pub fn suggested_name(&self, document: &Document) -> Option<String> {
+        match self {
+            Purpose::Open | Purpose::OpenTake | Purpose::OpenCheckpoint => None,
+            Purpose::Save => Some(document.name()),
+            Purpose::Export(name) => Some(format!("{name}.npy")),
+            Purpose::Capture(name) => Some(name.clone()),
+            Purpose::SaveTake | Purpose::SaveCheckpoint => {
+                Some(format!("{}.{}", document.stem(), self.extensions()[0]))
+            }
+        }
+    }
 }
 
 pub enum Choice {
@@ -29,18 +75,20 @@ pub struct FileDialog {
 
 impl FileDialog {
     pub fn show(purpose: Purpose, document: &Document, waker: Waker) -> FileDialog {
-        let mut dialog = rfd::FileDialog::new().add_filter("Vortica scene", &["vort"]);
+        let mut dialog = rfd::FileDialog::new()
+            .set_title(purpose.title())
+            .add_filter(purpose.extensions().join(", "), purpose.extensions());
         let file = document.file().and_then(|file| std::path::absolute(file).ok());
         if let Some(folder) = file.as_deref().and_then(Path::parent) {
             dialog = dialog.set_directory(folder);
         }
-        let name = document.name();
+        let name = purpose.suggested_name(document);
         let (outbox, choice) = mpsc::channel();
         background::spawn("file dialog", move || {
             let began = Instant::now();
-            let path = background::contain_panic(|| match purpose {
-                Purpose::Open => dialog.set_title("Open a scene").pick_file(),
-                Purpose::Save => dialog.set_title("Save the scene as").set_file_name(name).save_file(),
+            let path = background::contain_panic(|| match name {
+                None => dialog.pick_file(),
+                Some(name) => dialog.set_file_name(name).save_file(),
             });
             let choice = match path {
                 Ok(Some(path)) => Choice::File(path),

@@ -19,6 +19,8 @@ pub struct InputLatch {
     presses: [Option<[f32; 2]>; 2],
     held_keys: u64,
     tapped_keys: u64,
+    /// What the last frame saw, without its movement.
+    last: Controls,
 }
 
 impl InputLatch {
@@ -59,6 +61,10 @@ impl InputLatch {
 
     /// What the next frame sees.
     pub fn take(&mut self, to_view: impl Fn([f32; 2]) -> [f32; 2]) -> Controls {
+        // A second click needs a frame without the button first, or it would pass for the same one.
+        if std::mem::take(&mut self.last.mouse_left) && self.presses[0].is_some() {
+            return self.last;
+        }
         let [mouse_left, mouse_right] = [0, 1].map(|k| self.held_buttons[k] || self.presses[k].is_some());
         // A click that is over counts where it happened, however far the pointer has gone since.
         let click = (0..2).find_map(|k| self.presses[k].filter(|_| !self.held_buttons[k]));
@@ -67,7 +73,9 @@ impl InputLatch {
         let keys = self.held_keys | self.tapped_keys;
         (self.presses, self.tapped_keys, self.origin) = ([None; 2], 0, self.origin.and(self.position));
         let mouse_delta = [0, 1].map(|axis| mouse_pos[axis] - from[axis]);
-        Controls { mouse_pos, mouse_delta, mouse_left, mouse_right, keys }
+        let controls = Controls { mouse_pos, mouse_delta, mouse_left, mouse_right, keys };
+        self.last = Controls { mouse_delta: [0.0; 2], ..controls };
+        controls
     }
 }
 
@@ -86,6 +94,20 @@ mod tests {
         let seen = Controls { mouse_pos: [0.25, 0.5], mouse_left: true, keys: 4, ..Controls::default() };
         assert_eq!(latch.take(|uv| uv), seen);
         assert_eq!(latch.take(|uv| uv), Controls { mouse_pos: [1.0, 1.0], ..Controls::default() });
+    }
+
+    #[test]
+    fn clicks_in_two_frames_running_stay_two() {
+        let mut latch = InputLatch::default();
+        let mut seen = Vec::new();
+        for clicks in [true, true, false, false] {
+            if clicks {
+                latch.press(MouseButton::Left, [0.0; 2]);
+                latch.release(MouseButton::Left);
+            }
+            seen.push(latch.take(|uv| uv).mouse_left);
+        }
+        assert_eq!(seen, [true, false, true, false]);
     }
 
     #[test]

@@ -5,6 +5,7 @@
 
 mod background;
 mod charts;
+mod clerk;
 mod command;
 mod compiler;
 mod document;
@@ -12,13 +13,20 @@ mod file_dialog;
 mod input;
 mod meter;
 mod panels;
+mod panes;
 mod problem;
+mod profile;
+mod recovery;
 mod runner;
 mod screen;
 mod session;
+mod settings;
+#[cfg(test)]
+mod tests;
 mod theme;
 mod watcher;
 mod window;
 mod workbench;
 
 pub use window::open;
+pub use workbench::Opening;

@@ -13,13 +13,19 @@ pub struct Problem {
 }
 
 /// Bytes of the scene's own file, as its text was when it was compiled.
-struct Mark {
+pub struct Mark {
     range: Range<usize>,
     text: String,
 }
 
 impl Mark {
-    fn new(span: Span, sources: &Sources) -> Option<Mark> {
+    /// Its bytes in `text`, a later version of the file.
+    pub fn range_in(&self, text: &str) -> Range<usize> {
+        let start = follow(self.range.start, &self.text, text);
+        start..follow(self.range.end, &self.text, text).max(start)
+    }
+
+    pub fn new(span: Span, sources: &Sources) -> Option<Mark> {
         let range = span.start as usize..span.end as usize;
         (span.file == 0).then(|| Mark { range, text: sources.file(span).text.clone() })
     }
@@ -53,8 +59,7 @@ impl Problem {
 
     /// The bytes that it is about in `text`, a later version of the scene's own file.
     pub fn range_in(&self, text: &str) -> Option<Range<usize>> {
-        let mark = self.mark.as_ref()?;
-        Some(follow(mark.range.start, &mark.text, text)..follow(mark.range.end, &mark.text, text))
+        Some(self.mark.as_ref()?.range_in(text))
     }
 }
 

@@ -2,21 +2,24 @@
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use vortica_runtime::{Canvas, Const, Engine, Gpu, Options, Program};
+use vortica_runtime::{Backend, Canvas, Const, Engine, Options, Printed, Program, Readout, Statistics, Take};
 
 use super::background::Waker;
 use super::charts::Charts;
-use super::compiler::{Compiler, Outcome};
+use super::compiler::{Compiler, Job, Outcome};
 use super::document::{Document, Side};
 use super::meter::Speed;
 use super::problem::Problem;
-use super::runner::{Report, Runner};
+use super::profile::Profile;
+use super::runner::{Answer, Cells, Order, Past, Progress, Question, Report, Runner};
 use super::watcher::Watcher;
-use crate::scene_source::SceneSource;
 
 const TYPING_PAUSE: Duration = Duration::from_millis(350);
+/// Between the reloads of a number that is being dragged.
+const DRAG_PAUSE: Duration = Duration::from_millis(50);
 /// Lets the writes of one save settle.
 const SAVE_PAUSE: Duration = Duration::from_millis(40);
 /// A save in place begins by emptying the file, and loading that would drop every field.
@@ -24,10 +27,21 @@ const EMPTY_FILE_PAUSE: Duration = Duration::from_secs(1);
 const MAX_CONSOLE_LINES: usize = 2000;
 
 /// What outlives a session.
+#[derive(Clone)]
 pub struct Services {
     pub engine: Engine,
-    pub gpu: Gpu,
     pub waker: Waker,
+}
+
+/// The latest answers to the panels' questions.
+#[derive(Default)]
+pub struct Findings {
+    pub readouts: Vec<Readout>,
+    pub statistics: Vec<(String, Statistics)>,
+    pub window: Option<Cells>,
+    pub activity: Vec<(Cells, u64)>,
+    /// Changes whenever a window or an activity comes.
+    pub version: u64,
 }
 
 pub struct Session {
@@ -48,8 +62,29 @@ pub struct Session {
     pub fault: Option<Problem>,
     /// Why changes on disk are not being followed.
     pub file_trouble: Option<Problem>,
-    pub printed: VecDeque<String>,
+    pub printed: VecDeque<Printed>,
     pub charts: Charts,
+    pub profile: Profile,
+    pub past: Past,
+    pub findings: Findings,
+    /// What the panels ask in this layout.
+    pub questions: Vec<Question>,
+    pub is_profiling: bool,
+    pub task: Option<Progress>,
+    /// The last one that was recorded or opened.
+    pub take: Option<Arc<Take>>,
+    /// Where the NaN finder found the first one.
+    pub first_nan: Option<Problem>,
+    /// What was last done, for the status line.
+    pub notice: Option<String>,
+    /// Why something that the user asked for was not done, until they are told.
+    pub failure: Option<String>,
+    pub pinned: Vec<String>,
+    /// Changes with the program.
+    pub load_count: u64,
+    pub services: Services,
+    /// What to tell the next program that is put in place.
+    after_load: Vec<Order>,
     /// Counts faults, so that each is brought into view once.
     pub fault_count: u64,
     compiler: Compiler,
@@ -61,10 +96,10 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(source: SceneSource, options: Options, services: &Services) -> Session {
+    pub fn new(document: Document, options: Options, services: &Services, is_playing: bool) -> Session {
         let mut session = Session {
-            document: Document::new(source),
-            runner: Runner::new(services.gpu.clone(), services.waker.clone()),
+            document,
+            runner: Runner::new(services.engine.clone(), services.waker.clone(), is_playing),
             program: None,
             param_values: Vec::new(),
             picture: None,
@@ -76,8 +111,22 @@ impl Session {
             file_trouble: None,
             printed: VecDeque::new(),
             charts: Charts::default(),
+            profile: Profile::default(),
+            past: Past::default(),
+            findings: Findings::default(),
+            questions: Vec::new(),
+            is_profiling: false,
+            task: None,
+            take: None,
+            first_nan: None,
+            notice: None,
+            failure: None,
+            pinned: Vec::new(),
+            load_count: 0,
+            services: services.clone(),
+            after_load: Vec::new(),
             fault_count: 0,
-            compiler: Compiler::new(services.engine.clone(), options, services.waker.clone()),
+            compiler: Compiler::new(options, services.waker.clone()),
             watcher: Watcher::new(services.waker.clone()).map_err(cannot_watch),
             compile_at: None,
             files_changed_at: None,
@@ -89,7 +138,7 @@ impl Session {
 
     pub fn problems(&self) -> impl Iterator<Item = &Problem> {
         let watching = self.watcher.as_ref().err().filter(|_| self.document.file().is_some());
-        self.errors.iter().chain(&self.fault).chain(&self.file_trouble).chain(watching)
+        self.errors.iter().chain(&self.fault).chain(&self.first_nan).chain(&self.file_trouble).chain(watching)
     }
 
     pub fn can_run(&self) -> bool {
@@ -102,6 +151,49 @@ impl Session {
 
     pub fn note_typing(&mut self) {
         self.compile_at = Some(Instant::now() + TYPING_PAUSE);
+    }
+
+    pub fn note_dragging(&mut self) {
+        self.compile_at.get_or_insert(Instant::now() + DRAG_PAUSE);
+    }
+
+    /// The state goes along.
+    pub fn set_backend(&mut self, backend: Backend) {
+        self.services.engine = self.services.engine.with_backend(backend);
+        self.move_to_engine();
+    }
+
+    /// Goes on from the last snapshot, after the device was lost.
+    pub fn replace_engine(&mut self, engine: Engine, is_playing: bool) {
+        let runner = Runner::new(engine.clone(), self.services.waker.clone(), is_playing && self.runner.is_playing());
+        let lost = std::mem::replace(&mut self.runner, runner);
+        super::background::spawn("closing", || drop(lost));
+        // What was compiled for the lost device must not reach the new runner.
+        self.compiler.start_over();
+        let params = self.program.iter().flat_map(|program| program.scene().params()).zip(&self.param_values);
+        let restore = self.past.latest.clone().map(Order::Restore);
+        self.after_load = restore
+            .into_iter()
+            .chain(params.map(|(param, value)| Order::Set(param.name.clone(), value.clone())))
+            .collect();
+        self.after_load.push(Order::Pin(self.pinned.clone()));
+        (self.services.engine, self.picture, self.fault, self.task) = (engine, None, None, None);
+        self.move_to_engine();
+    }
+
+    fn move_to_engine(&mut self) {
+        let running = self.program.as_ref().map(|program| program.scene().clone());
+        self.compiler.submit(Job { running, ..self.job(true) });
+    }
+
+    fn job(&self, is_forced: bool) -> Job {
+        Job {
+            source: self.document.source(),
+            engine: self.services.engine.clone(),
+            is_forced,
+            running: None,
+            began: Instant::now(),
+        }
     }
 
     /// Reloads now, whether or not anything changed.
@@ -129,7 +221,7 @@ impl Session {
 
     fn compile(&mut self, is_forced: bool) {
         self.compile_at = None;
-        self.compiler.submit(self.document.source(), is_forced);
+        self.compiler.submit(self.job(is_forced));
     }
 
     /// Takes in the threads' news. Returns whether there is anything new to show.
@@ -178,7 +270,7 @@ impl Session {
         match outcome.result {
             Ok(program) => {
                 self.errors.clear();
-                self.runner.load(program, outcome.began);
+                self.runner.load(program, outcome.began, std::mem::take(&mut self.after_load));
             }
             Err(errors) => self.errors = errors,
         }
@@ -197,12 +289,30 @@ impl Session {
             Report::Loaded(program, values) => {
                 self.charts.follow(program.scene().plots());
                 (self.program, self.param_values, self.summary) = (Some(program), values, None);
+                (self.profile, self.first_nan, self.notice) = (Profile::default(), None, None);
+                self.load_count += 1;
             }
             Report::Summary(text, took) => self.summary = Some((text, took)),
             Report::ParamValues(values) => self.param_values = values,
-            Report::Progress(frame, speed) => (self.frame, self.speed) = (frame, speed),
+            Report::Progress(frame, speed) => {
+                self.first_nan.take_if(|_| frame < self.frame);
+                (self.frame, self.speed) = (frame, speed);
+            }
+            Report::Past(past) => self.past = past,
+            Report::Profiled(launches) => {
+                self.program.iter().for_each(|program| self.profile.add_frame(&launches, program.scene().sources()));
+            }
+            Report::Answered(answer) => self.findings.accept(answer),
+            Report::Task(task) => self.task = task,
+            Report::Taken(take) => self.take = Some(take),
+            Report::Found(problem) => (self.first_nan, self.fault_count) = (Some(problem), self.fault_count + 1),
+            Report::Done(what) => self.notice = Some(what),
+            Report::Failed(why) => self.failure = Some(why),
             Report::Printed(lines) => {
-                self.printed.extend(lines.iter().flat_map(|text| text.split('\n')).map(String::from));
+                for printed in lines {
+                    self.printed
+                        .extend(printed.text.split('\n').map(|line| Printed { text: line.into(), ..printed.clone() }));
+                }
                 self.printed.drain(..self.printed.len().saturating_sub(MAX_CONSOLE_LINES));
             }
             Report::Plotted(frame, readings) => self.charts.add(frame, readings),
@@ -217,6 +327,17 @@ impl Session {
                 self.fault_count += 1;
             }
             Report::Recovered => self.fault = None,
+        }
+    }
+}
+
+impl Findings {
+    fn accept(&mut self, answer: Answer) {
+        match answer {
+            Answer::Readouts(readouts) => self.readouts = readouts,
+            Answer::Statistics(statistics) => self.statistics = statistics,
+            Answer::Window(cells) => (self.window, self.version) = (Some(cells), self.version + 1),
+            Answer::Activity(activity) => (self.activity, self.version) = (activity, self.version + 1),
         }
     }
 }

@@ -1,47 +1,51 @@
 //! The window and its event loop, which sleeps until there is input, a thread has news, or a deadline passes.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, anyhow};
 use egui::ViewportId;
 use egui::epaint::ClippedShape;
-use vortica_runtime::{Engine, EngineOptions, Options};
+use vortica_runtime::{Engine, EngineOptions};
 use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
 use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
-use winit::window::{Theme, Window, WindowId};
+use winit::window::{Fullscreen, Icon, Window, WindowId};
 
-use super::background::Waker;
+use super::background::{Waker, contain_panic};
 use super::command::Command;
 use super::screen::{Painted, Screen};
 use super::session::Services;
-use super::theme;
-use super::workbench::Workbench;
-use crate::scene_source::SceneSource;
+use super::settings::Folders;
+use super::workbench::{Opening, Workbench};
 
 const DEFAULT_SIZE: LogicalSize<f64> = LogicalSize::new(1360.0, 820.0);
 const MIN_SIZE: LogicalSize<f64> = LogicalSize::new(720.0, 440.0);
 /// Bounds the work that a fast mouse, an animation or a retry can cause.
 const MIN_LAYOUT_INTERVAL: Duration = Duration::from_millis(8);
+/// A device that is lost again within this time counts as unreliable.
+const LOSS_MEMORY: Duration = Duration::from_secs(120);
+/// A driver may take some seconds to come back.
+const DEVICE_ATTEMPTS: u32 = 20;
 const WITHOUT_A_WINDOW: &str = "`vortica run` and `vortica record` work without a display";
 
-/// Shows the editor until the user quits. The overrides in `options` apply to this scene only.
-pub fn open(source: SceneSource, options: Options, engine: EngineOptions) -> anyhow::Result<()> {
+/// Shows the editor until the user quits.
+pub fn open(opening: Opening, engine: EngineOptions) -> anyhow::Result<()> {
     // winit's message names a line of its own source, which helps nobody.
     let event_loop = EventLoop::new().map_err(|_| {
         anyhow!("there is no display to open the editor on; check DISPLAY or WAYLAND_DISPLAY\nhint: {WITHOUT_A_WINDOW}")
     })?;
-    let waker = Waker::new(event_loop.create_proxy());
-    let mut app = App { launch: Some(Launch { source, options, engine, waker }), editor: None, failure: None };
+    let proxy = Mutex::new(event_loop.create_proxy());
+    // Sending fails only once the window has closed.
+    let waker = Waker::new(move || _ = super::background::lock(&proxy).send_event(()));
+    let mut app = App { launch: Some(Launch { opening, engine, waker }), editor: None, failure: None };
     event_loop.run_app(&mut app).context("the connection to the display was lost")?;
     app.failure.map_or(Ok(()), Err)
 }
 
 struct Launch {
-    source: SceneSource,
-    options: Options,
+    opening: Opening,
     engine: EngineOptions,
     waker: Waker,
 }
@@ -72,6 +76,17 @@ impl ApplicationHandler for App {
     }
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
+        let wants_device = self.editor.as_mut().is_some_and(|it| it.workbench.take_wish_for_new_device());
+        if let Some(editor) = self.editor.take_if(|it| wants_device || it.screen.gpu().check().is_err()) {
+            match editor.with_new_device(!wants_device) {
+                Ok(editor) => self.editor = Some(editor),
+                Err(error) => {
+                    self.failure =
+                        Some(error.context("the graphics device was lost; unsaved text comes back at the next start"));
+                    event_loop.exit();
+                }
+            }
+        }
         let Some(editor) = &mut self.editor else { return };
         event_loop.set_control_flow(editor.catch_up().map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
         if editor.workbench.has_quit() {
@@ -92,7 +107,11 @@ struct Editor {
     screen: Screen,
     egui: egui_winit::State,
     window: Arc<Window>,
+    engine_options: EngineOptions,
+    /// When devices were lost.
+    losses: Vec<Instant>,
     title: String,
+    is_full_screen: bool,
     /// What the last layout gave.
     shapes: Vec<ClippedShape>,
     laid_out_at: Instant,
@@ -103,9 +122,13 @@ impl Editor {
     fn new(event_loop: &ActiveEventLoop, launch: Launch) -> anyhow::Result<Editor> {
         let attributes = Window::default_attributes()
             .with_title("Vortica")
-            .with_theme(Some(Theme::Dark))
+            .with_window_icon(icon())
             .with_inner_size(first_size(event_loop))
             .with_min_inner_size(MIN_SIZE);
+        // A desktop finds the program's entry and icon by this name.
+        #[cfg(target_os = "linux")]
+        let attributes =
+            winit::platform::wayland::WindowAttributesExtWayland::with_name(attributes, "vortica", "vortica");
         let window = Arc::new(event_loop.create_window(attributes).context("cannot open a window")?);
         let screen = Screen::new(Arc::clone(&window)).map_err(|error| {
             anyhow!(
@@ -113,16 +136,41 @@ impl Editor {
                  hint: install a Vulkan driver, such as mesa-vulkan-drivers\nhint: {WITHOUT_A_WINDOW}"
             )
         })?;
-        let context = egui::Context::default();
-        theme::install(&context);
-        let (scale, max_side) = (window.scale_factor() as f32, screen.max_texture_side() as usize);
-        let egui = egui_winit::State::new(context, ViewportId::ROOT, &window, Some(scale), None, Some(max_side));
-        let gpu = screen.gpu().clone();
-        let engine = Engine::new(EngineOptions { gpu: Some(gpu.clone()), is_paced: true, ..launch.engine });
-        let workbench = Workbench::new(launch.source, launch.options, Services { engine, gpu, waker: launch.waker });
-        window.request_redraw();
-        let (title, shapes) = Default::default();
-        Ok(Editor { workbench, screen, egui, window, title, shapes, laid_out_at: Instant::now(), layout_due: None })
+        let services = Services { engine: engine_on(&screen, &launch.engine), waker: launch.waker };
+        let workbench = Workbench::new(launch.opening, services, Folders::of_user());
+        let (egui, (title, shapes, losses)) = (egui_on(&window, &screen, &workbench), Default::default());
+        Ok(Editor {
+            workbench,
+            screen,
+            egui,
+            window,
+            engine_options: launch.engine,
+            losses,
+            title,
+            is_full_screen: false,
+            shapes,
+            laid_out_at: Instant::now(),
+            layout_due: None,
+        })
+    }
+
+    fn with_new_device(mut self, was_lost: bool) -> anyhow::Result<Editor> {
+        // A window has only one surface at a time.
+        self.screen.gpu().device().destroy();
+        drop(self.screen);
+        let mut attempts = (0..DEVICE_ATTEMPTS).map(|attempt| {
+            std::thread::sleep(Duration::from_millis(if attempt == 0 { 0 } else { 500 }));
+            Screen::new(Arc::clone(&self.window))
+        });
+        let screen = attempts.find_map(Result::ok).context("no adapter came back")?;
+        self.losses.retain(|at| at.elapsed() < LOSS_MEMORY);
+        self.losses.extend(was_lost.then(Instant::now));
+        self.workbench.replace_engine(engine_on(&screen, &self.engine_options), self.losses.len());
+        // egui sends its fonts only once, so it starts afresh, with the undo history and the panels' places.
+        let egui = egui_on(&self.window, &screen, &self.workbench);
+        let remembered = self.egui.egui_ctx().data(Clone::clone);
+        egui.egui_ctx().data_mut(|data| *data = remembered);
+        Ok(Editor { screen, egui, shapes: Vec::new(), ..self })
     }
 
     fn handle(&mut self, event: WindowEvent) {
@@ -151,6 +199,10 @@ impl Editor {
             self.window.set_title(&title);
             self.title = title;
         }
+        if self.workbench.is_full_screen() != self.is_full_screen {
+            self.is_full_screen = !self.is_full_screen;
+            self.window.set_fullscreen(self.is_full_screen.then_some(Fullscreen::Borderless(None)));
+        }
         self.layout_due.into_iter().chain(self.workbench.next_deadline()).min()
     }
 
@@ -172,7 +224,8 @@ impl Editor {
         let context = self.egui.egui_ctx();
         let pixels_per_point = context.pixels_per_point();
         let meshes = context.tessellate(self.shapes.clone(), pixels_per_point);
-        if self.screen.paint(&meshes, pixels_per_point) == Painted::TryAgain {
+        // egui's renderer panics if the device is lost under it.
+        if contain_panic(|| self.screen.paint(&meshes, pixels_per_point)) != Ok(Painted::Done) {
             self.shapes.clear();
             self.layout_due = Some(Instant::now() + MIN_LAYOUT_INTERVAL);
         }
@@ -187,4 +240,21 @@ fn first_size(event_loop: &ActiveEventLoop) -> LogicalSize<f64> {
         screen.width.clamp(MIN_SIZE.width, DEFAULT_SIZE.width),
         screen.height.clamp(MIN_SIZE.height, DEFAULT_SIZE.height),
     )
+}
+
+fn engine_on(screen: &Screen, options: &EngineOptions) -> Engine {
+    Engine::new(EngineOptions { gpu: Some(screen.gpu().clone()), is_paced: true, ..options.clone() })
+}
+
+fn egui_on(window: &Window, screen: &Screen, workbench: &Workbench) -> egui_winit::State {
+    let context = egui::Context::default();
+    workbench.dress(&context);
+    window.request_redraw();
+    let (scale, max_side) = (window.scale_factor() as f32, screen.max_texture_side() as usize);
+    egui_winit::State::new(context, ViewportId::ROOT, window, Some(scale), None, Some(max_side))
+}
+
+fn icon() -> Option<Icon> {
+    let image = image::load_from_memory(vortica_assets::ICON).ok()?.into_rgba8();
+    Icon::from_rgba(image.to_vec(), image.width(), image.height()).ok()
 }

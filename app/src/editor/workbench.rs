@@ -1,63 +1,103 @@
-//! Lays out the panels around the open scene, and carries out commands without ever losing unsaved text unasked.
+//! Holds the open scene, and carries out commands without ever losing unsaved text unasked.
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use egui::{CentralPanel, Panel, Rangef, TextureId, Ui};
-use vortica_runtime::{Canvas, Options};
+use egui::{TextureId, Theme, Ui};
+use vortica_runtime::{Backend, Canvas, Engine, Options};
 
 use super::background;
-use super::command::Command;
+use super::command::{Command, Showing};
+use super::document::Document;
 use super::file_dialog::{Choice, FileDialog, Purpose};
 use super::panels::question::{Answer, Question};
-use super::panels::{code, console, parameters, status, toolbar, viewport};
+use super::panels::record::unused_path;
+use super::panes::{Panes, Surroundings};
+use super::recovery::{self, Orphan, Recovery};
+use super::runner::Order;
 use super::session::{Services, Session};
-use super::theme;
+use super::settings::{Folders, Settings};
 use crate::scene_source::SceneSource;
 
-const MIN_PARAMETERS_WIDTH: f32 = 200.0;
-const MIN_VIEWPORT_WIDTH: f32 = 260.0;
+/// What the editor is started with.
+pub struct Opening {
+    pub source: SceneSource,
+    /// Whether the user chose it.
+    pub is_named: bool,
+    /// Its overrides and data files are for this scene only.
+    pub options: Options,
+}
 
 /// Something that closes the open scene.
 enum Departure {
     Open(SceneSource),
+    Recover(Orphan),
     Quit,
 }
 
-/// What the panels remember about the open scene.
-#[derive(Default)]
-struct Panes {
-    code: code::CodePane,
-    console: console::ConsolePane,
-    viewport: viewport::ViewportPane,
-}
-
 pub struct Workbench {
-    services: Services,
-    /// For scenes opened later: as at the start, but without overrides.
+    /// For scenes opened later.
     options: Options,
-    session: Session,
+    pub(super) session: Session,
     panes: Panes,
-    is_code_shown: bool,
+    settings: Settings,
+    /// As on disk. None if that file must be left alone.
+    stored_settings: Option<Settings>,
+    folders: Folders,
+    recovery: Recovery,
+    orphans: Vec<Orphan>,
     question: Option<Question>,
     dialog: Option<FileDialog>,
     /// Waits for the text to be saved or given up.
     departure: Option<Departure>,
     has_quit: bool,
+    wants_new_device: bool,
 }
 
 impl Workbench {
-    pub fn new(source: SceneSource, options: Options, services: Services) -> Workbench {
-        Workbench {
-            session: Session::new(source, options.clone(), &services),
-            services,
-            options: Options { overrides: Vec::new(), ..options },
-            panes: Panes::default(),
-            is_code_shown: true,
-            question: None,
+    pub fn new(Opening { source, is_named, options }: Opening, services: Services, folders: Folders) -> Workbench {
+        let (loaded, mut orphans) = (Settings::load(&folders), recovery::orphans(&folders.recovery));
+        let path = if source.is_built_in { Some(source.path.clone()) } else { std::path::absolute(&source.path).ok() };
+        let orphan =
+            orphans.iter().position(|it| !is_named || Some(&it.draft.path) == path.as_ref()).map(|k| orphans.remove(k));
+        let later = Options { overrides: Vec::new(), loads: Vec::new(), ..options.clone() };
+        let document =
+            orphan.as_ref().map_or_else(|| Document::new(source), |it| Document::recovered(it.draft.clone()));
+        let session = Session::new(
+            document,
+            if is_named || orphan.is_none() { options } else { later.clone() },
+            &services,
+            orphan.is_none(),
+        );
+        let mut workbench = Workbench {
+            options: later,
+            panes: Panes::new(&session, &folders),
+            session,
+            settings: loaded.clone().unwrap_or_default(),
+            stored_settings: loaded.clone().ok(),
+            recovery: Recovery::new(&folders.recovery),
+            folders,
+            orphans,
+            question: loaded.err().map(|reason| Question::Failure { heading: "The settings were not read", reason }),
             dialog: None,
             departure: None,
             has_quit: false,
+            wants_new_device: false,
+        };
+        workbench.settle_in(orphan);
+        workbench
+    }
+
+    /// What follows the opening of a scene.
+    fn settle_in(&mut self, recovered: Option<Orphan>) {
+        self.session.runner.order(Order::Budget(self.settings.rewind_bytes()));
+        self.session.document.file().into_iter().for_each(|file| self.settings.note_file(file));
+        if let Some(orphan) = recovered {
+            self.orphans.retain(|other| other.draft != orphan.draft);
+            self.recovery.adopt(orphan);
+            self.session.read_file();
+            self.panes.banner =
+                Some("Vortica did not close properly. This is the text that was unsaved; F6 runs it.".into());
         }
     }
 
@@ -74,18 +114,45 @@ impl Workbench {
         self.has_quit
     }
 
+    pub fn is_full_screen(&self) -> bool {
+        self.panes.is_full_screen
+    }
+
+    pub fn dress(&self, context: &egui::Context) {
+        super::theme::install(context);
+        context.set_zoom_factor(self.settings.zoom);
+        context.set_theme(if self.settings.is_light { Theme::Light } else { Theme::Dark });
+    }
+
+    /// Whether the user has asked for that since this was last called.
+    pub fn take_wish_for_new_device(&mut self) -> bool {
+        std::mem::take(&mut self.wants_new_device)
+    }
+
+    /// `losses` counts the devices that were lost in quick succession. A second falls to the CPU, and a third pauses.
+    pub fn replace_engine(&mut self, engine: Engine, losses: usize) {
+        let backend = if losses >= 2 { Backend::Cpu } else { self.session.services.engine.backend() };
+        let from = self.session.past.latest.as_ref().map_or("its start".into(), |it| format!("frame {}", it.frame()));
+        self.session.replace_engine(engine.with_backend(backend), losses < 3);
+        self.session.runner.order(Order::Budget(self.settings.rewind_bytes()));
+        self.panes.forget_textures();
+        let place = if losses >= 2 { " on the CPU" } else { "" };
+        self.panes.banner = Some(format!("The graphics device was restarted. The scene goes on from {from}{place}."));
+    }
+
     /// Takes in the threads' news. Returns whether there is anything new to show.
     pub fn receive(&mut self) -> bool {
-        let chosen = self.dialog.as_ref().and_then(|dialog| Some((dialog.purpose, dialog.take_choice()?)));
-        let Some((purpose, choice)) = chosen else { return self.session.receive() };
-        self.dialog = None;
-        match choice {
-            Choice::File(path) => self.use_file(purpose, &path),
-            Choice::Cancelled => self.departure = None,
-            Choice::NoDialog => self.question = Some(Question::path(purpose, &self.session.document)),
+        let chosen = self.dialog.as_ref().and_then(|dialog| Some((dialog.purpose.clone(), dialog.take_choice()?)));
+        let has_news = chosen.is_some() | self.session.services.waker.take_redraw();
+        if let Some((purpose, choice)) = chosen {
+            self.dialog = None;
+            match choice {
+                Choice::File(path) => self.use_file(purpose, &path),
+                Choice::Cancelled => self.departure = None,
+                Choice::NoDialog => self.question = Some(Question::path(purpose, &self.session.document)),
+            }
         }
-        self.session.receive();
-        true
+        self.session.receive() | has_news
     }
 
     pub fn next_deadline(&mut self) -> Option<Instant> {
@@ -93,59 +160,70 @@ impl Workbench {
     }
 
     pub fn show(&mut self, ui: &mut Ui, picture: Option<TextureId>) {
+        if let Some(reason) = self.session.failure.take_if(|_| self.question.is_none()) {
+            self.fail("That did not work", reason);
+        }
         let is_asking = self.question.is_some() || self.session.document.has_conflict();
         let mut commands = if is_asking { Vec::new() } else { Command::take_pressed(ui.ctx()) };
-        let (session, panes) = (&mut self.session, &mut self.panes);
-        let size = ui.available_size();
-        Panel::top("toolbar").frame(theme::bar()).show(ui, |ui| toolbar::show(ui, session, &mut commands));
-        Panel::bottom("status").frame(theme::bar()).show(ui, |ui| status::show(ui, session));
-        if self.is_code_shown {
-            let widest = size.x - MIN_PARAMETERS_WIDTH - MIN_VIEWPORT_WIDTH;
-            let code = Panel::left("code").default_size(size.x * 0.37).size_range(between(200.0, widest));
-            code.frame(theme::well()).show(ui, |ui| panes.code.show(ui, session, is_asking));
-        }
-        let widest = (ui.available_width() - MIN_VIEWPORT_WIDTH).min(420.0);
-        let parameters =
-            Panel::right("parameters").default_size(244.0).size_range(between(MIN_PARAMETERS_WIDTH, widest));
-        parameters.frame(theme::pane()).show(ui, |ui| parameters::show(ui, session));
-        let console =
-            Panel::bottom("console").resizable(true).default_size(150.0).size_range(between(64.0, size.y * 0.5));
-        if let Some(offset) = console.frame(theme::pane()).show(ui, |ui| panes.console.show(ui, session)).inner {
-            panes.code.go_to(offset);
-            self.is_code_shown = true;
-            ui.ctx().request_repaint();
-        }
-        CentralPanel::no_frame().show(ui, |ui| panes.viewport.show(ui, session, picture, is_asking));
+        let around = Surroundings { settings: &mut self.settings, orphans: &self.orphans, commands: &mut commands };
+        self.panes.show(ui, &mut self.session, around, picture, is_asking);
 
+        let document = &self.session.document;
         let answer = match &mut self.question {
-            Some(question) => question.show(ui.ctx(), &session.document),
-            None if session.document.has_conflict() => Question::Conflict.show(ui.ctx(), &session.document),
+            Some(question) => question.show(ui.ctx(), document),
+            None if document.has_conflict() => Question::Conflict.show(ui.ctx(), document),
             None => None,
         };
         if answer.is_some() || !commands.is_empty() {
             ui.ctx().request_repaint();
         }
-        if let Some(answer) = answer {
-            self.accept(answer);
-        }
+        answer.into_iter().for_each(|answer| self.accept(answer));
         commands.into_iter().for_each(|command| self.obey(command));
+        self.keep_draft();
+        self.settings.zoom = ui.ctx().zoom_factor();
+        if !ui.input(|input| input.pointer.any_down()) {
+            self.store_settings();
+        }
+    }
+
+    fn keep_draft(&mut self) {
+        self.recovery.keep(self.session.document.draft().filter(|_| !self.has_quit));
+        if let Some(error) = self.recovery.take_failure() {
+            self.session.notice = Some(format!("unsaved text would not survive a crash: {error}"));
+        }
+    }
+
+    fn store_settings(&mut self) {
+        let Some(stored) = self.stored_settings.as_mut().filter(|stored| **stored != self.settings) else { return };
+        stored.clone_from(&self.settings);
+        if let Err(error) = self.settings.save(&self.folders) {
+            self.session.notice = Some(format!("the settings were not saved: {error}"));
+        }
     }
 
     pub fn obey(&mut self, command: Command) {
         let session = &mut self.session;
         match command {
-            Command::Browse => self.browse(Purpose::Open),
+            Command::New => self.ask_to_depart(Departure::Open(SceneSource::starter())),
+            Command::Browse(purpose) => self.browse(purpose),
             Command::OpenFile(path) => self.use_file(Purpose::Open, &path),
             Command::OpenSource(source) => self.ask_to_depart(Departure::Open(source)),
+            Command::Recover(orphan) => self.ask_to_depart(Departure::Recover(orphan)),
             Command::Save => self.save(),
-            Command::SaveAs => self.browse(Purpose::Save),
+            Command::Screenshot => {
+                let name = format!("{}-{}.png", session.document.stem(), session.frame);
+                session.runner.order(Order::Screenshot(unused_path(&self.panes.record.folder().join(name))));
+            }
             Command::Quit => self.ask_to_depart(Departure::Quit),
             Command::Reload => session.reload(),
             Command::TogglePlay if session.can_run() => session.runner.set_playing(!session.is_running()),
             Command::Step if session.can_run() => session.runner.step(),
             Command::TogglePlay | Command::Step => {}
             Command::Reset => session.runner.reset(),
-            Command::ToggleCode => self.is_code_shown = !self.is_code_shown,
+            Command::FindNan => session.runner.order(Order::FindNan),
+            Command::SetBackend(backend) => session.set_backend(backend),
+            Command::RestartDevice => self.wants_new_device = true,
+            Command::Show(showing) => self.panes.bring_up(showing),
         }
     }
 
@@ -161,22 +239,38 @@ impl Workbench {
     }
 
     fn browse(&mut self, purpose: Purpose) {
+        let Session { document, services, .. } = &self.session;
         match self.dialog {
-            None => self.dialog = Some(FileDialog::show(purpose, &self.session.document, self.services.waker.clone())),
+            None => self.dialog = Some(FileDialog::show(purpose, document, services.waker.clone())),
             Some(_) => self.fail("A file dialog is already open", "Close it, then try again.".into()),
         }
     }
 
-    fn use_file(&mut self, purpose: Purpose, path: &Path) {
+    pub(super) fn use_file(&mut self, purpose: Purpose, path: &Path) {
+        let runner = &mut self.session.runner;
         match purpose {
             Purpose::Open => match SceneSource::find(path) {
                 Ok(source) => self.ask_to_depart(Departure::Open(source)),
                 Err(error) => self.fail("The file was not opened", format!("{error:#}")),
             },
             Purpose::Save => match self.session.save_to(path) {
-                Ok(()) => self.depart(),
+                Ok(()) => {
+                    self.settings.note_file(path);
+                    self.depart();
+                }
                 Err(error) => self.fail("The scene was not saved", format!("cannot write {}: {error}", path.display())),
             },
+            Purpose::Export(name) => runner.order(Order::Export(name, path.into())),
+            Purpose::Capture(_) => self.panes.record.set_path(path),
+            Purpose::OpenTake => {
+                runner.order(Order::LoadTake(path.into()));
+                self.panes.bring_up(Showing::Record);
+            }
+            Purpose::SaveTake => {
+                self.session.take.iter().for_each(|take| runner.order(Order::SaveTake(take.clone(), path.into())))
+            }
+            Purpose::OpenCheckpoint => runner.order(Order::LoadCheckpoint(path.into())),
+            Purpose::SaveCheckpoint => runner.order(Order::SaveCheckpoint(path.into())),
         }
     }
 
@@ -205,22 +299,21 @@ impl Workbench {
     }
 
     fn depart(&mut self) {
-        match self.departure.take() {
-            Some(Departure::Open(source)) => {
-                let session = Session::new(source, self.options.clone(), &self.services);
-                let closed = std::mem::replace(&mut self.session, session);
-                // Dropping a session waits for its threads.
-                background::spawn("closing", || drop(closed));
-                // A question or a dialog that is still open was about the old scene.
-                (self.panes, self.question, self.dialog) = (Panes::default(), None, None);
+        let (document, orphan) = match self.departure.take() {
+            Some(Departure::Open(source)) => (Document::new(source), None),
+            Some(Departure::Recover(orphan)) => (Document::recovered(orphan.draft.clone()), Some(orphan)),
+            Some(Departure::Quit) => {
+                self.has_quit = true;
+                return self.keep_draft();
             }
-            Some(Departure::Quit) => self.has_quit = true,
-            None => {}
-        }
+            None => return,
+        };
+        let session = Session::new(document, self.options.clone(), &self.session.services, orphan.is_none());
+        let closed = std::mem::replace(&mut self.session, session);
+        // Dropping a session waits for its threads.
+        background::spawn("closing", || drop(closed));
+        // A question or a dialog that is still open was about the old scene.
+        (self.panes, self.question, self.dialog) = (Panes::new(&self.session, &self.folders), None, None);
+        self.settle_in(orphan);
     }
-}
-
-/// A tiling window manager may leave less room than the least that a panel needs.
-fn between(least: f32, most: f32) -> Rangef {
-    Rangef::new(least, most.max(least))
 }

@@ -66,6 +66,7 @@ pub fn check_export(format: Format, shape: &[u64], rank: usize, kind: Kind) -> R
             rank < 2 || (rank == 2 && is_real_scalar),
             "a `.csv` holds a field of rank 0 or 1, or real scalars of rank 2",
         ),
+        Format::Obj => (false, "an `.obj` can be loaded but not saved"),
         Format::Png => (false, "a `.png` can be loaded but not saved"),
         Format::MatrixMarket => (matches!(rank, 1 | 2) && element.is_empty(), "an `.mtx` holds scalars of rank 1 or 2"),
         Format::Tns => (rank > 0 && is_real_scalar, "a `.tns` holds real scalars of rank 1 or more"),

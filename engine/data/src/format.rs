@@ -11,6 +11,7 @@ pub enum Format {
     Png,
     MatrixMarket,
     Tns,
+    Obj,
     Vti,
     Vtp,
 }
@@ -25,13 +26,14 @@ impl Format {
             b"png" => Ok(Format::Png),
             b"mtx" => Ok(Format::MatrixMarket),
             b"tns" => Ok(Format::Tns),
+            b"obj" => Ok(Format::Obj),
             b"vti" => Ok(Format::Vti),
             b"vtp" => Ok(Format::Vtp),
             // The public collections hand out their matrices and tensors packed.
             b"gz" | b"tgz" | b"bz2" | b"xz" | b"zip" | b"npz" => {
                 refuse("packed files are not supported; use the plain `.npy`, `.csv`, `.mtx` or `.tns`")
             }
-            _ => refuse("a data file's name ends in `.npy`, `.csv`, `.png`, `.mtx`, `.tns`, `.vti` or `.vtp`"),
+            _ => refuse("a data file's name ends in `.npy`, `.csv`, `.png`, `.mtx`, `.tns`, `.obj`, `.vti` or `.vtp`"),
         }
     }
 }

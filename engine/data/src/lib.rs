@@ -1,4 +1,4 @@
-//! Reads and writes data files: NumPy, CSV, PNG, Matrix Market, FROSTT and VTK.
+//! Reads and writes data files: NumPy, CSV, PNG, Matrix Market, FROSTT, Wavefront and VTK.
 //!
 //! A file comes in as a [`Table`] of plain numbers, and a table goes out as bytes. Nothing here knows of scenes,
 //! layouts or devices.
@@ -12,6 +12,7 @@ mod format;
 mod mtx;
 mod npy;
 mod number;
+mod obj;
 mod png;
 mod table;
 mod text;
@@ -36,6 +37,7 @@ pub fn shape(path: &Path) -> Result<Vec<u64>, DataError> {
         Format::Png => png::shape(file),
         Format::MatrixMarket => mtx::shape(file),
         Format::Tns => tns::shape(file),
+        Format::Obj => Ok(obj::read(file)?.vertices.shape),
         Format::Vti | Format::Vtp => Err(vtk::unreadable()),
     })
 }
@@ -47,8 +49,14 @@ pub fn read(path: &Path) -> Result<Table, DataError> {
         Format::Png => png::read(file),
         Format::MatrixMarket => mtx::read(file),
         Format::Tns => tns::read(file),
+        Format::Obj => Ok(obj::read(file)?.vertices),
         Format::Vti | Format::Vtp => Err(vtk::unreadable()),
     })
+}
+
+/// Of a mesh, for which [`read`] gives the vertices.
+pub fn read_triangles(path: &Path) -> Result<Table, DataError> {
+    open(path, |_, file| Ok(obj::read(file)?.triangles))
 }
 
 /// Writes a whole file, buffered. What [`check_export`] refuses is `InvalidInput`, before any byte is written.
@@ -58,7 +66,7 @@ pub fn write(format: Format, export: &Export, out: &mut dyn Write) -> io::Result
     match format {
         Format::Npy => npy::write(export, &mut out),
         Format::Csv => csv::write(export, &mut out),
-        Format::Png => unreachable!("the check refuses every export to PNG"),
+        Format::Png | Format::Obj => unreachable!("the check refuses these"),
         Format::MatrixMarket => mtx::write(export, &mut out),
         Format::Tns => tns::write(export, &mut out),
         Format::Vti => vtk::write_image(export, &mut out),

@@ -37,7 +37,10 @@ impl Gpu {
         let power_preference = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
         let options =
             wgpu::RequestAdapterOptions { power_preference, compatible_surface: surface, ..Default::default() };
-        let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|_| GpuError::NoAdapter)?;
+        Gpu::of(pollster::block_on(instance.request_adapter(&options)).map_err(|_| GpuError::NoAdapter)?)
+    }
+
+    pub fn of(adapter: wgpu::Adapter) -> Result<Gpu, GpuError> {
         let wanted = Features::SHADER_F64
             | Features::SHADER_INT64
             | Features::SHADER_INT64_ATOMIC_ALL_OPS

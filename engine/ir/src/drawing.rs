@@ -45,6 +45,8 @@ pub struct Plot {
     pub name: String,
     /// Each as it is written, with the hidden field of rank 0 or 1 that [`crate::Module::PLOT`] fills.
     pub series: Vec<(String, FieldId)>,
+    /// Whether the others are charted against the last series.
+    pub has_abscissa: bool,
 }
 
 /// The index of one of the outputs of [`Drawing::settings`].

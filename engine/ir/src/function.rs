@@ -141,12 +141,19 @@ pub enum Inst {
         field: FieldId,
         count: Operand,
     },
-    /// Runs one frame.
-    Advance,
+    Drive(Drive),
     /// In a kernel.
     SetSlot(Slot, Operand),
     /// In a plan: starts the launch with that index.
     Launch(u32, Vec<Operand>),
+}
+
+/// What a test does in place of a user. Any field or input may differ afterwards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Drive {
+    /// Runs an entry point: a frame or a button.
+    Run(usize),
+    Set(Input, Operand),
 }
 
 /// An operation on the sparse nodes above a field. A pass turns it into accesses to their side tables.
@@ -317,7 +324,8 @@ macro_rules! each_operand {
                 inits.chain(repeat.count.$iter()).for_each($visit)
             }
             Inst::Forall(forall) => forall.axes.$iter().map(|axis| &$($mutable)? axis.count).for_each($visit),
-            Inst::Swap(..) | Inst::Advance => {}
+            Inst::Drive(Drive::Set(_, value)) => $visit(value),
+            Inst::Swap(..) | Inst::Drive(Drive::Run(_)) => {}
         }
     };
 }
@@ -435,7 +443,7 @@ impl Inst {
 
     /// Whether it is or holds something that only the host can start.
     pub fn needs_host(&self) -> bool {
-        self.any(&mut |inst| matches!(inst, Inst::Forall(_) | Inst::Swap(..) | Inst::Reserve { .. } | Inst::Advance))
+        self.any(&mut |inst| matches!(inst, Inst::Forall(_) | Inst::Swap(..) | Inst::Reserve { .. } | Inst::Drive(_)))
     }
 }
 

@@ -15,6 +15,8 @@ pub enum Input {
     MouseDelta(u8),
     MouseLeft,
     MouseRight,
+    MousePressed,
+    MouseReleased,
     /// A component of the direction from the camera through the mouse.
     MouseRay(u8),
     /// A component of one of [`Inputs::camera`].
@@ -24,6 +26,7 @@ pub enum Input {
     },
     /// An index into [`KEY_NAMES`].
     Key(u8),
+    KeyPressed(u8),
     Param {
         param: u32,
         component: u32,
@@ -49,12 +52,21 @@ pub struct Controls {
     pub keys: u64,
 }
 
+/// What has happened to the left button and the keys since the last frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Events {
+    mouse_pressed: bool,
+    mouse_released: bool,
+    keys_pressed: u64,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
     pub frame: i32,
     pub run: u32,
     pub seed: u64,
     pub controls: Controls,
+    pub events: Events,
     /// Its position, its unit axis, and the steps from that axis to the picture's right and top edges.
     pub camera: [[f32; 3]; 4],
     pub params: Vec<Vec<Const>>,
@@ -63,6 +75,29 @@ pub struct Inputs {
 impl Inputs {
     pub fn new(module: &Module, seed: u64) -> Inputs {
         Inputs { seed, params: module.params.iter().map(|param| param.default.clone()).collect(), ..Inputs::default() }
+    }
+
+    pub fn set_controls(&mut self, now: Controls) {
+        let before = std::mem::replace(&mut self.controls, now);
+        self.events.mouse_pressed |= now.mouse_left && !before.mouse_left;
+        self.events.mouse_released |= before.mouse_left && !now.mouse_left;
+        self.events.keys_pressed |= now.keys & !before.keys;
+    }
+
+    /// Takes a parameter, or a part of the mouse other than its ray.
+    pub fn write(&mut self, input: Input, value: Const) {
+        let mut controls = self.controls;
+        match input {
+            Input::MousePos(axis) => controls.mouse_pos[usize::from(axis)] = value.as_f64() as f32,
+            Input::MouseDelta(axis) => controls.mouse_delta[usize::from(axis)] = value.as_f64() as f32,
+            Input::MouseLeft => controls.mouse_left = value.is_true(),
+            Input::MouseRight => controls.mouse_right = value.is_true(),
+            Input::MousePressed => self.events.mouse_pressed = value.is_true(),
+            Input::MouseReleased => self.events.mouse_released = value.is_true(),
+            Input::Param { param, component } => self.params[param as usize][component as usize] = value,
+            _ => unreachable!("lowering lets no other input be set"),
+        }
+        self.set_controls(controls);
     }
 
     fn mouse_ray(&self) -> [f32; 3] {
@@ -82,6 +117,9 @@ impl Inputs {
             Input::MouseDelta(axis) => self.controls.mouse_delta[usize::from(axis)].into(),
             Input::MouseLeft => self.controls.mouse_left.into(),
             Input::MouseRight => self.controls.mouse_right.into(),
+            Input::MousePressed => self.events.mouse_pressed.into(),
+            Input::MouseReleased => self.events.mouse_released.into(),
+            Input::KeyPressed(key) => (self.events.keys_pressed >> key & 1 == 1).into(),
             Input::MouseRay(axis) => self.mouse_ray()[usize::from(axis)].into(),
             Input::Camera { vector, axis } => self.camera[usize::from(vector)][usize::from(axis)].into(),
             Input::Key(key) => (self.controls.keys >> key & 1 == 1).into(),

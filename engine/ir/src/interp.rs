@@ -5,11 +5,11 @@
 
 use smallvec::SmallVec;
 
-use crate::SparseOp;
 use crate::device::Stop;
 use crate::{
     Access, Block, Const, Expr, FieldId, Forall, Function, Input, Inst, Loop, Operand, Reduction, SiteId, Slot,
 };
+use crate::{Drive, SparseOp};
 
 /// What a function can do besides compute. Each user provides the part that its functions hold.
 #[allow(unused_variables)]
@@ -43,8 +43,11 @@ pub trait World {
         unreachable!("this function has no sparse field")
     }
 
-    fn advance(&mut self) -> Result<(), Stop> {
-        unreachable!("only a test advances")
+    fn run_entry(&mut self, entry: usize) -> Result<(), Stop> {
+        unreachable!("only a test runs frames and buttons")
+    }
+    fn set_input(&mut self, input: Input, value: Const) {
+        unreachable!("only a test sets inputs")
     }
     fn launch(&mut self, launch: u32, args: &[u64]) -> Result<(), Stop> {
         unreachable!("only a plan launches")
@@ -143,7 +146,8 @@ impl<W: World> Interpreter<'_, W> {
             Inst::Reserve { field, count } => {
                 self.world.reserve(*field, self.value(*count).as_i64().max(0) as u32)?;
             }
-            Inst::Advance => self.world.advance()?,
+            &Inst::Drive(Drive::Run(entry)) => self.world.run_entry(entry)?,
+            &Inst::Drive(Drive::Set(input, value)) => self.world.set_input(input, self.value(value)),
             Inst::Launch(launch, args) => self.world.launch(*launch, &self.bits(args))?,
             Inst::SetSlot(..) => unreachable!("kernels are compiled, not interpreted"),
         }

@@ -44,11 +44,13 @@ pub struct Module {
     pub has_digit_indices: bool,
     pub params: Vec<Param>,
     pub sites: Vec<Site>,
-    /// [`Module::START`], [`Module::FRAME`], [`Module::DRAW`], [`Module::PLOT`], then the others.
+    /// [`Module::START`], [`Module::FRAME`], [`Module::DRAW`], [`Module::PLOT`], [`Module::CHANGE`], then the others.
     pub entries: Vec<Entry>,
     pub drawing: Drawing,
     /// A hash of the text and the constants that `on start` uses. Layouts have no part in it.
     pub start_text: u64,
+    /// The hidden `bool` that `stop()` sets.
+    pub stop_flag: Option<FieldId>,
 }
 
 impl Module {
@@ -56,6 +58,11 @@ impl Module {
     pub const FRAME: usize = 1;
     pub const DRAW: usize = 2;
     pub const PLOT: usize = 3;
+    pub const CHANGE: usize = 4;
+
+    pub fn has_on_change(&self) -> bool {
+        self.entries[Module::CHANGE].span != Span::default()
+    }
 
     pub fn field_ids(&self) -> impl Iterator<Item = FieldId> + use<> {
         (0..self.fields.len() as u32).map(FieldId)
@@ -81,6 +88,7 @@ impl Module {
             entries: self.entries.iter().map(entry).collect(),
             drawing: self.drawing.clone(),
             start_text: self.start_text,
+            stop_flag: self.stop_flag,
         }
     }
 
@@ -204,13 +212,21 @@ pub struct Param {
     /// One scalar, or a vector's.
     pub default: Vec<Const>,
     pub control: Control,
+    /// Where the default is written.
+    pub span: Span,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Control {
     Free,
-    Range { low: f64, high: f64, logarithmic: bool },
+    Range {
+        low: f64,
+        high: f64,
+        logarithmic: bool,
+    },
     Choice(Vec<String>),
+    /// An sRGB `vec3`.
+    Color,
 }
 
 #[derive(Clone, Debug)]
@@ -226,6 +242,7 @@ pub struct Entry {
 pub enum EntryKind {
     Start,
     Frame,
+    Change,
     /// Computes the field expressions that layers or plots show.
     Draw,
     Button,

@@ -1,7 +1,7 @@
 //! Prints functions as text. It names fields and parameters and leaves out source positions, so two versions of a
 //! scene print alike exactly where they do the same.
 
-use crate::{Access, Block, Expr, FieldId, Function, Input, Inst, Module, Operand, Reg, SiteId, Ty};
+use crate::{Access, Block, Drive, Expr, FieldId, Function, Input, Inst, Module, Operand, Reg, SiteId, Ty};
 
 /// A function of `module`, indented by one level.
 pub fn function(module: &Module, function: &Function) -> String {
@@ -134,7 +134,8 @@ impl Printer<'_> {
                 format!("{} {}[{}]", name_of(sparse.op), self.field(sparse.field), operands(&sparse.index))
             }
             Inst::Reserve { field, count, .. } => format!("reserve {}, {}", self.field(*field), operand(*count)),
-            Inst::Advance => "advance".into(),
+            Inst::Drive(Drive::Run(entry)) => format!("run entry {entry}"),
+            Inst::Drive(Drive::Set(input, value)) => format!("set {} = {}", name_of(input), operand(*value)),
             Inst::SetSlot(slot, value) => format!("set slot{}, {}", slot.0, operand(*value)),
             Inst::Launch(launch, args) => format!("launch {launch} ({})", operands(args)),
         }

@@ -122,7 +122,7 @@ impl<'a> Verifier<'a> {
     fn inst(&mut self, inst: &'a Inst) -> Result<(), Invalid> {
         let mark = self.scope.len();
         let results = self.types_of(&inst.results());
-        let is_host_only = matches!(inst, Inst::Swap(..) | Inst::Reserve { .. } | Inst::Advance | Inst::Launch(..));
+        let is_host_only = matches!(inst, Inst::Swap(..) | Inst::Reserve { .. } | Inst::Drive(_) | Inst::Launch(..));
         require(!(is_host_only && self.reductions.is_some()), "inside a forall", inst)?;
         match inst {
             Inst::Let(_, expr) => self.expr(expr, results[0])?,
@@ -186,7 +186,7 @@ impl<'a> Verifier<'a> {
                 self.expect(*count, Ty::I32)?;
                 require(self.module[*field].storage == Storage::Growing, "a field that cannot grow", inst)?;
             }
-            Inst::Advance => {}
+            Inst::Drive(_) => {}
         }
         self.leave(mark);
         Ok(())

@@ -45,6 +45,7 @@ pub enum DeclKind {
     Plot {
         name: Name,
         series: Vec<Expr>,
+        against: Option<Expr>,
     },
     Camera(Vec<Arg>),
     View(Vec<Expr>),
@@ -133,6 +134,8 @@ pub enum LayoutChild {
 pub struct FunctionDecl {
     pub name: Name,
     pub is_kernel: bool,
+    /// Whether its own name is called in its body.
+    pub calls_itself: bool,
     pub params: Vec<(Name, Option<TypeExpr>)>,
     pub returns: Option<TypeExpr>,
     pub body: Block,

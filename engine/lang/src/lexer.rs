@@ -27,6 +27,13 @@ pub const KEYWORDS: [&str; 20] = [
     "true", "false", "assert", "fn", "kernel", "const",
 ];
 
+/// What a declaration begins with. Most are not reserved.
+#[rustfmt::skip]
+pub const DECLARATION_WORDS: [&str; 16] = [
+    "const", "param", "field", "layout", "formula", "struct", "fn", "kernel", "on", "test", "use", "draw", "plot",
+    "camera", "view", "background",
+];
+
 /// Longest first. Those that only other languages have are read too, so that the parser can say what to write.
 const SYMBOLS: [&str; 51] = [
     "..=", "//=", "<<=", ">>=", "..", "**", "//", "<<", ">>", "<=", ">=", "==", "!=", "+=", "-=", "*=", "/=", "%=",

@@ -3,6 +3,7 @@
 //! Checking and lowering are one walk. Every call is inlined, so a function with untyped parameters is checked for
 //! each call, and the IR needs no calls, vectors or structs.
 
+pub mod analysis;
 mod ast;
 mod diagnostic;
 pub mod lexer;
@@ -34,19 +35,21 @@ pub struct Options {
     pub loads: Vec<(String, PathBuf)>,
     /// A kernel or formula that gets an entry point of its own, if it takes no arguments, so that its code can be listed.
     pub listed: Option<String>,
+    /// Whether a NaN or an infinity in a field is a fault.
+    pub stops_on_nan: bool,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { overrides: Vec::new(), loop_budget: 1 << 24, loads: Vec::new(), listed: None }
+        Options { overrides: Vec::new(), loop_budget: 1 << 24, loads: Vec::new(), listed: None, stops_on_nan: false }
     }
 }
 
 /// Gives the text of a file that a scene uses.
 pub type Loader<'a> = &'a (dyn Fn(&Path) -> std::io::Result<String> + Sync);
 
-/// Gives the shape of the data in a file, or says what is wrong with it.
-pub type Measurer<'a> = &'a (dyn Fn(&Path) -> Result<Vec<u64>, String> + Sync);
+/// Gives the shape of a file's data, for a field of integers or of other numbers, or says what is wrong with it.
+pub type Measurer<'a> = &'a (dyn Fn(&Path, bool) -> Result<Vec<u64>, String> + Sync);
 
 pub struct Compilation {
     /// All that was read, also when there are errors.
@@ -55,10 +58,21 @@ pub struct Compilation {
 }
 
 pub fn compile(path: &Path, text: &str, loader: Loader, measurer: Measurer, options: &Options) -> Compilation {
+    compile_with_probe(path, text, loader, measurer, options, &mut lower::Probe::default())
+}
+
+fn compile_with_probe(
+    path: &Path,
+    text: &str,
+    loader: Loader,
+    measurer: Measurer,
+    options: &Options,
+    probe: &mut lower::Probe,
+) -> Compilation {
     let work = || {
         let mut diagnostics = Vec::new();
         let (sources, scene) = load::load(path, text, loader, options, &mut diagnostics);
-        let module = lower::lower(&scene, &sources, measurer, options, &mut diagnostics);
+        let module = lower::lower(&scene, &sources, measurer, options, probe, &mut diagnostics);
         let result = if diagnostics.is_empty() { Ok(module) } else { Err(diagnostic::tidy(diagnostics)) };
         Compilation { sources, result }
     };

@@ -9,6 +9,8 @@ use vortica_ir::Span;
 pub struct Sources {
     /// The scene's own file first.
     pub files: Vec<SourceFile>,
+    /// The data files that fields start with, as far as they were looked at.
+    pub data: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug)]

@@ -26,6 +26,7 @@ mod view;
 mod voxels;
 
 pub use camera::{Camera, Orbit};
+pub use colormap::sample as colormap_sample;
 pub use error::RenderError;
 pub use picture::Picture;
 pub use renderer::Renderer;

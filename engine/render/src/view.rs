@@ -1,7 +1,7 @@
 //! Fits the view box into a target, and maps between view coordinates (y up) and pixels (y down).
 
 use glam::{DVec2, UVec2};
-use vortica_ir::{Bounds, LayerShape};
+use vortica_ir::{Bounds, Layer, LayerShape};
 
 use crate::{Picture, RenderError};
 
@@ -52,8 +52,10 @@ impl Viewport {
             let (scale, shift) = (target_size * DVec2::new(1.0, -1.0), target_size * DVec2::Y);
             return Ok(Viewport { corners: [DVec2::ZERO, DVec2::ONE], scale, shift, target_size });
         }
-        let scale = (target_size / extent.abs()).min_element() * extent.signum() * DVec2::new(1.0, -1.0);
-        Ok(Viewport { corners, scale, shift: target_size / 2.0 - start.midpoint(end) * scale, target_size })
+        let zoom = picture.orbit.zoom.exp();
+        let scale = zoom * (target_size / extent.abs()).min_element() * extent.signum() * DVec2::new(1.0, -1.0);
+        let centre = target_size / 2.0 + zoom * target_size.y * DVec2::from(picture.orbit.pan);
+        Ok(Viewport { corners, scale, shift: centre - start.midpoint(end) * scale, target_size })
     }
 
     /// The corners of the box that a grid fills.
@@ -76,6 +78,23 @@ impl Viewport {
 
     pub fn map(&self) -> ViewMap {
         ViewMap { top_left: -self.shift / self.scale, extent: self.target_size / self.scale }
+    }
+}
+
+impl Picture<'_> {
+    /// The layers that are shown, the topmost first.
+    pub fn shown_layers(&self) -> impl Iterator<Item = &Layer> {
+        self.module.drawing.layers.iter().rev().filter(|layer| self.shows(layer))
+    }
+
+    /// The index of the cell of an `image` layer that lies at a point of the view.
+    pub fn cell_at(&self, layer: &Layer, point: [f32; 2]) -> Option<[u32; 2]> {
+        let LayerShape::Image { bounds, .. } = layer.shape else { return None };
+        let [start, end] = Viewport::fit(self, [1, 1]).ok()?.box_of(self, bounds);
+        let share = (DVec2::from(point.map(f64::from)) - start) / (end - start);
+        let [width, height, _] = self.shape(&layer.color);
+        let is_inside = share.to_array().iter().all(|share| (0.0..1.0).contains(share));
+        is_inside.then(|| (share * UVec2::new(width, height).as_dvec2()).as_uvec2().into())
     }
 }
 

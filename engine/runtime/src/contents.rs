@@ -1,7 +1,8 @@
 //! What a field holds, apart from any layout or back end.
 
-use vortica_ir::{Const, Field};
+use vortica_ir::{Const, Field, Ty};
 
+#[derive(Clone)]
 pub(crate) enum Contents {
     /// Every element, in C order.
     Dense(Vec<u8>),
@@ -9,7 +10,7 @@ pub(crate) enum Contents {
 }
 
 /// Some elements of a field. The others are zero.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Entries {
     /// The index of each, one after the other.
     pub indices: Vec<u32>,
@@ -35,6 +36,10 @@ pub(crate) fn advance(index: &mut [u32], shape: &[u32]) -> bool {
     })
 }
 
+pub(crate) fn scalars_of<'a>(field: &'a Field, element: &'a [u8]) -> impl Iterator<Item = f64> {
+    field.components.iter().map(|component| Const::read(component.ty, &element[component.offset as usize..]).as_f64())
+}
+
 pub(crate) fn add_element(field: &Field, total: &mut [u8], element: &[u8]) {
     for component in &field.components {
         let at = component.offset as usize;
@@ -44,6 +49,46 @@ pub(crate) fn add_element(field: &Field, total: &mut [u8], element: &[u8]) {
 }
 
 impl Contents {
+    /// The bytes of the indices, and of the elements.
+    pub fn parts(&self) -> [&[u8]; 2] {
+        match self {
+            Contents::Dense(elements) => [&[], elements],
+            Contents::Sparse(entries) => [bytemuck::cast_slice(&entries.indices), &entries.elements],
+        }
+    }
+
+    /// Every scalar that is stored.
+    pub fn scalars<'a>(&'a self, field: &'a Field) -> impl Iterator<Item = f64> {
+        self.parts()[1].chunks(field.element.bytes() as usize).flat_map(|element| scalars_of(field, element))
+    }
+
+    /// Whether contents from a file are such as the field could hold.
+    pub fn check(&self, field: &Field) -> Result<(), String> {
+        let (rank, size, elements) = (field.shape.len(), field.element.bytes(), self.parts()[1]);
+        let is_inside = |index: &[u32]| index.iter().zip(&field.shape).all(|(at, size)| at < size);
+        let is_whole = match self {
+            Contents::Dense(_) => {
+                Some(elements.len() as u64)
+                    == field.shape.iter().try_fold(size, |bytes, &size| bytes.checked_mul(size.into()))
+            }
+            Contents::Sparse(Entries { indices, .. }) => {
+                rank > 0
+                    && indices.len() as u64 * size == (elements.len() * rank) as u64
+                    && indices.len() % rank == 0
+                    && indices.chunks(rank).all(is_inside)
+            }
+        };
+        let mut flags = field.components.iter().filter(|component| component.ty == Ty::Bool);
+        let is_flag = |element: &[u8], at: usize| matches!(element[at..at + 4], [0 | 1, 0, 0, 0]);
+        if is_whole
+            && flags.all(|flag| elements.chunks(size as usize).all(|element| is_flag(element, flag.offset as usize)))
+        {
+            Ok(())
+        } else {
+            Err(format!("the contents of `{}` are damaged", field.name))
+        }
+    }
+
     /// Entries with one index are added up.
     pub fn into_dense(self, field: &Field) -> Vec<u8> {
         let entries = match self {

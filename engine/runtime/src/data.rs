@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use vortica_data::{Export, Format, Kind, Scalar, Table};
+use vortica_data::{DataError, Export, Format, Kind, Scalar, Table};
 use vortica_ir::{Const, Field, Ty};
 
 use crate::contents::{Contents, Entries};
+use crate::error::cannot_write;
 use crate::files::Replacement;
 use crate::{Array, Error};
 
@@ -23,6 +24,16 @@ fn kind(array: &Array) -> Kind {
 
 fn scalars_an_element(field: &Field, array: &Array) -> usize {
     (array.shape[field.shape.len()..].iter().product::<u64>() as usize) << usize::from(array.is_complex)
+}
+
+/// A mesh gives its triangles to a field of integers.
+fn triangles(path: &Path, holds_integers: bool) -> Option<Result<Table, DataError>> {
+    (holds_integers && Format::of(path) == Ok(Format::Obj)).then(|| vortica_data::read_triangles(path))
+}
+
+pub(crate) fn measure(path: &Path, holds_integers: bool) -> Result<Vec<u64>, String> {
+    let shape = triangles(path, holds_integers).map_or_else(|| vortica_data::shape(path), |table| Ok(table?.shape));
+    shape.map_err(|error| error.to_string())
 }
 
 /// Whether a file of that shape suits a field. An axis of size 1 does not count, and an element's numbers may be in one row.
@@ -50,7 +61,8 @@ pub(crate) fn check_shape(field: &Field, array: &Array, path: &Path, found: &[u6
 
 /// Reads a file for the part of a field that `array` describes. The rest of each element is zero.
 pub(crate) fn read(field: &Field, array: &Array, path: &Path) -> Result<Contents, Error> {
-    let mut table = vortica_data::read(path).map_err(|error| Error::Data(error.to_string()))?;
+    let table = triangles(path, array.ty.is_integer()).unwrap_or_else(|| vortica_data::read(path));
+    let mut table = table.map_err(|error| Error::Data(error.to_string()))?;
     check_shape(field, array, path, &table.shape).map_err(Error::Data)?;
     let (format, scalars) = (Format::of(path).ok(), scalars_an_element(field, array));
     if format == Some(Format::Png) {
@@ -103,15 +115,11 @@ fn without_unit_axes(indices: &[u32], from: &[u64], to: &[u32]) -> Vec<u32> {
     moved.collect()
 }
 
-fn failed(path: &Path) -> impl Fn(std::io::Error) -> Error {
-    |error| Error::Write { path: path.into(), message: error.to_string() }
-}
-
 pub(crate) fn begin(field: &Field, array: &Array, path: &Path) -> Result<(Format, Replacement), Error> {
     let refuse = |why: String| Error::Request(format!("cannot save `{}` to {}: {why}", field.name, path.display()));
     let format = Format::of(path).map_err(|error| refuse(error.message))?;
     vortica_data::check_export(format, &array.shape, field.shape.len(), kind(array)).map_err(refuse)?;
-    Ok((format, Replacement::new(path).map_err(failed(path))?))
+    Ok((format, Replacement::new(path).map_err(cannot_write(path))?))
 }
 
 pub(crate) fn write(name: &str, field: &Field, array: Array, contents: Contents, path: &Path) -> Result<(), Error> {
@@ -130,7 +138,7 @@ pub(crate) fn write(name: &str, field: &Field, array: Array, contents: Contents,
         numbers: array.filled(field, &elements).to_f64(),
     };
     let export = Export { name, table: &table, scalar, rank: field.shape.len() };
-    vortica_data::write(format, &export, &mut file).and_then(|()| file.commit()).map_err(failed(path))
+    vortica_data::write(format, &export, &mut file).and_then(|()| file.commit()).map_err(cannot_write(path))
 }
 
 /// An index for each number of each element, from one for each element.

@@ -6,7 +6,7 @@ use crate::Fault;
 use vortica_cpu::{Cpu, CpuProgram};
 use vortica_gpu::{Gpu, GpuCompiler, GpuProgram};
 use vortica_ir::device::Stop;
-use vortica_ir::layout::Layout;
+use vortica_ir::layout::{Layout, Region};
 use vortica_ir::plan::{Plan, Target};
 use vortica_ir::{FieldId, Module, Span};
 
@@ -38,7 +38,10 @@ pub struct EngineOptions {
 
 /// The back ends. A kernel that some program still holds is not compiled again.
 #[derive(Clone)]
-pub struct Engine(Arc<Backends>);
+pub struct Engine {
+    backend: Backend,
+    shared: Arc<Backends>,
+}
 
 struct Backends {
     options: EngineOptions,
@@ -104,6 +107,15 @@ impl Program {
         }
     }
 
+    /// What lies in each of its buffers.
+    pub fn memory_map(&self) -> Vec<Region> {
+        self.layout.regions(self.module())
+    }
+
+    pub fn is_on_gpu(&self) -> bool {
+        matches!(self.code, Code::Gpu { .. })
+    }
+
     pub fn backend_name(&self) -> String {
         match &self.code {
             Code::Interp => "interpreter".into(),
@@ -120,11 +132,19 @@ impl Program {
 
 impl Engine {
     pub fn new(options: EngineOptions) -> Engine {
-        Engine(Arc::new(Backends { options, cpu: OnceLock::new(), gpu: OnceLock::new() }))
+        Engine {
+            backend: options.backend,
+            shared: Arc::new(Backends { options, cpu: OnceLock::new(), gpu: OnceLock::new() }),
+        }
     }
 
-    pub(crate) fn backend(&self) -> Backend {
-        self.0.options.backend
+    pub fn backend(&self) -> Backend {
+        self.backend
+    }
+
+    /// An engine that shares this one's threads, device and compiled kernels.
+    pub fn with_backend(&self, backend: Backend) -> Engine {
+        Engine { backend, ..self.clone() }
     }
 
     pub fn prepare(&self, scene: &Scene) -> Result<Program, Error> {
@@ -142,21 +162,22 @@ impl Engine {
     }
 
     fn gpu_compiler(&self) -> Result<&GpuCompiler, Error> {
-        let open =
-            || Ok(GpuCompiler::new(self.0.options.gpu.clone().map_or_else(|| Gpu::open(&Gpu::instance(), None), Ok)?));
-        self.0.gpu.get_or_init(open).as_ref().map_err(Error::clone)
+        let open = || {
+            Ok(GpuCompiler::new(self.shared.options.gpu.clone().map_or_else(|| Gpu::open(&Gpu::instance(), None), Ok)?))
+        };
+        self.shared.gpu.get_or_init(open).as_ref().map_err(Error::clone)
     }
 
     pub(crate) fn cpu(&self) -> Result<&Cpu, Error> {
-        self.0
+        self.shared
             .cpu
-            .get_or_init(|| Cpu::new(self.0.options.threads).map_err(Error::Device))
+            .get_or_init(|| Cpu::new(self.shared.options.threads).map_err(Error::Device))
             .as_ref()
             .map_err(Error::clone)
     }
 
     fn prepare_with(&self, scene: &Scene, test: Option<usize>) -> Result<Program, Error> {
-        match self.0.options.backend {
+        match self.backend {
             Backend::Interp => {
                 // It needs a layout only for the fields that it hands to the renderer.
                 let layout = Layout::new(&scene.module().without_code(), Layout::DEFAULT_BUFFER_BYTES);
@@ -195,7 +216,7 @@ impl Engine {
             layout: Arc::new(layout),
             plan,
             code,
-            seed: self.0.options.seed,
+            seed: self.shared.options.seed,
             fallback_reason: None,
         }
     }
@@ -232,7 +253,7 @@ impl Engine {
             Some(module),
             layout,
             plan,
-            Code::Gpu { program, gpu: compiler.gpu().clone(), is_paced: self.0.options.is_paced },
+            Code::Gpu { program, gpu: compiler.gpu().clone(), is_paced: self.shared.options.is_paced },
         ))
     }
 }

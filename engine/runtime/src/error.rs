@@ -1,7 +1,7 @@
 //! What can go wrong.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use vortica_gpu::GpuError;
 use vortica_ir::Span;
@@ -84,4 +84,8 @@ impl From<RenderError> for Error {
 pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
     let known = Some(known.collect::<Vec<_>>().join(", ")).filter(|known| !known.is_empty());
     Error::Request(format!("no {what} is called `{name}`; the scene has {}", known.as_deref().unwrap_or("none")))
+}
+
+pub(crate) fn cannot_write<E: ToString>(path: &Path) -> impl Fn(E) -> Error {
+    |error| Error::Write { path: path.into(), message: error.to_string() }
 }

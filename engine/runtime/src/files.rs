@@ -76,3 +76,19 @@ pub fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
 pub fn read_text(path: &Path) -> io::Result<String> {
     io::read_to_string(std::fs::File::open(path)?.take(vortica_lang::MAX_SOURCE_BYTES as u64 + 1))
 }
+
+/// With its length. A pipe would wait forever.
+pub(crate) fn open_regular(path: &Path) -> io::Result<(std::fs::File, u64)> {
+    let metadata = path.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    Ok((std::fs::File::open(path)?, metadata.len()))
+}
+
+/// What tells one version of a data file from the next.
+pub type Stamp = Option<(u64, std::time::SystemTime)>;
+
+pub fn stamp(path: &Path) -> Stamp {
+    path.metadata().and_then(|metadata| Ok((metadata.len(), metadata.modified()?))).ok()
+}

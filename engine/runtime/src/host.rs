@@ -8,37 +8,10 @@ use crate::storage::check_fits;
 use vortica_ir::device::{Device, Stop};
 use vortica_ir::interp::{self, World};
 use vortica_ir::plan::Source;
-use vortica_ir::{Const, FieldId, Input, Inputs, Module, Slot};
+use vortica_ir::{Const, FieldId, Input, Slot};
 
+use crate::clock::Clock;
 use crate::profile::Timings;
-
-/// The inputs, and the counts that advance them in the same way on every back end.
-pub(crate) struct Clock {
-    pub inputs: Inputs,
-    runs_begun: u32,
-}
-
-impl Clock {
-    pub fn new(inputs: Inputs) -> Clock {
-        Clock { inputs, runs_begun: 0 }
-    }
-
-    pub fn reset(&mut self) {
-        (self.inputs.frame, self.runs_begun) = (0, 0);
-    }
-
-    /// Gives the enclosing run, as a test runs frames inside its own.
-    pub fn begin_run(&mut self, entry: usize) -> u32 {
-        // Drawing must not change the random numbers that follow.
-        self.runs_begun = self.runs_begun.wrapping_add((!matches!(entry, Module::DRAW | Module::PLOT)).into());
-        std::mem::replace(&mut self.inputs.run, self.runs_begun)
-    }
-
-    pub fn end_run(&mut self, entry: usize, outer: u32) {
-        self.inputs.run = outer;
-        self.inputs.frame = self.inputs.frame.wrapping_add((entry == Module::FRAME).into());
-    }
-}
 
 pub(crate) fn reserve(device: &mut dyn Device, buffer: usize, bytes: u64) -> Result<(), Stop> {
     check_fits(bytes).map_err(|error| Stop::Device(error.to_string()))?;
@@ -57,6 +30,9 @@ pub(crate) struct Host<'a> {
 
 impl Host<'_> {
     pub fn run(&mut self, entry: usize) -> Result<(), Stop> {
+        if let Some(change) = self.clock.take_change(self.program.module(), entry) {
+            self.run(change)?;
+        }
         let (plan, outer) = (&self.program.plan, self.clock.begin_run(entry));
         let outcome = interp::run(&plan.entries[entry], self);
         // Ended even after a fault, so that what was printed before it is shown. The device's fault is the earlier one.
@@ -80,8 +56,12 @@ impl World for Host<'_> {
         reserve(self.device, self.program.layout[self.homes[field.index()]].buffer, bytes)
     }
 
-    fn advance(&mut self) -> Result<(), Stop> {
-        self.run(Module::FRAME)
+    fn run_entry(&mut self, entry: usize) -> Result<(), Stop> {
+        self.run(entry)
+    }
+
+    fn set_input(&mut self, input: Input, value: Const) {
+        self.clock.set(input, value);
     }
 
     fn launch(&mut self, launch: u32, args: &[u64]) -> Result<(), Stop> {

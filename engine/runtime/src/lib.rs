@@ -17,14 +17,19 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod action;
 mod array;
 pub mod capture;
+mod clock;
 mod contents;
 mod data;
+mod defaults;
 mod engine;
 mod error;
 pub mod files;
+mod history;
 mod host;
+mod inspect;
 mod listing;
 mod painter;
 mod plots;
@@ -33,21 +38,30 @@ mod reference;
 mod reload;
 mod scene;
 mod simulation;
+mod snapshot;
 mod storage;
 mod tables;
+mod take;
 mod transfer;
 
+pub use action::{Action, Hands, View};
 pub use array::Array;
 pub use engine::{Backend, Engine, EngineOptions, Program};
 pub use error::{CompileError, Error, Fault};
+pub use history::History;
+pub use inspect::{FieldInfo, Readout, Statistics, Window};
 pub use listing::Stage;
 pub use painter::{Canvas, Painter, Pixels, SoftwarePainter};
 pub use plots::{PlotFile, Reading};
 pub use profile::LaunchProfile;
 pub use reload::Reload;
-pub use scene::{Button, Scene, Test};
-pub use simulation::{Canceller, Simulation};
+pub use scene::{Button, Scene, Test, analyse};
+pub use simulation::{Canceller, Printed, Simulation};
+pub use snapshot::Snapshot;
+pub use take::Take;
 pub use vortica_gpu::{Gpu, GpuCounters, GpuError};
+pub use vortica_ir::Colormap;
+pub use vortica_ir::layout::{Region, RegionKind};
 pub use vortica_ir::{Const, Control, Controls, KEY_NAMES, Param, Plot, Span, Ty};
-pub use vortica_lang::{Diagnostic, Loader, Location, Options, Sources, lexer, normalise};
-pub use vortica_render::{Orbit, ViewMap};
+pub use vortica_lang::{Diagnostic, Loader, Location, Options, Sources, analysis, lexer, normalise};
+pub use vortica_render::{Orbit, ViewMap, colormap_sample};

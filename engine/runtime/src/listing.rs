@@ -64,7 +64,8 @@ impl Engine {
         let entries = |code: &dyn Fn(usize) -> String| {
             let listed = module.entries.iter().enumerate().filter(|(_, entry)| {
                 entry.kind != EntryKind::Test
-                    && !(entry.kind == EntryKind::Draw && entry.function.body.insts.is_empty())
+                    && !(matches!(entry.kind, EntryKind::Draw | EntryKind::Change)
+                        && entry.function.body.insts.is_empty())
                     && kernel.is_none()
             });
             listed.map(|(index, entry)| format!("entry {:?} {{\n{}}}\n\n", entry.name, code(index))).collect::<String>()

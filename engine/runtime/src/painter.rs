@@ -49,11 +49,14 @@ impl Pixels {
 }
 
 /// Draws 2D scenes at one size, without an adapter.
-pub struct SoftwarePainter(SoftwareRenderer);
+pub struct SoftwarePainter {
+    renderer: SoftwareRenderer,
+    size: [u32; 2],
+}
 
 impl SoftwarePainter {
     pub fn new(size: [u32; 2]) -> Result<SoftwarePainter, Error> {
-        Ok(SoftwarePainter(SoftwareRenderer::new(size)?))
+        Ok(SoftwarePainter { renderer: SoftwareRenderer::new(size)?, size })
     }
 }
 
@@ -103,8 +106,7 @@ impl World for Settings<'_> {
 impl Simulation {
     /// Draws the scene's layers, without waiting. On the GPU back end, `painter` must be of the engine's adapter.
     pub fn draw(&mut self, painter: &mut Painter, canvas: &Canvas) -> Result<ViewMap, Error> {
-        self.set_view(self.orbit, canvas.size());
-        let settings = self.compute_picture()?;
+        let settings = self.compute_picture(canvas.size())?;
         let homes = self.storage.as_ref().ok_or(Error::NotMaterialized)?.homes.clone();
         let (drawn, layout) = (self.program.scene.module().drawing.drawn_fields(), self.program.layout.clone());
         let buffers = drawn.iter().enumerate().map(|(position, &field)| self.buffer_of(field, position, painter));
@@ -118,32 +120,38 @@ impl Simulation {
 
     /// RGBA rows, the top one first.
     pub fn draw_in_software(&mut self, painter: &mut SoftwarePainter) -> Result<Vec<u8>, Error> {
-        let settings = self.compute_picture()?;
+        let settings = self.compute_picture(painter.size)?;
         let drawn = self.program.scene.module().drawing.drawn_fields();
         let fields = drawn.into_iter().map(|field| Ok((field, self.elements(field)?))).collect::<Result<_, Error>>()?;
-        Ok(painter.0.draw(&self.picture(&settings), &fields)?)
+        Ok(painter.renderer.draw(&self.picture(&settings), &fields)?)
     }
 
     /// Fills the hidden fields that layers show, and gives the settings.
-    fn compute_picture(&mut self) -> Result<Vec<Const>, Error> {
-        if !self.program.module().entries[Module::DRAW].function.body.insts.is_empty() && self.fault.is_none() {
-            self.run(Module::DRAW)?;
-        }
-        self.aim_camera().and_then(|()| self.settings()).map_err(|stop| self.explain(stop))
+    fn compute_picture(&mut self, size: [u32; 2]) -> Result<Vec<Const>, Error> {
+        // Frames keep their own aspect, so that a take runs alike at any size.
+        let aspect = std::mem::replace(&mut self.view.aspect, f64::from(size[0]) / f64::from(size[1]));
+        let has_code = !self.program.module().entries[Module::DRAW].function.body.insts.is_empty();
+        let aimed = if has_code && self.fault.is_none() {
+            self.run(Module::DRAW)
+        } else {
+            self.aim_camera().map_err(|stop| self.explain(stop))
+        };
+        self.view.aspect = aspect;
+        aimed.and_then(|()| self.settings().map_err(|stop| self.explain(stop)))
     }
 
-    fn settings(&self) -> Result<Vec<Const>, Stop> {
+    pub(crate) fn settings(&self) -> Result<Vec<Const>, Stop> {
         interp::run(&self.program.scene.module().drawing.settings, &mut Settings(&self.clock.inputs))
     }
 
-    fn picture<'a>(&'a self, settings: &'a [Const]) -> Picture<'a> {
-        Picture { module: self.program.scene.module(), settings, frame: self.frame(), orbit: self.orbit }
+    pub(crate) fn picture<'a>(&'a self, settings: &'a [Const]) -> Picture<'a> {
+        Picture { module: self.program.scene.module(), settings, frame: self.frame(), orbit: self.view.orbit }
     }
 
     /// Brings what `camera` gives a scene up to date.
     pub(crate) fn aim_camera(&mut self) -> Result<(), Stop> {
         let settings = if self.program.scene.is_3d() { self.settings()? } else { Vec::new() };
-        self.clock.inputs.camera = Camera::new(&self.picture(&settings), self.aspect).inputs();
+        self.clock.inputs.camera = Camera::new(&self.picture(&settings), self.view.aspect).inputs();
         Ok(())
     }
 

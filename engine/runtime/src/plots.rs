@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use vortica_ir::{Const, Module};
 
+use crate::error::cannot_write;
 use crate::files::Replacement;
 use crate::{Error, Scene, Simulation};
 
@@ -43,10 +44,6 @@ pub struct PlotFile {
     rows: csv::Writer<Replacement>,
 }
 
-fn failed(path: &Path, error: impl ToString) -> Error {
-    Error::Write { path: path.into(), message: error.to_string() }
-}
-
 /// A spreadsheet would take some headings for formulas.
 fn as_text(heading: String) -> String {
     if heading.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{heading}") } else { heading }
@@ -62,8 +59,8 @@ impl PlotFile {
         if headings.len() == 1 {
             return Err(Error::Request("the scene plots no scalar; add a line such as `plot \"energy\" total`".into()));
         }
-        let mut rows = csv::Writer::from_writer(Replacement::new(path).map_err(|error| failed(path, error))?);
-        rows.write_record(headings).map_err(|error| failed(path, error))?;
+        let mut rows = csv::Writer::from_writer(Replacement::new(path).map_err(cannot_write(path))?);
+        rows.write_record(headings).map_err(cannot_write(path))?;
         Ok(PlotFile { path: path.into(), rows })
     }
 
@@ -74,11 +71,11 @@ impl PlotFile {
             Reading::Curve(_) => None,
         });
         let row = std::iter::once(simulation.frame().to_string()).chain(cells);
-        self.rows.write_record(row).map_err(|error| failed(&self.path, error))
+        self.rows.write_record(row).map_err(cannot_write(&self.path))
     }
 
     pub fn finish(self) -> Result<(), Error> {
-        let file = self.rows.into_inner().map_err(|error| failed(&self.path, error.error()))?;
-        file.commit().map_err(|error| failed(&self.path, error))
+        let file = self.rows.into_inner().map_err(|error| cannot_write(&self.path)(error.error()))?;
+        file.commit().map_err(cannot_write(&self.path))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use vortica_ir::plan::Launch;
-use vortica_ir::{Inst, Module, cost};
+use vortica_ir::{Inst, Module, Span, cost};
 use vortica_lang::Location;
 
 use crate::{Error, Simulation};
@@ -14,6 +14,7 @@ use crate::{Error, Simulation};
 pub struct LaunchProfile {
     pub name: String,
     pub location: Location,
+    pub span: Span,
     pub runs: u64,
     pub time: Duration,
     /// The least that it must read and write: each scalar that it touches counts once a run in each direction.
@@ -60,6 +61,7 @@ impl Simulation {
         let profiles = ran.map(|(launch, (runs, time, iterations))| LaunchProfile {
             name: launch.name.clone(),
             location: scene.sources().locate(launch.span),
+            span: launch.span,
             bytes: runs as f64 * bytes_a_run(self.program.module(), launch, iterations / runs as f64),
             runs,
             time,

@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use crate::storage::Fields;
-use vortica_ir::device::Stop;
 use vortica_ir::{Const, Control, Field, FieldId, Inputs, Module, Param, print};
-use vortica_ir::{Role, SparseNode, Tensor};
 
+use crate::contents::Contents;
+use crate::snapshot::state::{FieldKey, carry_over, state_fields};
 use crate::storage::Storage;
 use crate::{Error, Program, Simulation};
 
@@ -65,45 +64,6 @@ fn have_same_memory(old: &Program, new: &Program) -> bool {
         && before.fields.iter().zip(&after.fields).all(is_alike)
 }
 
-/// Copies the kept fields, and then what the compiler keeps about them: queues, stamps and transposed copies.
-fn carry_over(
-    from: &mut Fields,
-    to: &mut Fields,
-    [before, after]: [&Module; 2],
-    kept: &[(FieldId, FieldId)],
-) -> Result<(), Stop> {
-    let is_kept = |id: FieldId| kept.iter().any(|pair| pair.1 == id);
-    // The new `on start` may have activated cells that the old fields no longer had.
-    (0..after.trees.len())
-        .filter(|&tree| after.fields_in(tree).all(|(id, _)| is_kept(id)))
-        .try_for_each(|tree| to.clear_tree(tree))?;
-    let format = |field: &Field| field.tensor().map(Tensor::format);
-    // After a change of format, positions mean something else. Stamps are then left behind, so patterns count as stale.
-    let has_same_tensors = kept.iter().all(|&(old, new)| format(&before[old]) == format(&after[new]))
-        && after
-            .declared_fields()
-            .all(|id| after[id].tensor().is_none() || is_kept(id) || before.field_named(&after[id].name).is_none());
-    let parts: Vec<FieldId> = after
-        .nodes
-        .iter()
-        .flat_map(SparseNode::tables)
-        .chain(after.fields.iter().filter_map(Field::tensor).flat_map(Tensor::arrays))
-        .collect();
-    let is_state = |&id: &FieldId| {
-        has_same_tensors && after[id].role == Role::Hidden && after[id].initial.is_none() && !parts.contains(&id)
-    };
-    let earlier = |id: FieldId| {
-        Some((
-            before.field_ids().find(|&old| before[old].role == Role::Hidden && is_same(&before[old], &after[id]))?,
-            id,
-        ))
-    };
-    let (copies, others): (Vec<_>, Vec<_>) =
-        after.field_ids().filter(is_state).filter_map(earlier).partition(|&(_, id)| after[id].tensor().is_some());
-    // Writing a tensor changes its version, so versions come last.
-    kept.iter().chain(&copies).chain(&others).try_for_each(|&(old, new)| to.write(new, from.read(old)?))
-}
-
 /// A new layout changes only the code of `on start`, and a new name for a variable only its text.
 fn has_new_start(before: &Module, after: &Module) -> bool {
     let code = |module: &Module| print::function(module, &module.entries[Module::START].function);
@@ -117,14 +77,12 @@ impl Simulation {
         self.finish().ok();
         self.collect_output();
         let old = self.program.clone();
-        let (before, after) = (old.scene.module(), program.scene.module());
+        let (old_scene, scene) = (&old.scene, program.scene.clone());
+        let (before, after) = (old_scene.module(), scene.module());
         let earlier = |id: FieldId| before.field_named(&after[id].name);
-        let kept: Vec<(FieldId, FieldId)> = after
-            .declared_fields()
-            .filter_map(|id| Some((earlier(id).filter(|&old| is_same(&before[old], &after[id]))?, id)))
-            .collect();
-        let new: Vec<FieldId> =
-            after.declared_fields().filter(|&id| kept.iter().all(|&(_, kept)| kept != id)).collect();
+        let is_kept = |old: &Field, new: &Field| is_same(old, new) && old_scene.stamp_of(old) == scene.stamp_of(new);
+        let (kept, new): (Vec<FieldId>, Vec<FieldId>) =
+            after.declared_fields().partition(|&id| earlier(id).is_some_and(|old| is_kept(&before[old], &after[id])));
         let reshaped = new.iter().find(|&&id| earlier(id).is_some_and(|old| before[old].shape != after[id].shape));
 
         let reason = if reshaped.is_some() || has_new_start(before, after) {
@@ -145,23 +103,27 @@ impl Simulation {
             (Start::Needless, _) => Reload::Kept { fields: kept.len() },
         };
 
+        if reason == Start::Afresh {
+            self.unplaced = self.read_pinned();
+        }
         let is_in_place = reason == Start::Needless && have_same_memory(&old, &program);
         let is_adopted = is_in_place && self.storage.as_mut().map_or(Ok(false), |storage| storage.adopt(&program))?;
         // The old fields go only once the new ones have their memory.
         let fresh = (!is_adopted).then(|| Storage::materialize(&program, &self.is_cancelled)).transpose()?;
         let previous = fresh.and_then(|fresh| self.storage.replace(fresh)).filter(|_| reason != Start::Afresh);
         let inputs = self.clock.inputs.clone();
-        self.clock.inputs =
-            Inputs { params: kept_params(before, after, &self.clock.inputs), seed: program.seed, ..self.clock.inputs };
-        (self.program, self.fault) = (program, None);
+        self.clock.inputs = Inputs { params: kept_params(before, after, &self.clock.inputs), ..self.clock.inputs };
+        (self.program, self.fault, self.clock.has_changed) = (program, None, report != Reload::Started);
         if reshaped.is_some() {
             self.clock.reset();
         }
         let started = if reason == Start::Needless { Ok(()) } else { self.run_start(reason) };
         if let (Some(mut previous), Some(storage)) = (previous, &mut self.storage) {
-            let modules = [before, self.program.scene.module()];
+            let sources = state_fields(before);
+            let keys: Vec<FieldKey> = sources.iter().map(|&id| FieldKey::of(&before[id])).collect();
+            let read = |key: usize| previous.fields(&old).read(sources[key]);
             if let Err(stop) =
-                carry_over(&mut previous.fields(&old), &mut storage.fields(&self.program), modules, &kept)
+                carry_over(&keys, read, &mut storage.fields(&self.program), after, |id| kept.contains(&id))
             {
                 // Nothing is lost: the old program goes on with the old fields.
                 let error = self.explain(stop);
@@ -171,6 +133,28 @@ impl Simulation {
             }
         }
         started.map(|()| report)
+    }
+
+    /// These fields are put back after every `on start`, as long as they keep their type and shape.
+    pub fn pin(&mut self, names: Vec<String>) {
+        self.pinned = names;
+    }
+
+    /// After an `on start` that did not end, they are still waiting to be put back.
+    pub(crate) fn read_pinned(&mut self) -> Vec<(FieldKey, Contents)> {
+        let scene = self.program.scene.clone();
+        let fields: Vec<FieldId> = self.pinned.iter().filter_map(|name| scene.module().field_named(name)).collect();
+        let waiting = std::mem::take(&mut self.unplaced);
+        let read = |id: FieldId| Some((FieldKey::of(&scene.module()[id]), self.contents(id).ok()?));
+        if waiting.is_empty() { fields.into_iter().filter_map(read).collect() } else { waiting }
+    }
+
+    pub(crate) fn put_back_pinned(&mut self) -> Result<(), Error> {
+        let scene = self.program.scene.clone();
+        std::mem::take(&mut self.unplaced).into_iter().try_for_each(|(key, contents)| {
+            let field = scene.module().declared_fields().find(|&id| key.fits(&scene.module()[id]));
+            field.map_or(Ok(()), |id| self.replace(id, contents))
+        })
     }
 }
 

@@ -1,7 +1,7 @@
 //! A scene that has been checked and lowered. It belongs to no back end, and holds no field's memory.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use crate::{Array, Diagnostic, data};
 use vortica_ir::layout::Layout;
@@ -9,17 +9,21 @@ use vortica_ir::plan::Target;
 use vortica_ir::verify::verify;
 use vortica_ir::{EntryKind, Module, Param, Span, passes};
 use vortica_ir::{Field, Initial};
-use vortica_lang::{Compilation, Loader, Options, Sources};
+use vortica_lang::analysis::Analysis;
+use vortica_lang::{Compilation, Loader, Measurer, Options, Sources};
 
 use crate::CompileError;
+use crate::files::{self, Stamp};
 
 #[derive(Clone)]
 pub struct Scene(Arc<Compiled>);
 
 struct Compiled {
     module: Module,
-    sources: Sources,
-    loads: Vec<(String, PathBuf)>,
+    sources: Arc<Sources>,
+    options: Options,
+    /// Of each of the sources' data files, when it was compiled.
+    stamps: Vec<Stamp>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,33 +42,51 @@ pub struct Test {
 impl Scene {
     /// `path` names the text in messages, and is where the files that it uses are looked for.
     pub fn compile(path: &Path, text: &str, options: &Options) -> Result<Scene, CompileError> {
-        Scene::compile_with(path, text, &crate::files::read_text, options)
+        Scene::compile_with(path, text, &files::read_text, options)
     }
 
     /// With another source for the files that it uses.
     pub fn compile_with(path: &Path, text: &str, loader: Loader, options: &Options) -> Result<Scene, CompileError> {
-        let measure = |path: &Path| vortica_data::shape(path).map_err(|error| error.to_string());
-        let Compilation { sources, result } = vortica_lang::compile(path, text, loader, &measure, options);
-        let module = match result {
-            Ok(module) => module,
-            Err(diagnostics) => return Err(CompileError { sources, diagnostics }),
+        let measured = Mutex::new(Vec::new());
+        let measure = |path: &Path, holds_integers: bool| {
+            measured.lock().expect("nothing panics under the lock").push((path.to_owned(), files::stamp(path)));
+            data::measure(path, holds_integers)
         };
-        for function in module.entries.iter().map(|entry| &entry.function).chain([&module.drawing.settings]) {
-            verify(&module, function).unwrap_or_else(|invalid| panic!("after lowering: {invalid}"));
+        let Compilation { mut sources, result } = vortica_lang::compile(path, text, loader, &measure, options);
+        let result = result.and_then(|module| checked(module, &measure));
+        let stamps;
+        (sources.data, stamps) = measured.into_inner().expect("nothing panics under the lock").into_iter().unzip();
+        match result {
+            Ok(module) => {
+                Ok(Scene(Arc::new(Compiled { module, sources: Arc::new(sources), options: options.clone(), stamps })))
+            }
+            Err(diagnostics) => Err(CompileError { sources, diagnostics }),
         }
-        let misfit = |field: &Field| {
-            let Some(Initial::File(path)) = &field.initial else { return None };
-            let described = Array::describe(&module, &field.name)
-                .map_err(|_| format!("`{}` holds structs, which no file can fill", field.name));
-            let checked = described.and_then(|(_, array)| data::check_shape(field, &array, path, &measure(path)?));
-            checked.err().map(|message| Diagnostic::new(field.span, message))
+    }
+
+    /// The same text, compiled so that the first NaN or infinity in a field is a fault.
+    pub fn stopping_on_nan(&self) -> Result<Scene, CompileError> {
+        let files = &self.sources().files;
+        let text_of = |path: &Path| {
+            let file = files.iter().find(|file| file.path == path);
+            file.map(|file| file.text.clone()).ok_or(std::io::ErrorKind::NotFound.into())
         };
-        let diagnostics: Vec<Diagnostic> = module.fields.iter().filter_map(misfit).collect();
-        if diagnostics.is_empty() {
-            Ok(Scene(Arc::new(Compiled { module, sources, loads: options.loads.clone() })))
-        } else {
-            Err(CompileError { sources, diagnostics })
-        }
+        Scene::compile_with(
+            &files[0].path,
+            &files[0].text,
+            &text_of,
+            &Options { stops_on_nan: true, ..self.0.options.clone() },
+        )
+    }
+
+    pub(crate) fn is_overridden(&self, name: &str) -> bool {
+        self.0.options.overrides.iter().any(|(overridden, _)| overridden == name)
+    }
+
+    /// Of the data file that a field starts with.
+    pub(crate) fn stamp_of(&self, field: &Field) -> Stamp {
+        let Some(Initial::File(path)) = &field.initial else { return None };
+        self.0.stamps[self.sources().data.iter().position(|known| known == path)?]
     }
 
     pub fn title(&self) -> Option<&str> {
@@ -83,6 +105,10 @@ impl Scene {
         &self.0.sources
     }
 
+    pub(crate) fn shared_sources(&self) -> Arc<Sources> {
+        self.0.sources.clone()
+    }
+
     pub fn field_names(&self) -> impl Iterator<Item = &str> {
         self.module().declared_fields().map(|id| self.module()[id].name.as_str())
     }
@@ -91,7 +117,7 @@ impl Scene {
     pub(crate) fn late_loads(&self) -> impl Iterator<Item = &(String, PathBuf)> {
         let has_source =
             |name: &str| self.module().field_named(name).is_some_and(|id| self.module()[id].initial.is_some());
-        self.0.loads.iter().filter(move |(name, _)| !has_source(name))
+        self.0.options.loads.iter().filter(move |(name, _)| !has_source(name))
     }
 
     /// How many layers are 2D, and how many 3D.
@@ -138,4 +164,26 @@ impl Scene {
         let is_usual = |entry: usize| !matches!(self.module().entries[entry].kind, EntryKind::Test | EntryKind::Listed);
         passes::optimise(self.module(), target, |entry| is_usual(entry) || Some(entry) == extra)
     }
+}
+
+/// Fails if a data file does not suit its field.
+fn checked(module: Module, measure: Measurer) -> Result<Module, Vec<Diagnostic>> {
+    for function in module.entries.iter().map(|entry| &entry.function).chain([&module.drawing.settings]) {
+        verify(&module, function).unwrap_or_else(|invalid| panic!("after lowering: {invalid}"));
+    }
+    let misfit = |field: &Field| {
+        let Some(Initial::File(path)) = &field.initial else { return None };
+        let described = Array::describe(&module, &field.name)
+            .map_err(|_| format!("`{}` holds structs, which no file can fill", field.name));
+        let checked = described
+            .and_then(|(_, array)| data::check_shape(field, &array, path, &measure(path, array.ty.is_integer())?));
+        checked.err().map(|message| Diagnostic::new(field.span, message))
+    };
+    let diagnostics: Vec<Diagnostic> = module.fields.iter().filter_map(misfit).collect();
+    if diagnostics.is_empty() { Ok(module) } else { Err(diagnostics) }
+}
+
+/// For questions about a scene's text, which must be [normalised](crate::normalise).
+pub fn analyse<'a>(path: &'a Path, text: &'a str) -> Analysis<'a> {
+    Analysis { path, text, loader: &files::read_text, measurer: &data::measure }
 }

@@ -5,16 +5,16 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use vortica_gpu::GpuCounters;
 use vortica_ir::device::Stop;
-use vortica_ir::{Const, Controls, EntryKind, Inputs, Module};
+use vortica_ir::{Const, Controls, EntryKind, Input, Inputs, Module, Span};
 
+use crate::clock::Clock;
+use crate::contents::Contents;
 use crate::error::unknown;
-use crate::host::Clock;
 use crate::profile::Timings;
 use crate::reload::Start;
+use crate::snapshot::state::FieldKey;
 use crate::storage::{Memory, Storage};
-use crate::{Error, Orbit, Program, Test};
-
-const DEFAULT_ASPECT: f64 = 16.0 / 9.0;
+use crate::{Error, Program, Sources, Test, View};
 
 pub struct Simulation {
     pub(crate) program: Program,
@@ -27,10 +27,20 @@ pub struct Simulation {
     pub(crate) unfinished_start: Start,
     pub(crate) is_cancelled: Arc<AtomicBool>,
     pub(crate) timings: Option<Timings>,
-    pub(crate) orbit: Orbit,
-    /// Of the pictures: width over height.
-    pub(crate) aspect: f64,
-    output: Vec<String>,
+    pub(crate) view: View,
+    pub(crate) pinned: Vec<String>,
+    /// Their contents, while `on start` runs.
+    pub(crate) unplaced: Vec<(FieldKey, Contents)>,
+    output: Vec<Printed>,
+}
+
+/// What one `print` wrote.
+#[derive(Clone)]
+pub struct Printed {
+    pub text: String,
+    /// Of the `print`, in the text that ran then. None for a note that lines were dropped.
+    pub span: Option<Span>,
+    pub sources: Arc<Sources>,
 }
 
 /// Stops a simulation's current work from another thread.
@@ -55,8 +65,9 @@ impl Simulation {
             unfinished_start: Start::Afresh,
             is_cancelled: Arc::default(),
             timings: None,
-            orbit: Orbit::default(),
-            aspect: DEFAULT_ASPECT,
+            view: View::default(),
+            pinned: Vec::new(),
+            unplaced: Vec::new(),
             output: Vec::new(),
         }
     }
@@ -64,6 +75,7 @@ impl Simulation {
     /// Starts, or starts again: zeroed fields, frame 0, and `on start`. Parameters keep their values.
     pub fn start(&mut self) -> Result<(), Error> {
         self.collect_output();
+        self.unplaced = self.read_pinned();
         self.storage = None;
         self.storage = Some(Storage::materialize(&self.program, &self.is_cancelled)?);
         self.clock.reset();
@@ -74,9 +86,15 @@ impl Simulation {
         (self.fault, self.unfinished_start) = (None, reason);
         self.run(Module::START)?;
         self.finish()?;
-        self.program.scene.clone().late_loads().try_for_each(|(name, path)| self.load(name, path))?;
+        self.load_given_files()?;
+        self.put_back_pinned()?;
         self.unfinished_start = Start::Needless;
         Ok(())
+    }
+
+    /// Fills the fields that [`crate::Options::loads`] names and that have no `from`. A start does this by itself.
+    pub fn load_given_files(&mut self) -> Result<(), Error> {
+        self.program.scene.clone().late_loads().try_for_each(|(name, path)| self.load(name, path))
     }
 
     /// Runs one frame. A GPU is not waited for, so its fault may come from a later call, or from [`Self::finish`].
@@ -100,9 +118,21 @@ impl Simulation {
         if self.program.test != Some(test.entry) {
             return Err(Error::Request(format!("this program was not prepared for the test `{}`", test.name)));
         }
-        self.start()?;
-        self.run(test.entry)?;
-        self.finish()
+        let inputs = self.clock.inputs.clone();
+        let outcome = self.start().and_then(|()| self.run(test.entry)).and_then(|()| self.finish());
+        (self.clock.inputs.params, self.clock.inputs.controls) = (inputs.params, inputs.controls);
+        outcome
+    }
+
+    /// Whether the scene has called `stop()` since this was last asked. It waits for the device only if the scene can.
+    pub fn take_stop(&mut self) -> Result<bool, Error> {
+        let flag = self.program.scene.module().stop_flag.filter(|&flag| self.program.is_placed(flag));
+        let Some(flag) = flag else { return Ok(false) };
+        let bytes = self.elements(flag)?;
+        if bytes.iter().all(|&byte| byte == 0) {
+            return Ok(false);
+        }
+        self.replace(flag, Contents::Dense(vec![0; bytes.len()])).map(|()| true)
     }
 
     pub(crate) fn run(&mut self, entry: usize) -> Result<(), Error> {
@@ -150,38 +180,57 @@ impl Simulation {
     pub fn set_param(&mut self, name: &str, value: &[Const]) -> Result<(), Error> {
         let params = self.program.scene.params();
         let position = params.iter().position(|param| param.name == name);
-        let current = &mut self.clock.inputs.params
-            [position.ok_or_else(|| unknown("parameter", name, params.iter().map(|param| param.name.as_str())))?];
-        if value.len() != current.len() {
-            return Err(Error::Request(format!("`{name}` has {} components, not {}", current.len(), value.len())));
+        let param =
+            position.ok_or_else(|| unknown("parameter", name, params.iter().map(|param| param.name.as_str())))?;
+        let default = &params[param].default;
+        if value.len() != default.len() {
+            return Err(Error::Request(format!("`{name}` has {} components, not {}", default.len(), value.len())));
         }
-        current.iter_mut().zip(value).for_each(|(current, new)| *current = Const::number(current.ty, new.as_f64()));
+        for ((component, default), new) in (0..).zip(default).zip(value) {
+            self.clock.set(Input::Param { param: param as u32, component }, Const::number(default.ty, new.as_f64()));
+        }
         Ok(())
     }
 
     pub fn set_controls(&mut self, controls: Controls) {
-        self.clock.inputs.controls = controls;
+        self.clock.inputs.set_controls(controls);
     }
 
-    /// How a 3D scene is seen, and the size of its pictures. `camera` and `mouse.ray` follow both.
-    pub fn set_view(&mut self, orbit: Orbit, [width, height]: [u32; 2]) {
-        (self.orbit, self.aspect) = (orbit, f64::from(width) / f64::from(height));
+    /// Lets go of the mouse's buttons and the keys, and leaves the mouse where it is.
+    pub fn release_controls(&mut self) {
+        self.set_controls(Controls { mouse_pos: self.clock.inputs.controls.mouse_pos, ..Controls::default() });
+    }
+
+    pub fn set_view(&mut self, view: View) {
+        self.view = view;
     }
 
     /// The lines printed since the last call.
     pub fn take_output(&mut self) -> Vec<String> {
+        self.take_printed().into_iter().map(|printed| printed.text).collect()
+    }
+
+    /// The same, with where each came from.
+    pub fn take_printed(&mut self) -> Vec<Printed> {
         self.collect_output();
         std::mem::take(&mut self.output)
     }
 
     /// Turns what was printed into text, while the program that it came from is still in place.
     pub(crate) fn collect_output(&mut self) {
+        let scene = &self.program.scene;
         for prints in self.storage.iter_mut().flat_map(Storage::take_prints) {
-            self.output
-                .extend(prints.lines.iter().map(|(site, values)| self.program.scene.module()[*site].format(values)));
-            self.output.extend(
-                (prints.dropped > 0).then(|| format!("({} more lines were dropped in this frame)", prints.dropped)),
-            );
+            let lines = prints
+                .lines
+                .iter()
+                .map(|&(site, ref values)| (scene.module()[site].format(values), Some(scene.module()[site].span)));
+            let dropped = (prints.dropped > 0)
+                .then(|| (format!("({} more lines were dropped in this frame)", prints.dropped), None));
+            self.output.extend(lines.chain(dropped).map(|(text, span)| Printed {
+                text,
+                span,
+                sources: scene.shared_sources(),
+            }));
         }
     }
 

@@ -9,7 +9,7 @@ use crate::storage::check_fits;
 use crate::{Array, Error, Simulation, data};
 
 impl Simulation {
-    fn contents(&mut self, id: FieldId) -> Result<Contents, Error> {
+    pub(crate) fn contents(&mut self, id: FieldId) -> Result<Contents, Error> {
         let storage = self.storage.as_mut().ok_or(Error::NotMaterialized)?;
         storage.fields(&self.program).read(id).map_err(|stop| self.explain(stop))
     }
@@ -21,7 +21,7 @@ impl Simulation {
         Ok(contents.into_dense(field))
     }
 
-    fn replace(&mut self, id: FieldId, contents: Contents) -> Result<(), Error> {
+    pub(crate) fn replace(&mut self, id: FieldId, contents: Contents) -> Result<(), Error> {
         let storage = self.storage.as_mut().ok_or(Error::NotMaterialized)?;
         storage.fields(&self.program).write(id, contents).map_err(|stop| self.explain(stop))
     }

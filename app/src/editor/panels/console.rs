@@ -1,128 +1,31 @@
-//! The pane under the picture: a tab each for problems, what the scene prints, and what it plots.
+//! What the scene prints.
 
-use egui::text::LayoutJob;
-use egui::{Align, Button, CursorIcon, FontId, Label, Layout, RichText, ScrollArea, Sense, TextFormat, TextStyle, Ui};
+use egui::{Button, CursorIcon, Label, Rect, RichText, Sense, TextStyle, Ui, vec2};
 
-use crate::editor::problem::{self, Problem};
+use super::widgets;
+use crate::editor::command::{Command, Showing};
+use crate::editor::problem::Mark;
 use crate::editor::session::Session;
-use crate::editor::theme;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Tab {
-    #[default]
-    Problems,
-    Console,
-    Plots,
-}
-
-#[derive(Default)]
-pub struct ConsolePane {
-    tab: Tab,
-    /// The tab that had the most to say last time. When that changes, the pane follows.
-    busiest: Tab,
-}
-
-impl ConsolePane {
-    /// Returns the byte of the text to go to, if a problem was clicked.
-    pub fn show(&mut self, ui: &mut Ui, session: &mut Session) -> Option<usize> {
-        let count = session.problems().count();
-        let busiest = match count {
-            0 if !session.charts.0.is_empty() => Tab::Plots,
-            0 if !session.printed.is_empty() => Tab::Console,
-            _ => Tab::Problems,
-        };
-        if std::mem::replace(&mut self.busiest, busiest) != busiest {
-            self.tab = busiest;
-        }
-        ui.horizontal(|ui| {
-            ui.spacing_mut().item_spacing.x = 16.0;
-            self.tab_title(
-                ui,
-                Tab::Problems,
-                &if count == 0 { "Problems".into() } else { format!("Problems ({count})") },
-            );
-            self.tab_title(ui, Tab::Console, "Console");
-            self.tab_title(ui, Tab::Plots, "Plots");
-            if self.tab == Tab::Console && !session.printed.is_empty() {
-                ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                    if ui.add(Button::new("Clear").frame_when_inactive(false)).clicked() {
-                        session.printed.clear();
-                    }
-                });
-            }
-        });
-        ui.spacing_mut().item_spacing.y = 3.0;
-        match self.tab {
-            Tab::Problems => problems(ui, session),
-            Tab::Console => {
-                printed(ui, session);
-                None
-            }
-            Tab::Plots => {
-                super::plots::show(ui, &session.charts);
-                None
-            }
-        }
-    }
-
-    fn tab_title(&mut self, ui: &mut Ui, tab: Tab, title: &str) {
-        let colour = if self.tab == tab { theme::STRONG } else { theme::MUTED };
-        let response = ui.add(Button::new(RichText::new(title).color(colour)).frame(false));
-        if self.tab == tab {
-            ui.painter().hline(response.rect.x_range(), response.rect.bottom(), (1.5, theme::ACCENT));
-        }
-        if response.on_hover_cursor(CursorIcon::PointingHand).clicked() {
-            self.tab = tab;
-        }
-    }
-}
-
-fn scroll_area(name: &str) -> ScrollArea {
-    ScrollArea::vertical().id_salt(name).auto_shrink(false).min_scrolled_height(0.0)
-}
-
-fn problems(ui: &mut Ui, session: &Session) -> Option<usize> {
-    let mut target = None;
-    scroll_area("problems").show(ui, |ui| {
-        if session.problems().next().is_none() {
-            ui.label(RichText::new("No problems.").color(theme::FAINT));
-        }
-        for problem in session.problems() {
-            let row = ui.add(Label::new(describe(problem)).wrap().sense(Sense::click()));
-            if let Some(range) = problem.range_in(&session.document.text)
-                && row.on_hover_cursor(CursorIcon::PointingHand).clicked()
-            {
-                target = Some(range.start);
-            }
-        }
-    });
-    target
-}
-
-fn describe(problem: &Problem) -> LayoutJob {
-    let format = |colour| TextFormat::simple(FontId::monospace(12.5), colour);
-    let mut job = LayoutJob::default();
-    let place = problem.location.as_ref().map_or("error".into(), problem::brief);
-    job.append(&format!("{place}  "), 0.0, format(theme::ERROR));
-    job.append(&problem.message, 0.0, format(theme::TEXT));
-    for detail in &problem.details {
-        job.append(&format!("\n  {detail}"), 0.0, format(theme::MUTED));
-    }
-    for section in &mut job.sections {
-        section.wrap_indent = 15.0;
-    }
-    job
-}
-
-fn printed(ui: &mut Ui, session: &Session) {
-    let area = scroll_area("console").hscroll(true).stick_to_bottom(true);
+pub fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
     if session.printed.is_empty() {
-        area.show(ui, |ui| ui.label(RichText::new("What the scene prints appears here.").color(theme::FAINT)));
-        return;
+        return widgets::placeholder(ui, "What the scene prints appears here.");
     }
+    let corner = ui.available_rect_before_wrap().right_top();
+    let area = widgets::scroll_area("console").hscroll(true).stick_to_bottom(true);
     area.show_rows(ui, ui.text_style_height(&TextStyle::Monospace), session.printed.len(), |ui, rows| {
         for line in session.printed.range(rows) {
-            ui.add(Label::new(RichText::new(line).monospace()).extend().selectable(true));
+            let row = ui
+                .add(Label::new(RichText::new(&line.text).monospace()).extend().selectable(true).sense(Sense::click()));
+            if let Some(mark) =
+                line.span.and_then(|span| row.clicked().then(|| Mark::new(span, &line.sources))).flatten()
+            {
+                commands.push(Command::Show(Showing::Place(mark.range_in(&session.document.text).start)));
+            }
+            row.on_hover_cursor(CursorIcon::PointingHand);
         }
     });
+    if ui.place(Rect::from_min_size(corner - vec2(66.0, 0.0), vec2(52.0, 22.0)), Button::new("Clear")).clicked() {
+        session.printed.clear();
+    }
 }

@@ -2,21 +2,29 @@
 
 use std::f32::consts::TAU;
 
-use egui::{Button, Color32, Rect, Response, Shape, Stroke, Ui, Vec2, vec2};
+use egui::{Button, Color32, Rect, Response, Role, Shape, Stroke, Ui, Vec2, WidgetInfo, vec2};
 
-#[derive(Clone, Copy)]
+use crate::editor::theme;
+
+#[derive(Clone, Copy, PartialEq)]
 pub enum Icon {
     Play,
     Pause,
     Step,
     Reset,
+    Record,
+    Close,
+    Up,
+    Down,
 }
 
-pub fn button(ui: &mut Ui, icon: Icon, size: Vec2) -> Response {
-    let response = ui.add(Button::new("").frame_when_inactive(false).min_size(size));
-    let colour = ui.style().interact(&response).text_color();
+/// `label` is its tooltip, and its name for a screen reader.
+pub fn button(ui: &mut Ui, icon: Icon, label: &str) -> Response {
+    let response = ui.add(Button::new("").frame_when_inactive(false).min_size(vec2(26.0, 22.0)));
+    response.widget_info(|| WidgetInfo::labeled(Role::Button, ui.is_enabled(), label));
+    let colour = if icon == Icon::Record { theme::ink(ui).error } else { ui.style().interact(&response).text_color() };
     ui.painter().extend(icon.shapes(response.rect, colour));
-    response
+    response.on_hover_text(label)
 }
 
 impl Icon {
@@ -24,7 +32,14 @@ impl Icon {
         let at = |offset: Vec2| rect.center() + offset;
         let triangle = |corners: [Vec2; 3]| Shape::convex_polygon(corners.map(at).into(), colour, Stroke::NONE);
         let bar = |x: f32| Shape::rect_filled(Rect::from_center_size(at(vec2(x, 0.0)), vec2(3.0, 12.0)), 0.5, colour);
+        let line = |points: &[[f32; 2]]| {
+            Shape::line(points.iter().map(|&point| at(point.into())).collect(), Stroke::new(1.5, colour))
+        };
         match self {
+            Icon::Record => vec![Shape::circle_filled(rect.center(), 5.5, colour)],
+            Icon::Close => vec![line(&[[-4.0, -4.0], [4.0, 4.0]]), line(&[[-4.0, 4.0], [4.0, -4.0]])],
+            Icon::Up => vec![line(&[[-4.5, 2.5], [0.0, -2.5], [4.5, 2.5]])],
+            Icon::Down => vec![line(&[[-4.5, -2.5], [0.0, 2.5], [4.5, -2.5]])],
             Icon::Play => vec![triangle([vec2(-4.5, -6.5), vec2(6.5, 0.0), vec2(-4.5, 6.5)])],
             Icon::Pause => vec![bar(-3.5), bar(3.5)],
             Icon::Step => vec![triangle([vec2(-6.0, -6.0), vec2(3.0, 0.0), vec2(-6.0, 6.0)]), bar(4.5)],

@@ -1,90 +1,92 @@
 //! The scene's title and description, a control for each `param`, and a button for each `on button`.
 
-use egui::{
-    Align, Button, ComboBox, DragValue, Label, Layout, Response, RichText, ScrollArea, Slider, SliderClamping, Ui, vec2,
-};
+use egui::{ComboBox, DragValue, Label, Response, RichText, Slider, SliderClamping, Ui, vec2};
 use vortica_runtime::{Const, Control, Param, Ty};
 
 use super::icon::{self, Icon};
-use super::prose;
+use super::{prose, widgets};
+use crate::editor::runner::Order;
 use crate::editor::session::Session;
 use crate::editor::theme;
 
 const NUMBER_WIDTH: f32 = 66.0;
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
-    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-        let Some(scene) = session.program.as_ref().map(|program| program.scene()) else { return };
-        ui.add_space(2.0);
-        let title = scene.title().map_or_else(|| session.document.name(), String::from);
-        ui.label(RichText::new(title).heading().color(theme::STRONG));
-        if !scene.description().is_empty() {
-            ui.label(prose::layout_job(scene.description(), theme::MUTED));
+    let Some(scene) = session.program.as_ref().map(|program| program.scene().clone()) else { return };
+    ui.add_space(2.0);
+    let title = scene.title().map_or_else(|| session.document.name(), String::from);
+    ui.label(RichText::new(title).heading().color(theme::ink(ui).strong));
+    if !scene.description().is_empty() {
+        ui.label(prose::layout_job(ui, scene.description(), theme::ink(ui).muted));
+    }
+    ui.add_space(4.0);
+    for (param, value) in scene.params().iter().zip(&mut session.param_values) {
+        let before = value.clone();
+        ui.push_id(&param.name, |ui| control(ui, param, value));
+        if *value != before {
+            session.runner.order(Order::Set(param.name.clone(), value.clone()));
         }
-        if !scene.params().is_empty() {
-            section(ui, "PARAMETERS");
+    }
+    ui.add_space(4.0);
+    for button in scene.buttons() {
+        if explained(ui.add_enabled(session.can_run(), widgets::wide_button(ui, &button.label)), &button.doc).clicked()
+        {
+            session.runner.order(Order::Press(button.label));
         }
-        for (param, value) in scene.params().iter().zip(&mut session.param_values) {
-            let before = value.clone();
-            ui.push_id(&param.name, |ui| control(ui, param, value));
-            if *value != before {
-                session.runner.set_param(&param.name, value);
-            }
+    }
+    if let Some(text) = scene.with_defaults(&session.param_values) {
+        let is_current = scene.sources().files[0].text == session.document.text;
+        let button = ui.add_enabled(is_current, widgets::wide_button(ui, "Write these values into the source"));
+        if button.on_disabled_hover_text("The text must compile first").clicked() {
+            session.document.text = text;
+            session.note_dragging();
         }
-        let buttons = scene.buttons();
-        if !buttons.is_empty() {
-            section(ui, "ACTIONS");
-        }
-        for button in buttons {
-            let widget = Button::new((egui::Atom::grow(), &button.label, egui::Atom::grow())).wrap();
-            let response = ui.add_enabled(session.can_run(), widget.min_size(vec2(ui.available_width(), 26.0)));
-            if explained(response, &button.doc).clicked() {
-                session.runner.press(button.label);
-            }
-        }
-    });
-}
-
-fn section(ui: &mut Ui, title: &str) {
-    ui.add_space(10.0);
-    ui.label(RichText::new(title).small().extra_letter_spacing(1.0).color(theme::MUTED));
+    }
 }
 
 fn explained(response: Response, doc: &str) -> Response {
-    if doc.is_empty() { response } else { response.on_hover_text(prose::layout_job(doc, theme::TEXT)) }
+    if doc.is_empty() {
+        response
+    } else {
+        response.on_hover_ui(|ui| drop(ui.label(prose::layout_job(ui, doc, theme::ink(ui).text))))
+    }
 }
 
 fn control(ui: &mut Ui, param: &Param, value: &mut [Const]) {
     ui.spacing_mut().item_spacing = vec2(6.0, 2.0);
     let is_single = value.len() == 1 && !matches!(param.control, Control::Choice(_));
-    row(ui, |ui| {
+    widgets::from_right(ui, |ui| {
         if is_single {
             explained(component(ui, param, 0, &mut value[0]), &param.doc);
+        }
+        if param.control == Control::Color {
+            explained(colour(ui, value), &param.doc);
         }
         ui.scope(|ui| {
             if *value == *param.default {
                 ui.set_invisible();
             }
             let default = param.default.iter().map(Const::to_string).collect::<Vec<_>>().join(", ");
-            if icon::button(ui, Icon::Reset, vec2(22.0, 22.0)).on_hover_text(format!("Reset to {default}")).clicked() {
+            if icon::button(ui, Icon::Reset, &format!("Reset to {default}")).clicked() {
                 value.copy_from_slice(&param.default);
             }
         });
-        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+        widgets::from_left(ui, |ui| {
             explained(ui.add(Label::new(&param.name).truncate()), &param.doc);
         });
     });
     match (&param.control, value) {
+        (Control::Color, _) => {}
         (Control::Choice(names), [value]) => drop(explained(choice(ui, names, value), &param.doc)),
         (_, [value]) => slider(ui, param, value),
         (_, vector) => {
             let count = vector.len();
             for (index, value) in vector.iter_mut().enumerate() {
-                row(ui, |ui| {
+                widgets::from_right(ui, |ui| {
                     explained(component(ui, param, index, value), &param.doc);
-                    ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                    widgets::from_left(ui, |ui| {
                         let name = if count <= 4 { ["x", "y", "z", "w"][index].into() } else { index.to_string() };
-                        ui.label(RichText::new(name).monospace().color(theme::MUTED));
+                        ui.label(RichText::new(name).monospace().color(theme::ink(ui).muted));
                         slider(ui, param, value);
                     });
                 });
@@ -93,10 +95,17 @@ fn control(ui: &mut Ui, param: &Param, value: &mut [Const]) {
     }
 }
 
-/// Filled from the right.
-fn row(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
-    let size = vec2(ui.available_width(), ui.spacing().interact_size.y);
-    ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), contents);
+fn colour(ui: &mut Ui, value: &mut [Const]) -> Response {
+    let mut rgb = [0, 1, 2].map(|k| (value[k].as_f64() * 255.0).round() as u8);
+    ui.spacing_mut().interact_size.x = NUMBER_WIDTH;
+    let response = ui.color_edit_button_srgb(&mut rgb);
+    if response.changed() {
+        value
+            .iter_mut()
+            .zip(rgb)
+            .for_each(|(value, channel)| *value = Const::number(value.ty, (f32::from(channel) / 255.0).into()));
+    }
+    response
 }
 
 /// A checkbox, or a number to drag or type.
@@ -122,7 +131,7 @@ fn component(ui: &mut Ui, param: &Param, index: usize, value: &mut Const) -> Res
         .range(range)
         .clamp_existing_to_range(false)
         .update_while_editing(false)
-        .custom_formatter(move |number, _| format_number(number, ty))
+        .custom_formatter(|number, _| widgets::number(number))
         .min_size(vec2(NUMBER_WIDTH, 20.0));
     if ty.is_integer() {
         field = field.max_decimals(0);
@@ -143,7 +152,9 @@ fn slider(ui: &mut Ui, param: &Param, value: &mut Const) {
     ui.spacing_mut().interact_size.y = 16.0;
     let slider = Slider::from_get_set(low..=high, accessor(value)).logarithmic(logarithmic).show_value(false);
     let slider = if ty.is_integer() { slider.integer() } else { slider };
-    explained(ui.add(slider.clamping(SliderClamping::Edits)), &param.doc);
+    let response = ui.add(slider.clamping(SliderClamping::Edits));
+    ui.ctx().accesskit_node_builder(response.id, |node| node.set_label(param.name.as_str()));
+    explained(response, &param.doc);
 }
 
 fn choice(ui: &mut Ui, names: &[String], value: &mut Const) -> Response {
@@ -162,13 +173,4 @@ fn accessor(value: &mut Const) -> impl FnMut(Option<f64>) -> f64 {
         }
         value.as_f64()
     }
-}
-
-/// Short enough for its box: five significant digits, with an exponent if very large or small.
-fn format_number(number: f64, ty: Ty) -> String {
-    if ty.is_integer() {
-        return format!("{number:.0}");
-    }
-    let rounded: f64 = format!("{number:.4e}").parse().unwrap_or(number);
-    if rounded == 0.0 || (1e-4..1e6).contains(&rounded.abs()) { format!("{rounded}") } else { format!("{rounded:e}") }
 }

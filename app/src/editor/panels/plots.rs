@@ -1,25 +1,17 @@
 //! The scene's plots, side by side.
 
-use egui::{Color32, Label, RichText, Ui};
+use egui::{Label, RichText, Ui};
 use egui_plot::{AxisHints, GridInput, GridMark, Line, Plot};
 
 use crate::editor::charts::{Chart, Charts};
 use crate::editor::theme;
 
-const COLOURS: [Color32; 5] = [
-    theme::ACCENT,
-    theme::WARNING,
-    Color32::from_rgb(0x8f, 0xd6, 0x94),
-    theme::ERROR,
-    Color32::from_rgb(0xc3, 0x9b, 0xf0),
-];
 /// A longer series is shown by the least and the greatest value of each of this many stretches.
 const MAX_STRETCHES: usize = 1000;
 
 pub fn show(ui: &mut Ui, Charts(charts): &Charts) {
     if charts.is_empty() {
-        ui.label(RichText::new("A line such as `plot \"energy\" total` charts a value here.").color(theme::FAINT));
-        return;
+        return super::widgets::placeholder(ui, "A line such as `plot \"energy\" total` charts a value here.");
     }
     ui.columns(charts.len(), |columns| {
         columns.iter_mut().zip(charts).enumerate().for_each(|(k, (ui, it))| chart(ui, k, it))
@@ -27,11 +19,16 @@ pub fn show(ui: &mut Ui, Charts(charts): &Charts) {
 }
 
 fn chart(ui: &mut Ui, position: usize, chart: &Chart) {
-    let coloured = || chart.series.iter().zip(COLOURS.into_iter().cycle());
+    let (ink, abscissa) = (theme::ink(ui), chart.series.last().filter(|_| chart.has_abscissa));
+    let shown = &chart.series[..chart.series.len() - usize::from(chart.has_abscissa)];
+    let coloured = || shown.iter().enumerate().map(|(k, series)| (series, ink.series(k)));
     ui.horizontal_wrapped(|ui| {
-        ui.label(RichText::new(&chart.name).small().color(theme::TEXT));
+        ui.label(RichText::new(&chart.name).small().color(ink.text));
         for (series, colour) in coloured() {
             ui.add(Label::new(RichText::new(&series.name).small().color(colour)).truncate());
+        }
+        if let Some(abscissa) = abscissa {
+            ui.add(Label::new(RichText::new(format!("against {}", abscissa.name)).small().color(ink.muted)).truncate());
         }
     });
     // The pane is low, and the usual spacing would leave one label.
@@ -42,9 +39,15 @@ fn chart(ui: &mut Ui, position: usize, chart: &Chart) {
         .min_size([16.0, 16.0].into())
         .show(ui, |plot| {
             for (series, colour) in coloured() {
-                let points: Vec<[f64; 2]> =
-                    series.points.iter().copied().filter(|point| point[1].is_finite()).collect();
-                plot.line(Line::new(&series.name, thinned(&points)).color(colour));
+                let mut points: Vec<[f64; 2]> = series.points.iter().copied().collect();
+                // Either may be the younger, after a reload.
+                if let Some(abscissa) = abscissa {
+                    points = points.iter().rev().zip(abscissa.points.iter().rev()).map(|(y, x)| [x[1], y[1]]).collect();
+                }
+                points.retain(|point| point[0].is_finite() && point[1].is_finite());
+                plot.line(
+                    Line::new(&series.name, if chart.has_abscissa { points } else { thinned(&points) }).color(colour),
+                );
             }
         });
 }

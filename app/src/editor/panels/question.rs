@@ -33,8 +33,9 @@ pub enum Answer {
 impl Question {
     pub fn path(purpose: Purpose, document: &Document) -> Question {
         let file = document.file().map_or_else(|| document.name().into(), PathBuf::from);
-        let file = std::path::absolute(&file).unwrap_or(file);
-        let start = if purpose == Purpose::Open { file.with_file_name("") } else { file };
+        let start = std::path::absolute(&file)
+            .unwrap_or(file)
+            .with_file_name(purpose.suggested_name(document).unwrap_or_default());
         Question::Path { purpose, typed: start.display().to_string() }
     }
 
@@ -42,14 +43,15 @@ impl Question {
         let frame = Frame::popup(&context.global_style()).inner_margin(20);
         let modal = Modal::new(Id::unique("question")).frame(frame).show(context, |ui| {
             ui.set_width(420.0);
-            self.contents(ui, &document.name())
+            self.contents(ui, document)
         });
         // A conflict has no way out but to choose a side.
         let is_dismissed = !matches!(self, Question::Conflict) && modal.should_close();
         modal.inner.or(is_dismissed.then_some(Answer::Cancel))
     }
 
-    fn contents(&mut self, ui: &mut Ui, name: &str) -> Option<Answer> {
+    fn contents(&mut self, ui: &mut Ui, document: &Document) -> Option<Answer> {
+        let name = document.name();
         match self {
             Question::Unsaved => {
                 explain(ui, &format!("Save the changes to {name}?"), "They will be lost otherwise.");
@@ -63,7 +65,9 @@ impl Question {
                     [("Keep my edits", Answer::Keep(Side::Editor)), ("Load the file", Answer::Keep(Side::File))],
                 )
             }
-            Question::Path { purpose, typed } => ask_path(ui, *purpose, typed),
+            Question::Path { purpose, typed } => {
+                ask_path(ui, purpose, purpose.suggested_name(document).is_some(), typed)
+            }
             Question::Failure { heading, reason } => {
                 explain(ui, heading, reason);
                 buttons(ui, [("OK", Answer::Cancel)])
@@ -72,26 +76,28 @@ impl Question {
     }
 }
 
-fn ask_path(ui: &mut Ui, purpose: Purpose, typed: &mut String) -> Option<Answer> {
-    let heading = if purpose == Purpose::Open { "Open a scene" } else { "Save the scene as" };
-    explain(ui, heading, "Type the file's path. For a file dialog, install xdg-desktop-portal or zenity.");
-    let field = ui.add(TextEdit::singleline(typed).font(theme::CODE_FONT).desired_width(f32::INFINITY));
+fn ask_path(ui: &mut Ui, purpose: &Purpose, is_written: bool, typed: &mut String) -> Option<Answer> {
+    explain(ui, &purpose.title(), "Type the file's path. For a file dialog, install xdg-desktop-portal or zenity.");
+    let field =
+        ui.add(TextEdit::singleline(typed).font(theme::CODE_FONT).desired_width(f32::INFINITY).hint_text("Path"));
     let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
     if ui.memory(|memory| memory.focused().is_none()) {
         field.request_focus();
     }
-    let would_replace = purpose == Purpose::Save && Path::new(typed).exists();
-    let verb = match purpose {
-        Purpose::Open => "Open",
-        Purpose::Save if would_replace => "Replace the file",
-        Purpose::Save => "Save",
+    let would_replace = is_written && Path::new(typed).exists();
+    let verb = if would_replace {
+        "Replace the file"
+    } else if is_written {
+        "Save"
+    } else {
+        "Open"
     };
-    let chosen = || Answer::File(purpose, PathBuf::from(&*typed));
+    let chosen = || Answer::File(purpose.clone(), PathBuf::from(&*typed));
     buttons(ui, [(verb, chosen()), ("Cancel", Answer::Cancel)]).or_else(|| (is_entered && !would_replace).then(chosen))
 }
 
 fn explain(ui: &mut Ui, heading: &str, body: &str) {
-    ui.label(RichText::new(heading).size(17.0).color(theme::STRONG));
+    ui.label(RichText::new(heading).size(17.0).color(theme::ink(ui).strong));
     ui.weak(body);
 }
 

@@ -1,47 +1,48 @@
-//! The menus, and the buttons that play, pause, step and reset.
+//! The menus, the buttons that play, pause, step, reset and record, and the choice of back end.
 
-use egui::{Button, MenuBar, RectAlign, ScrollArea, Tooltip, Ui, vec2};
+use egui::{Button, MenuBar, Theme, Ui};
+use vortica_runtime::Backend;
 
 use super::icon::{self, Icon};
-use super::prose;
-use crate::editor::command::Command;
+use super::widgets;
+use crate::editor::command::{Command, Showing};
+use crate::editor::file_dialog::Purpose;
+use crate::editor::panes::Surroundings;
+use crate::editor::runner::Order;
 use crate::editor::session::Session;
-use crate::editor::theme;
-use crate::scene_source::SceneSource;
 
-pub fn show(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+const REWIND_MEBIBYTES: [u32; 5] = [0, 64, 256, 1024, 4096];
+
+pub fn show(ui: &mut Ui, session: &mut Session, around: &mut Surroundings) {
     let (play_label, play_icon) = if session.is_running() { ("Pause", Icon::Pause) } else { ("Play", Icon::Play) };
     let transport = [
         (play_label, play_icon, Command::TogglePlay, session.can_run()),
         ("Step one frame", Icon::Step, Command::Step, session.can_run()),
         ("Reset", Icon::Reset, Command::Reset, session.program.is_some()),
+        ("Record", Icon::Record, Command::Show(Showing::Record), true),
     ];
     MenuBar::new().ui(ui, |ui| {
         ui.spacing_mut().button_padding.x = 8.0;
         ui.spacing_mut().item_spacing.x = 2.0;
-        ui.menu_button("File", |ui| {
-            item(ui, "Open…", Command::Browse, commands);
-            item(ui, "Save", Command::Save, commands);
-            item(ui, "Save as…", Command::SaveAs, commands);
-            ui.separator();
-            item(ui, "Quit", Command::Quit, commands);
-        });
+        ui.menu_button("File", |ui| file_menu(ui, around));
         ui.menu_button("Scene", |ui| {
             for (label, _, command, is_enabled) in transport.clone() {
-                ui.add_enabled_ui(is_enabled, |ui| item(ui, label, command, commands));
+                ui.add_enabled_ui(is_enabled, |ui| item(ui, label, command, around));
             }
-            ui.separator();
-            item(ui, "Reload", Command::Reload, commands);
+            scene_menu(ui, session, around);
         });
-        ui.menu_button("View", |ui| item(ui, "Show or hide the code", Command::ToggleCode, commands));
-        ui.menu_button("Gallery", |ui| gallery(ui, commands));
+        ui.menu_button("View", |ui| view_menu(ui, around));
+        ui.menu_button("Help", |ui| item(ui, "Keys and gestures", Command::Show(Showing::Help), around));
+        around.commands.extend(ui.button("Gallery").clicked().then_some(Command::Show(Showing::Gallery)));
         ui.add(egui::Separator::default().spacing(16.0));
         for (label, icon, command, is_enabled) in transport {
-            let button = ui.add_enabled_ui(is_enabled, |ui| icon::button(ui, icon, vec2(32.0, 22.0))).inner;
-            if button.on_hover_text(format!("{label} ({})", shortcut_text(ui, &command))).clicked() {
-                commands.push(command);
+            let label = format!("{label} ({})", shortcut_text(ui, &command));
+            if ui.add_enabled_ui(is_enabled, |ui| icon::button(ui, icon, &label)).inner.clicked() {
+                around.commands.push(command);
             }
         }
+        ui.add(egui::Separator::default().spacing(16.0));
+        backend_menu(ui, session, around);
     });
 }
 
@@ -49,29 +50,83 @@ fn shortcut_text(ui: &Ui, command: &Command) -> String {
     command.shortcut().map(|shortcut| ui.ctx().format_shortcut(&shortcut)).unwrap_or_default()
 }
 
-fn item(ui: &mut Ui, label: &str, command: Command, commands: &mut Vec<Command>) {
-    ui.set_min_width(190.0);
+fn item(ui: &mut Ui, label: &str, command: Command, around: &mut Surroundings) {
+    ui.set_min_width(220.0);
     if ui.add(Button::new(label).shortcut_text(shortcut_text(ui, &command))).clicked() {
-        commands.push(command);
+        around.commands.push(command);
     }
 }
 
-fn gallery(ui: &mut Ui, commands: &mut Vec<Command>) {
-    ui.set_min_width(170.0);
-    ScrollArea::vertical().max_height(ui.ctx().content_rect().height() - 80.0).show(ui, |ui| {
-        for scene in vortica_scenes::gallery() {
-            let mut heading = scene.text.lines().map_while(|line| line.strip_prefix("##")).map(str::trim);
-            let entry = ui.button(heading.next().unwrap_or(scene.name));
-            let description = heading.collect::<Vec<_>>().join("\n");
-            if !description.is_empty() {
-                // Beside the menu, where it hides no other entry.
-                let mut tooltip = Tooltip::for_enabled(&entry).gap(12.0);
-                tooltip.popup = tooltip.popup.align(RectAlign::RIGHT_START);
-                tooltip.show(|ui| ui.label(prose::layout_job(&description, theme::TEXT)));
-            }
-            if entry.clicked() {
-                commands.push(Command::OpenSource(SceneSource::built_in(&scene)));
+fn file_menu(ui: &mut Ui, around: &mut Surroundings) {
+    item(ui, "New", Command::New, around);
+    item(ui, "Open…", Command::Browse(Purpose::Open), around);
+    let recent = around.settings.recent.clone();
+    ui.add_enabled_ui(!recent.is_empty(), |ui| {
+        ui.menu_button("Open recent", |ui| {
+            recent.into_iter().for_each(|path| item(ui, &path.display().to_string(), Command::OpenFile(path), around));
+        });
+    });
+    item(ui, "Open from the gallery…", Command::Show(Showing::Gallery), around);
+    for orphan in around.orphans {
+        let name = orphan.draft.path.file_name().unwrap_or_default().to_string_lossy();
+        item(ui, &format!("Recover unsaved {name}"), Command::Recover(orphan.clone()), around);
+    }
+    ui.separator();
+    item(ui, "Save", Command::Save, around);
+    item(ui, "Save as…", Command::Browse(Purpose::Save), around);
+    item(ui, "Save a screenshot", Command::Screenshot, around);
+    ui.separator();
+    item(ui, "Quit", Command::Quit, around);
+}
+
+fn scene_menu(ui: &mut Ui, session: &mut Session, around: &mut Surroundings) {
+    ui.separator();
+    item(ui, "Reload", Command::Reload, around);
+    item(ui, "Find first NaN", Command::FindNan, around);
+    ui.separator();
+    item(ui, "Save a checkpoint…", Command::Browse(Purpose::SaveCheckpoint), around);
+    item(ui, "Go on from a checkpoint…", Command::Browse(Purpose::OpenCheckpoint), around);
+    ui.menu_button("Memory for rewinding", |ui| {
+        for mebibytes in REWIND_MEBIBYTES {
+            let label = if mebibytes == 0 { "None".into() } else { widgets::bytes(u64::from(mebibytes) << 20) };
+            if ui.radio_value(&mut around.settings.rewind_mebibytes, mebibytes, label).clicked() {
+                session.runner.order(Order::Budget(around.settings.rewind_bytes()));
             }
         }
     });
+}
+
+fn view_menu(ui: &mut Ui, around: &mut Surroundings) {
+    item(ui, "Show or hide the code", Command::Show(Showing::ToggleCode), around);
+    item(ui, "Find and replace", Command::Show(Showing::Find), around);
+    item(ui, "Full screen", Command::Show(Showing::ToggleFullScreen), around);
+    item(ui, "Undo zoom, pan and orbit", Command::Show(Showing::HomeView), around);
+    ui.separator();
+    for (is_light, theme, label) in [(false, Theme::Dark, "Dark"), (true, Theme::Light, "Light")] {
+        if ui.radio_value(&mut around.settings.is_light, is_light, label).clicked() {
+            ui.ctx().set_theme(theme);
+        }
+    }
+    ui.separator();
+    egui::gui_zoom::zoom_menu_buttons(ui);
+}
+
+fn backend_menu(ui: &mut Ui, session: &Session, around: &mut Surroundings) {
+    let running = session.program.as_ref().map(|program| program.backend_name());
+    let short = running.as_deref().and_then(|name| name.split(' ').next()).unwrap_or("Back end");
+    let menu = ui.menu_button(format!("{short} ⏷"), |ui| {
+        let backends = [
+            (Backend::Auto, "The best there is"),
+            (Backend::Gpu, "GPU"),
+            (Backend::Cpu, "CPU"),
+            (Backend::Interp, "Interpreter (slow)"),
+        ];
+        for (backend, label) in backends {
+            let is_chosen = session.services.engine.backend() == backend;
+            around.commands.extend(ui.radio(is_chosen, label).clicked().then_some(Command::SetBackend(backend)));
+        }
+        ui.separator();
+        item(ui, "Restart the graphics device", Command::RestartDevice, around);
+    });
+    menu.response.on_hover_text("What runs the scene. The state goes along.");
 }

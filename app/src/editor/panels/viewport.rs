@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 
 use egui::{
-    Align2, Color32, Event, EventFilter, FontId, Key, Modifiers, PointerButton, Popup, Pos2, Rect, Response, Sense,
-    TextureId, Ui, emath::GuiRounding as _, pos2, vec2,
+    Align2, Color32, Event, EventFilter, FontId, Key, Modifiers, PointerButton, Popup, Pos2, Rect, Response, RichText,
+    Role, Sense, TextureId, Ui, Vec2, WidgetInfo, emath::GuiRounding as _, pos2, vec2,
 };
-use vortica_runtime::{KEY_NAMES, Orbit};
+use vortica_runtime::{KEY_NAMES, Orbit, Readout};
 
+use super::widgets;
 use crate::editor::input::{InputLatch, MouseButton};
-use crate::editor::runner::View;
+use crate::editor::runner::{Framing, Question};
 use crate::editor::session::Session;
 use crate::editor::theme;
 
@@ -24,28 +25,37 @@ pub struct ViewportPane {
 }
 
 impl ViewportPane {
-    pub fn show(&mut self, ui: &mut Ui, session: &Session, texture: Option<TextureId>, is_blocked: bool) {
+    pub fn go_home(&mut self) {
+        self.orbit = Orbit::default();
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, session: &mut Session, texture: Option<TextureId>, is_blocked: bool) {
         let rect = ui.available_rect_before_wrap().round_to_pixels(ui.pixels_per_point());
         let response = ui.allocate_rect(rect, Sense::click_and_drag());
+        response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "Viewport"));
         let max_side = ui.input(|input| input.max_texture_side) as u32;
         let pixels = rect.size() * ui.pixels_per_point();
         let is_3d = session.program.as_ref().is_some_and(|program| program.scene().is_3d());
-        let is_orbiting = is_3d && ui.input(|input| input.modifiers.alt);
-        if is_3d {
-            self.move_camera(ui, &response, is_orbiting);
-        }
+        let is_orbiting = ui.input(|input| input.modifiers.alt);
+        self.move_camera(ui, &response, is_orbiting, is_3d);
         let size = [pixels.x, pixels.y].map(|side| (side.round() as u32).clamp(1, max_side));
-        session.runner.set_view(View { size, orbit: self.orbit });
+        session.runner.set_framing(Framing { size, orbit: self.orbit });
         paint(ui, rect, session, texture);
+        match response.hover_pos().filter(|_| !is_3d && !response.dragged()) {
+            Some(pointer) => session.questions.push(Question::Readouts(((pointer - rect.min) / rect.size()).into())),
+            None => session.findings.readouts.clear(),
+        }
+        show_readouts(ui, rect, &session.findings.readouts);
 
         let is_free = !is_blocked && !Popup::is_any_open(ui.ctx());
         let has_keys = hold_focus(ui, &response, is_free);
         let events = ui.input(|input| input.events.clone());
+        let is_uncovered = |at: Pos2| ui.ctx().layer_id_at(at).is_none_or(|layer| layer == ui.layer_id());
         session.runner.update_input(|latch| {
             let area = rect.shrink(theme::GRAB_RADIUS);
-            events
-                .iter()
-                .for_each(|event| pass_mouse(event, rect, |at| is_free && !is_orbiting && area.contains(at), latch));
+            events.iter().for_each(|event| {
+                pass_mouse(event, rect, |at| is_free && !is_orbiting && area.contains(at) && is_uncovered(at), latch)
+            });
             if has_keys {
                 self.pass_keys(&events, ui.input(|input| input.modifiers), latch);
             } else {
@@ -55,12 +65,19 @@ impl ViewportPane {
         });
     }
 
-    fn move_camera(&mut self, ui: &Ui, response: &Response, is_orbiting: bool) {
+    fn move_camera(&mut self, ui: &Ui, response: &Response, is_orbiting: bool, is_3d: bool) {
         let is_dragged = is_orbiting || response.dragged_by(PointerButton::Middle);
-        let turn = |points: f32| if is_dragged { f64::from(points) * RADIANS_A_POINT } else { 0.0 };
+        let (rect, drag) = (response.rect, if is_dragged { response.drag_delta() } else { Vec2::ZERO });
         let wheel = if response.hovered() { ui.input(|input| input.smooth_scroll_delta.y) } else { 0.0 };
-        let drag = response.drag_delta();
-        self.orbit = self.orbit.moved(turn(-drag.x), turn(drag.y), f64::from(wheel) * ZOOM_A_POINT);
+        let closer = f64::from(wheel) * ZOOM_A_POINT;
+        let in_heights = |points: Vec2| [points.x, points.y].map(|length| f64::from(length / rect.height().max(1.0)));
+        self.orbit = match is_3d {
+            true => self.orbit.moved(f64::from(-drag.x) * RADIANS_A_POINT, f64::from(drag.y) * RADIANS_A_POINT, closer),
+            false => {
+                let anchor = response.hover_pos().map_or(Vec2::ZERO, |pointer| pointer - rect.center());
+                self.orbit.panned(in_heights(drag), in_heights(anchor), closer)
+            }
+        };
     }
 
     fn pass_keys(&mut self, events: &[Event], modifiers: Modifiers, latch: &mut InputLatch) {
@@ -136,12 +153,17 @@ fn pass_mouse(event: &Event, rect: Rect, is_on_picture: impl Fn(Pos2) -> bool, l
 
 fn paint(ui: &Ui, rect: Rect, session: &Session, texture: Option<TextureId>) {
     let painter = ui.painter();
-    painter.rect_filled(rect, 0.0, theme::BACKDROP);
+    painter.rect_filled(rect, 0.0, theme::ink(ui).backdrop);
     let Some((texture, canvas)) = texture.zip(session.picture.as_ref()) else {
         let has_problems = !session.errors.is_empty() || session.fault.is_some();
         let message = if has_problems { "The scene starts once the problems below are mended." } else { "Starting…" };
-        let galley = painter.layout(message.into(), FontId::proportional(14.0), theme::MUTED, rect.width() - 32.0);
-        painter.galley(Align2::CENTER_CENTER.anchor_size(rect.center(), galley.size()).min, galley, theme::MUTED);
+        let galley =
+            painter.layout(message.into(), FontId::proportional(14.0), theme::ink(ui).muted, rect.width() - 32.0);
+        painter.galley(
+            Align2::CENTER_CENTER.anchor_size(rect.center(), galley.size()).min,
+            galley,
+            theme::ink(ui).muted,
+        );
         return;
     };
     // After a resize the old picture keeps its proportions until a new one is finished.
@@ -149,4 +171,22 @@ fn paint(ui: &Ui, rect: Rect, session: &Session, texture: Option<TextureId>) {
     let size = vec2(width as f32, height as f32);
     let place = Rect::from_center_size(rect.center(), size * (rect.size() / size).min_elem());
     painter.image(texture, place, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
+}
+
+/// In the top right corner, as a scene's own text takes the left.
+fn show_readouts(ui: &mut Ui, rect: Rect, readouts: &[Readout]) {
+    const MAX_NUMBERS: usize = 4;
+    let line = |Readout { place, values }: &Readout| {
+        let numbers: Vec<String> = values.iter().take(MAX_NUMBERS).map(|&value| widgets::number(value)).collect();
+        format!("{place} = {}{}", numbers.join(", "), if values.len() > MAX_NUMBERS { ", …" } else { "" })
+    };
+    let text = readouts.iter().map(line).collect::<Vec<_>>().join("\n");
+    if text.is_empty() {
+        return;
+    }
+    let layout = egui::Layout::right_to_left(egui::Align::Min);
+    let mut corner = ui.new_child(egui::UiBuilder::new().max_rect(rect.shrink(6.0)).layout(layout));
+    let frame = egui::Frame::NONE.fill(Color32::from_black_alpha(170)).corner_radius(4).inner_margin(5);
+    let label = egui::Label::new(RichText::new(text).monospace().size(11.0).color(Color32::from_gray(230)));
+    frame.show(&mut corner, |ui| ui.add(label.halign(egui::Align::Min).extend()));
 }

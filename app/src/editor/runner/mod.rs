@@ -3,6 +3,10 @@
 //!
 //! Two canvases go back and forth: the window shows one while the other is drawn into.
 
+mod inspector;
+mod messages;
+mod orders;
+mod tasks;
 mod worker;
 
 use std::sync::mpsc::{self, Receiver};
@@ -10,43 +14,18 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use vortica_runtime::{Canceller, Canvas, Const, Gpu, Orbit, Program, Reading};
+use vortica_runtime::{Canceller, Canvas, Engine, Program};
 
+pub use self::inspector::{Answer, Cells, Question};
+pub use self::messages::{Capture, Framing, Order, Past, Progress, Report, Task};
+pub use self::tasks::FRAMES_A_SECOND;
 use super::background::{self, Waker, lock};
 use super::input::InputLatch;
-use super::meter::Speed;
-use super::problem::Problem;
 
 /// How long a reload waits for the running frame. Cutting a frame short leaves its fields half updated.
 const RELOAD_PATIENCE: Duration = Duration::from_secs(1);
 /// A cancel that comes just before a frame begins is missed, so it is repeated.
 const CANCEL_INTERVAL: Duration = Duration::from_millis(20);
-
-pub enum Report {
-    /// This program is now in place.
-    Loaded(Program, Vec<Vec<Const>>),
-    /// What a start or reload did, and the time from the text to here.
-    Summary(String, Duration),
-    ParamValues(Vec<Vec<Const>>),
-    Progress(i32, Option<Speed>),
-    Printed(Vec<String>),
-    /// What is plotted at this frame.
-    Plotted(i32, Vec<Reading>),
-    /// To be given back once another is shown.
-    Picture(Canvas),
-    /// A new program could not be put in place, and the old one goes on.
-    Refused(Problem),
-    /// Nothing runs until a reload or a reset.
-    Halted(Problem),
-    Recovered,
-}
-
-/// How the scene is to be seen.
-#[derive(Clone, Copy, PartialEq)]
-pub struct View {
-    pub size: [u32; 2],
-    pub orbit: Orbit,
-}
 
 struct Load {
     program: Program,
@@ -58,17 +37,16 @@ struct Load {
 struct Errands {
     load: Option<Load>,
     reset: bool,
-    params: Vec<(String, Vec<Const>)>,
-    presses: Vec<String>,
+    orders: Vec<Order>,
 }
 
 impl Errands {
     fn replace_the_run(&self) -> bool {
-        self.load.is_some() || self.reset
+        self.load.is_some() || self.reset || self.orders.iter().any(|order| matches!(order, Order::Rewind(_)))
     }
 
     fn is_empty(&self) -> bool {
-        !self.replace_the_run() && self.params.is_empty() && self.presses.is_empty()
+        !self.replace_the_run() && self.orders.is_empty()
     }
 }
 
@@ -79,18 +57,21 @@ struct Requests {
     single_steps: u32,
     is_closed: bool,
     input: InputLatch,
-    view: Option<View>,
+    framing: Option<Framing>,
+    /// In frames a second.
+    pace: f64,
+    questions: Vec<Question>,
+    is_profiling: bool,
     /// The canvases that the window is not showing. `None` is one that is yet to be made.
     free_canvases: Vec<Option<Canvas>>,
     /// Used only under the lock while an errand waits, so that it cannot hit that errand itself.
     canceller: Option<Canceller>,
+    replay_canceller: Option<Canceller>,
 }
 
 impl Requests {
     fn cancel_running_work(&self) {
-        if let Some(canceller) = &self.canceller {
-            canceller.cancel();
-        }
+        self.canceller.iter().for_each(Canceller::cancel);
     }
 }
 
@@ -107,12 +88,13 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn new(gpu: Gpu, waker: Waker) -> Runner {
-        let requests = Requests { is_playing: true, free_canvases: vec![None, None], ..Requests::default() };
+    pub fn new(engine: Engine, waker: Waker, is_playing: bool) -> Runner {
+        let requests =
+            Requests { is_playing, pace: FRAMES_A_SECOND, free_canvases: vec![None, None], ..Requests::default() };
         let mailbox = Arc::new(Mailbox { requests: Mutex::new(requests), changed: Condvar::new() });
         let (outbox, reports) = mpsc::channel();
         let shared = Arc::clone(&mailbox);
-        let thread = background::spawn("simulation", move || worker::run(&gpu, &shared, outbox, &waker));
+        let thread = background::spawn("simulation", move || worker::run(&engine, &shared, outbox, &waker));
         Runner { mailbox, reports, cancel_at: None, thread }
     }
 
@@ -121,8 +103,12 @@ impl Runner {
         self.mailbox.changed.notify_one();
     }
 
-    pub fn load(&mut self, program: Program, began: Instant) {
-        self.request(|requests| requests.errands.load = Some(Load { program, began }));
+    /// `orders` are for the first program of all.
+    pub fn load(&mut self, program: Program, began: Instant, orders: Vec<Order>) {
+        self.request(|requests| {
+            requests.errands.load = Some(Load { program, began });
+            requests.errands.orders.extend(orders);
+        });
         self.cancel_at.get_or_insert(Instant::now() + RELOAD_PATIENCE);
     }
 
@@ -147,23 +133,44 @@ impl Runner {
         self.request(|requests| (requests.is_playing, requests.single_steps) = (false, requests.single_steps + 1));
     }
 
-    pub fn set_param(&self, name: &str, value: &[Const]) {
+    pub fn order(&mut self, order: Order) {
+        if matches!(order, Order::Rewind(_)) {
+            self.set_playing(false);
+            self.cancel_at.get_or_insert(Instant::now() + RELOAD_PATIENCE);
+        }
         self.request(|requests| {
-            requests.errands.params.retain(|(other, _)| other != name);
-            requests.errands.params.push((name.into(), value.into()));
+            // Of the steps of a drag, only the last matters.
+            requests.errands.orders.retain(|waiting| match (waiting, &order) {
+                (Order::Set(name, _), Order::Set(again, _)) => name != again,
+                (waiting, order) => !matches!((waiting, order), (Order::Rewind(_), Order::Rewind(_))),
+            });
+            if matches!(order, Order::CancelTask) {
+                requests.replay_canceller.iter().for_each(Canceller::cancel);
+            }
+            requests.errands.orders.push(order);
         });
     }
 
-    pub fn press(&self, label: String) {
-        self.request(|requests| requests.errands.presses.push(label));
+    pub fn set_pace(&self, frames_a_second: f64) {
+        self.request(|requests| requests.pace = frames_a_second);
+    }
+
+    /// What the panels now show, for as long as they do.
+    pub fn set_interest(&self, questions: Vec<Question>, is_profiling: bool) {
+        let mut requests = lock(&self.mailbox.requests);
+        requests.is_profiling = is_profiling;
+        if requests.questions != questions {
+            requests.questions = questions;
+            self.mailbox.changed.notify_one();
+        }
     }
 
     pub fn update_input(&self, update: impl FnOnce(&mut InputLatch)) {
         update(&mut lock(&self.mailbox.requests).input);
     }
 
-    pub fn set_view(&self, view: View) {
-        if lock(&self.mailbox.requests).view.replace(view) != Some(view) {
+    pub fn set_framing(&self, framing: Framing) {
+        if lock(&self.mailbox.requests).framing.replace(framing) != Some(framing) {
             self.mailbox.changed.notify_one();
         }
     }
@@ -174,11 +181,12 @@ impl Runner {
 
     pub fn take_report(&self) -> Option<Report> {
         // Values that newer edits have overtaken would make a slider jump back.
-        let has_newer_edits = || !lock(&self.mailbox.requests).errands.params.is_empty();
+        let has_newer_edits =
+            || lock(&self.mailbox.requests).errands.orders.iter().any(|it| matches!(it, Order::Set(..)));
         self.reports.try_iter().find(|report| !(matches!(report, Report::ParamValues(_)) && has_newer_edits()))
     }
 
-    /// Cuts short whatever keeps a reload or a reset waiting. Returns when to call it again.
+    /// Cuts short whatever keeps a reload, a rewind or a reset waiting. Returns when to call it again.
     pub fn hurry(&mut self, now: Instant) -> Option<Instant> {
         let requests = lock(&self.mailbox.requests);
         if !requests.errands.replace_the_run() {
@@ -194,6 +202,10 @@ impl Runner {
 impl Drop for Runner {
     fn drop(&mut self) {
         self.request(|requests| requests.is_closed = true);
-        background::await_end(&self.thread, || lock(&self.mailbox.requests).cancel_running_work());
+        background::await_end(&self.thread, || {
+            let requests = lock(&self.mailbox.requests);
+            requests.cancel_running_work();
+            requests.replay_canceller.iter().for_each(Canceller::cancel);
+        });
     }
 }

@@ -5,50 +5,72 @@ use std::sync::PoisonError;
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
-use vortica_runtime::{Canvas, Controls, Error, Gpu, Painter, Reload, Simulation, ViewMap};
+use vortica_runtime::{Action, Canvas, Controls, Engine, Error, History, Painter, Reload, Simulation, View, ViewMap};
 
-use super::{Errands, Load, Mailbox, Report, View};
+use super::inspector::Inspector;
+use super::tasks::{Recording, Replay};
+use super::{Errands, Framing, Load, Mailbox, Past, Report};
 use crate::editor::background::{Waker, contain_panic, lock};
 use crate::editor::meter::Meter;
 use crate::editor::problem::Problem;
 
-const FRAME_PERIOD: Duration = Duration::from_nanos(1_000_000_000 / 60 + 1);
+/// A profiled frame waits after each launch, so few are.
+const PROFILE_INTERVAL: Duration = Duration::from_millis(100);
 
-pub(super) fn run(gpu: &Gpu, mailbox: &Mailbox, outbox: Sender<Report>, waker: &Waker) {
+pub(super) fn run(engine: &Engine, mailbox: &Mailbox, outbox: Sender<Report>, waker: &Waker) {
     let mut worker = Worker {
         mailbox,
         outbox,
-        painter: Painter::new(gpu),
+        engine,
+        painter: Painter::new(engine.gpu().expect("the window has a device")),
         simulation: None,
         is_started: false,
         is_halted: false,
+        is_rewound: false,
+        history: History::new(0),
+        recording: None,
+        replay: None,
+        inspector: Inspector::new(),
         frame_due: Instant::now(),
+        profile_due: Instant::now(),
         meter: Meter::default(),
-        drawn_view: None,
-        view_map: None,
+        drawn: None,
+        noted_view: None,
+        view_map: ViewMap::default(),
     };
     while let Some((errands, controls)) = worker.wait() {
         if let Err(message) = contain_panic(|| worker.take_turn(errands, controls)) {
-            (worker.simulation, worker.is_started) = (None, false);
+            (worker.simulation, worker.replay, worker.is_started) = (None, None, false);
             worker.halt(Problem::general(message));
         }
         waker.wake();
     }
+    worker.finish_recording();
 }
 
-struct Worker<'a> {
-    mailbox: &'a Mailbox,
+pub(super) struct Worker<'a> {
+    pub mailbox: &'a Mailbox,
     outbox: Sender<Report>,
+    pub engine: &'a Engine,
     painter: Painter,
-    simulation: Option<Simulation>,
+    pub simulation: Option<Simulation>,
     /// Whether `on start` has run to its end.
-    is_started: bool,
-    is_halted: bool,
+    pub is_started: bool,
+    pub is_halted: bool,
+    /// Whether the history still holds what came after the present state.
+    pub is_rewound: bool,
+    pub history: History,
+    pub recording: Option<Recording>,
+    pub replay: Option<Replay>,
+    inspector: Inspector,
     frame_due: Instant,
+    profile_due: Instant,
     meter: Meter,
     /// That of the last picture, while that shows the present state.
-    drawn_view: Option<View>,
-    view_map: Option<ViewMap>,
+    pub drawn: Option<Framing>,
+    /// The last one in the history and the take.
+    pub noted_view: Option<View>,
+    view_map: ViewMap,
 }
 
 impl Worker<'_> {
@@ -57,77 +79,79 @@ impl Worker<'_> {
         let mut requests = lock(&self.mailbox.requests);
         while !requests.is_closed {
             let now = Instant::now();
-            let can_run = self.can_run() && !requests.errands.replace_the_run();
+            let can_run = self.can_run() && self.replay.is_none() && !requests.errands.replace_the_run();
             let wants_frame = can_run && (requests.is_playing || requests.single_steps > 0);
             if !(can_run && requests.is_playing) {
                 self.meter.interrupt();
             }
             if wants_frame && self.frame_due <= now {
-                self.frame_due = (self.frame_due + FRAME_PERIOD).max(now);
+                self.frame_due = (self.frame_due + Duration::from_secs_f64(requests.pace.recip())).max(now);
                 requests.single_steps = requests.single_steps.saturating_sub(1);
-                let controls = requests.input.take(|uv| self.view_map.as_ref().map_or(uv, |map| map.to_view(uv)));
+                let controls = requests.input.take(|uv| self.view_map.to_view(uv));
                 return Some((mem::take(&mut requests.errands), Some(controls)));
             }
-            let can_draw = self.needs_picture(requests.view) && !requests.free_canvases.is_empty();
-            if can_draw || !requests.errands.is_empty() {
+            let can_draw = self.needs_picture(requests.framing) && !requests.free_canvases.is_empty();
+            let answers_due = self.inspector.next_due(&requests.questions, now).filter(|_| self.is_started);
+            if can_draw
+                || self.replay.is_some()
+                || !requests.errands.is_empty()
+                || answers_due.is_some_and(|at| at <= now)
+            {
                 return Some((mem::take(&mut requests.errands), None));
             }
             let changed = &self.mailbox.changed;
-            requests = if wants_frame {
-                changed.wait_timeout(requests, self.frame_due - now).unwrap_or_else(PoisonError::into_inner).0
-            } else {
-                changed.wait(requests).unwrap_or_else(PoisonError::into_inner)
+            requests = match answers_due.into_iter().chain(wants_frame.then_some(self.frame_due)).min() {
+                Some(due) => changed.wait_timeout(requests, due - now).unwrap_or_else(PoisonError::into_inner).0,
+                None => changed.wait(requests).unwrap_or_else(PoisonError::into_inner),
             };
         }
         None
     }
 
-    fn can_run(&self) -> bool {
+    pub fn can_run(&self) -> bool {
         self.is_started && !self.is_halted
     }
 
-    fn needs_picture(&self, view: Option<View>) -> bool {
-        self.is_started && view.is_some() && view != self.drawn_view
+    fn needs_picture(&self, framing: Option<Framing>) -> bool {
+        self.is_started && framing.is_some() && framing != self.drawn
     }
 
     fn take_turn(&mut self, errands: Errands, controls: Option<Controls>) {
-        if let Some(simulation) = self.simulation.as_mut().filter(|_| !errands.params.is_empty()) {
-            for (name, value) in &errands.params {
-                // It fails only for a parameter that a reload has just removed or retyped.
-                let _ = simulation.set_param(name, value);
-            }
-            let values = simulation.param_values().to_vec();
-            self.report(Report::ParamValues(values));
-            self.drawn_view = None;
-        }
+        // A slider that was moved before a reload counts for it. An order that needs a scene waits for the first one.
+        let (before, after) =
+            if self.simulation.is_some() { (errands.orders, Vec::new()) } else { (Vec::new(), errands.orders) };
+        before.into_iter().for_each(|order| self.obey(order));
         if let Some(load) = errands.load {
             self.load(load);
         }
+        after.into_iter().for_each(|order| self.obey(order));
         if errands.reset {
             self.start();
-        }
-        for label in &errands.presses {
-            if self.can_run() && self.has_button(label) {
-                self.advance(|simulation| simulation.press(label));
-            }
         }
         if let Some(controls) = controls.filter(|_| self.can_run()) {
             self.step(controls);
         }
-        if self.can_run() && self.drawn_view.is_none() {
+        self.advance_replay();
+        if self.can_run() && self.drawn.is_none() {
             self.plot();
         }
-        if let Some(simulation) = &mut self.simulation {
-            let (lines, frame) = (simulation.take_output(), simulation.frame());
-            self.report(Report::Printed(lines));
-            self.report(Report::Progress(frame, self.meter.speed()));
-        }
         self.draw();
+        self.report_state();
     }
 
-    fn has_button(&self, label: &str) -> bool {
-        let buttons = self.simulation.iter().flat_map(|simulation| simulation.program().scene().buttons());
-        buttons.into_iter().any(|button| button.label == label)
+    fn report_state(&mut self) {
+        let progress = self.recording.as_ref().map(Recording::progress).or(self.replay.as_ref().map(Replay::progress));
+        self.report(Report::Task(progress));
+        let Some(simulation) = &mut self.simulation else { return };
+        let questions = lock(&self.mailbox.requests).questions.clone();
+        let answers =
+            if self.is_started { self.inspector.answer(&questions, simulation, self.view_map) } else { Vec::new() };
+        let (lines, frame, snapshots) = (simulation.take_printed(), simulation.frame(), self.history.snapshots());
+        let latest = snapshots.iter().rfind(|snapshot| snapshot.frame() <= frame).cloned();
+        let past =
+            Past { frames: snapshots.iter().map(|it| it.frame()).collect(), bytes: self.history.bytes(), latest };
+        let state = [Report::Printed(lines), Report::Progress(frame, self.meter.speed()), Report::Past(past)];
+        answers.into_iter().map(Report::Answered).chain(state).for_each(|report| self.report(report));
     }
 
     fn load(&mut self, load: Load) {
@@ -140,6 +164,9 @@ impl Worker<'_> {
             Ok(reload) => {
                 self.recover();
                 self.is_started = self.advance(|_| Ok(()));
+                if !matches!(reload, Reload::Kept { .. }) {
+                    self.begin_anew();
+                }
                 let summary =
                     if reload == Reload::Started { reload.to_string() } else { format!("reloaded: {reload}") };
                 self.report(Report::Summary(summary, load.began.elapsed()));
@@ -147,6 +174,7 @@ impl Worker<'_> {
             // The new program is in place, but its `on start` did not reach the end.
             Err(error @ (Error::Fault(_) | Error::LoopsCut(_) | Error::Cancelled)) => {
                 self.is_started = false;
+                self.begin_anew();
                 self.fail(&error);
             }
             Err(error) if self.is_started => self.report(Report::Refused(Problem::general(error.to_string()))),
@@ -154,21 +182,77 @@ impl Worker<'_> {
         }
     }
 
-    fn start(&mut self) {
+    pub fn start(&mut self) {
         if self.simulation.is_some() {
             self.recover();
         }
         self.is_started = self.advance(Simulation::start);
+        self.begin_anew();
+    }
+
+    /// The state no longer follows from its past, so no take or rewind can lead across this.
+    pub fn begin_anew(&mut self) {
+        self.finish_recording();
+        self.history.clear();
+        (self.is_rewound, self.noted_view) = (false, None);
+        self.keep_history();
+    }
+
+    pub fn keep_history(&mut self) {
+        let can_run = self.can_run();
+        let Some(simulation) = self.simulation.as_mut().filter(|_| can_run) else { return };
+        if let Err(error) = self.history.keep_up(simulation) {
+            self.fail(&error);
+        }
+    }
+
+    /// Does it, and notes it for rewinding and for the take. Returns whether all went well.
+    pub fn act(&mut self, action: Action) -> bool {
+        let Some(simulation) = &self.simulation else { return false };
+        if mem::take(&mut self.is_rewound) {
+            self.history.branch(simulation.frame());
+        }
+        if !matches!(action, Action::Hold(_)) || !simulation.is_needless(&action) {
+            self.history.record(simulation, &action);
+            self.recording.iter_mut().for_each(|recording| recording.note(simulation, &action));
+        }
+        self.advance(|simulation| simulation.act(&action))
+    }
+
+    pub fn note_view(&mut self) {
+        let view = lock(&self.mailbox.requests).framing.map(|it| View::new(it.orbit, it.size));
+        if let Some(view) = view.filter(|&view| self.noted_view.replace(view) != Some(view)) {
+            self.act(Action::Look(view));
+        }
     }
 
     fn step(&mut self, controls: Controls) {
-        let began = Instant::now();
+        self.note_view();
+        self.act(Action::Hold(controls.into()));
+        let (began, mut launches, mut has_stopped) = (Instant::now(), None, false);
+        let is_profiled = lock(&self.mailbox.requests).is_profiling && self.profile_due <= began;
         let is_done = self.advance(|simulation| {
-            simulation.set_controls(controls);
-            simulation.step()
+            if is_profiled {
+                launches = Some(simulation.profile(1)?)
+            } else {
+                simulation.step()?
+            }
+            simulation.take_stop().map(|stop| has_stopped = stop)
         });
-        if is_done {
-            self.meter.record(began, Instant::now());
+        if !is_done {
+            return;
+        }
+        self.meter.record(began, Instant::now());
+        if let Some(launches) = launches {
+            self.profile_due = began + PROFILE_INTERVAL;
+            self.report(Report::Profiled(launches));
+        }
+        self.keep_history();
+        self.record_frame();
+        if has_stopped {
+            lock(&self.mailbox.requests).is_playing = false;
+            self.report(Report::Done("the scene called `stop()`".into()));
+            self.finish_recording();
         }
     }
 
@@ -181,37 +265,41 @@ impl Worker<'_> {
     }
 
     /// Does something that changes the state and waits for the device. Returns whether all went well.
-    fn advance(&mut self, action: impl FnOnce(&mut Simulation) -> Result<(), Error>) -> bool {
+    pub fn advance(&mut self, action: impl FnOnce(&mut Simulation) -> Result<(), Error>) -> bool {
         let Some(simulation) = &mut self.simulation else { return false };
-        self.drawn_view = None;
+        self.drawn = None;
+        self.inspector.outdate();
         action(simulation).and_then(|()| simulation.finish()).inspect_err(|error| self.fail(error)).is_ok()
     }
 
     fn draw(&mut self) {
         let mut requests = lock(&self.mailbox.requests);
-        let Some(view) = requests.view.filter(|&view| self.needs_picture(Some(view))) else { return };
+        let Some(framing) = requests.framing.filter(|&framing| self.needs_picture(Some(framing))) else { return };
         let Some(free) = requests.free_canvases.pop() else { return };
         drop(requests);
-        self.drawn_view = Some(view);
-        let problem = match contain_panic(|| self.paint(free, view)) {
+        self.drawn = Some(framing);
+        self.inspector.outdate();
+        let problem = match contain_panic(|| self.paint(free, framing)) {
             Ok(Ok(canvas)) => return self.report(Report::Picture(canvas)),
             Ok(Err(error)) => self.problem_of(&error),
             Err(message) => Some(Problem::general(message)),
         };
         lock(&self.mailbox.requests).free_canvases.push(None);
-        if let Some(problem) = problem.filter(|_| !self.is_halted) {
+        if let Some(problem) = problem {
             self.halt(problem);
         }
     }
 
-    fn paint(&mut self, free: Option<Canvas>, View { size, orbit }: View) -> Result<Canvas, Error> {
+    fn paint(&mut self, free: Option<Canvas>, Framing { size, orbit }: Framing) -> Result<Canvas, Error> {
         let canvas = match free.filter(|canvas| canvas.size() == size) {
             Some(canvas) => canvas,
             None => self.painter.canvas(size[0], size[1])?,
         };
         let simulation = self.simulation.as_mut().expect("only a simulation needs a picture");
-        simulation.set_view(orbit, size);
-        self.view_map = Some(simulation.draw(&mut self.painter, &canvas)?);
+        let view = View::new(orbit, size);
+        self.noted_view.take_if(|noted| *noted != view);
+        simulation.set_view(view);
+        self.view_map = simulation.draw(&mut self.painter, &canvas)?;
         self.painter.wait()?;
         Ok(canvas)
     }
@@ -228,19 +316,21 @@ impl Worker<'_> {
         }
     }
 
+    /// The first fault is the one to show.
     fn halt(&mut self, problem: Problem) {
-        self.is_halted = true;
-        self.report(Report::Halted(problem));
+        if !mem::replace(&mut self.is_halted, true) || !self.is_started {
+            self.report(Report::Halted(problem));
+        }
     }
 
-    fn recover(&mut self) {
+    pub fn recover(&mut self) {
         if mem::take(&mut self.is_halted) {
             lock(&self.mailbox.requests).input.forget_past();
             self.report(Report::Recovered);
         }
     }
 
-    fn report(&self, report: Report) {
+    pub fn report(&self, report: Report) {
         // This fails only once the runner is gone, and then the thread is about to end.
         let _ = self.outbox.send(report);
     }

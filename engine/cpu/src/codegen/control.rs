@@ -30,7 +30,7 @@ impl Emitter<'_, '_, '_> {
                 }
                 Inst::Forall(forall) => self.team_loop(forall),
                 Inst::Sparse(_) => unreachable!("lowered by a pass"),
-                Inst::Swap(..) | Inst::Reserve { .. } | Inst::Advance | Inst::Launch(..) => {
+                Inst::Swap(..) | Inst::Reserve { .. } | Inst::Drive(_) | Inst::Launch(..) => {
                     unreachable!("the host's work")
                 }
             }

@@ -52,7 +52,9 @@ impl Writer<'_> {
             Inst::Loop(repeat) => self.repeat(repeat),
             Inst::Forall(forall) => self.team_loop(forall),
             Inst::Sparse(_) => unreachable!("lowered by a pass"),
-            Inst::Swap(..) | Inst::Reserve { .. } | Inst::Advance | Inst::Launch(..) => unreachable!("the host's work"),
+            Inst::Swap(..) | Inst::Reserve { .. } | Inst::Drive(_) | Inst::Launch(..) => {
+                unreachable!("the host's work")
+            }
         }
     }
 

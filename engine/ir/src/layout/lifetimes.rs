@@ -19,7 +19,7 @@ pub fn lifetimes(module: &Module) -> Vec<Option<Lifetime>> {
             }
         }
         let outlives_frame = walk.frames.iter().any(|frame| (first..=last).contains(frame));
-        if outlives_frame { 0..=last } else { first..=last }
+        if outlives_frame { 0..=usize::MAX } else { first..=last }
     };
     walk.uses.iter().map(|uses| uses.map(widen)).collect()
 }
@@ -30,7 +30,7 @@ struct Walk {
     position: usize,
     /// The inner ones first.
     loops: Vec<(usize, usize)>,
-    /// Where a test runs a frame.
+    /// Where a test runs another entry point.
     frames: Vec<usize>,
 }
 
@@ -42,7 +42,7 @@ impl Walk {
             let start = self.position;
             match inst {
                 Inst::If(_) | Inst::Loop(_) => inst.blocks().for_each(|inner| self.block(inner)),
-                Inst::Advance => self.frames.push(start),
+                Inst::Drive(_) => self.frames.push(start),
                 _ => inst.walk(&mut |inst| {
                     inst.fields().for_each(|field| self.uses[field.index()].get_or_insert((start, start)).1 = start);
                 }),

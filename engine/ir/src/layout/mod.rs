@@ -11,6 +11,7 @@
 mod addressing;
 mod lifetimes;
 mod nodes;
+mod regions;
 mod report;
 mod usage;
 
@@ -18,6 +19,7 @@ use std::ops::Range;
 
 pub use addressing::{Addressing, Digit};
 pub use nodes::{Child, Node};
+pub use regions::{Region, RegionKind};
 
 use self::lifetimes::Lifetime;
 use self::usage::Usage;

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Child, Layout, Node};
+use super::regions::with_padding;
+use super::{Child, Layout, Node, Region, RegionKind};
 use crate::print::list;
 use crate::{FieldId, Module, Role, Storage};
 
@@ -15,30 +16,53 @@ impl Layout {
         serde_json::to_string_pretty(&roots).expect("the keys are strings") + "\n"
     }
 
-    pub fn to_text(&self, module: &Module) -> String {
-        let mut lines = Vec::new();
-        let mut totals = [("fields", 0), ("side tables and constants", 0), ("temporaries", 0), ("padding", 0)];
-        for (buffer, &bytes) in self.buffers.iter().enumerate() {
-            let is_here = |&id: &FieldId| self[id].buffer == buffer && !self[id].addressing.components.is_empty();
-            let here = || module.field_ids().filter(is_here).filter(|&id| module[id].role != Role::Team);
-            if let Some(id) = here().find(|&id| module[id].storage == Storage::Growing) {
+    /// A region for each buffer.
+    pub fn regions(&self, module: &Module) -> Vec<Region> {
+        let region = |(buffer, &bytes): (usize, &u64)| {
+            if let Some(id) = self.fields_in(module, buffer).find(|&id| module[id].storage == Storage::Growing) {
                 let name = if self[id].is_shared {
                     "temporaries".into()
                 } else {
                     format!("{}: {}", module[id].name, module[id].describe())
                 };
-                lines.push(format!("buffer {buffer}: {name}, grown as needed"));
-                continue;
+                return Region::leaf(
+                    RegionKind::Growing,
+                    format!("buffer {buffer}: {name}, grown as needed"),
+                    0,
+                    bytes,
+                );
             }
-            lines.push(format!("buffer {buffer}: {bytes} bytes"));
             let roots = self.roots.iter().filter(|root| root.0 == buffer).map(|root| &root.1);
-            let regions: Vec<&Node> = roots.flat_map(|root| [root].into_iter().chain(root.pools())).collect();
-            let end = regions.last().map_or(0, |node| node.offset + node.bytes());
-            let parts = regions.into_iter().map(|node| (node.offset, node.bytes(), Some(node), String::new()));
-            let shared = (bytes > end).then(|| (end, bytes - end, None, "(temporaries)".into()));
-            part_lines(module, parts.chain(shared).collect(), bytes, 1, &mut lines);
-            totals[2].1 += bytes - end;
-            for id in here().filter(|&id| !self[id].is_shared) {
+            let nodes = roots.flat_map(|root| [root].into_iter().chain(root.pools()));
+            let mut parts: Vec<Region> = nodes.map(|node| Region::of_node(module, node)).collect();
+            let end = parts.last().map_or(0, |part| part.offset + part.bytes);
+            parts.extend(
+                (bytes > end).then(|| Region::leaf(RegionKind::Temporaries, "(temporaries)".into(), end, bytes - end)),
+            );
+            Region {
+                parts: with_padding(parts, bytes),
+                ..Region::leaf(RegionKind::Buffer, format!("buffer {buffer}: {bytes} bytes"), 0, bytes)
+            }
+        };
+        self.buffers.iter().enumerate().map(region).collect()
+    }
+
+    fn fields_in(&self, module: &Module, buffer: usize) -> impl Iterator<Item = FieldId> {
+        let is_here = move |&id: &FieldId| self[id].buffer == buffer && !self[id].addressing.components.is_empty();
+        module.field_ids().filter(is_here).filter(|&id| module[id].role != Role::Team)
+    }
+
+    pub fn to_text(&self, module: &Module) -> String {
+        let mut lines = Vec::new();
+        let mut totals = [("fields", 0), ("side tables and constants", 0), ("temporaries", 0), ("padding", 0)];
+        for (buffer, region) in self.regions(module).into_iter().enumerate() {
+            lines.push(region.label);
+            region.parts.iter().for_each(|part| part.add_lines(1, &mut lines));
+            let temporaries = region.parts.iter().filter(|part| part.kind == RegionKind::Temporaries);
+            totals[2].1 += temporaries.map(|part| part.bytes).sum::<u64>();
+            for id in
+                self.fields_in(module, buffer).filter(|&id| region.kind == RegionKind::Buffer && !self[id].is_shared)
+            {
                 let elements: u64 = self[id].addressing.digits.iter().map(|digit| u64::from(digit.count)).product();
                 let kind = usize::from(module[id].role != Role::Declared) + usize::from(module[id].is_temporary());
                 totals[kind].1 += elements * module[id].element.bytes();
@@ -81,46 +105,4 @@ impl Layout {
         entry["children"] = children.collect();
         entry
     }
-}
-
-fn title(module: &Module, node: &Node) -> String {
-    let axes = list(&node.axes, |(name, count)| format!("{name}: {count}"));
-    let capacity = node.pool_cells.map(|cells| format!(" capacity {}", cells - 1)).unwrap_or_default();
-    format!("{}({axes}){capacity}", node.sparse.map_or("dense", |id| module[id].name()))
-}
-
-/// Lists what lies in `size` bytes by address, with the gaps. A part is an offset, a size, and a node or else a label.
-fn part_lines(
-    module: &Module,
-    mut parts: Vec<(u64, u64, Option<&Node>, String)>,
-    size: u64,
-    depth: usize,
-    lines: &mut Vec<String>,
-) {
-    let row = |what: &str, offset: u64, bytes: u64| {
-        format!("{:44} offset {offset:>11}  bytes {bytes:>11}", format!("{}{what}", "  ".repeat(depth)))
-    };
-    parts.sort_by_key(|part| (part.0, part.1));
-    let mut end = 0;
-    for (offset, bytes, node, label) in parts {
-        lines.extend((offset > end).then(|| row("(padding)", end, offset - end)));
-        end = offset + bytes;
-        let Some(node) = node else {
-            lines.push(row(&label, offset, bytes));
-            continue;
-        };
-        lines.push(format!("{}  cell stride {}", row(&title(module, node), offset, bytes), node.cell_stride));
-        let inside = node.children.iter().map(|child| match child {
-            Child::Node(inner) if inner.pool_cells.is_some() => {
-                (0, 0, None, format!("{}, in its pool below", title(module, inner)))
-            }
-            Child::Node(inner) => (child.offset(), child.bytes(), Some(inner), String::new()),
-            Child::Field { field, plane, offset, bytes } => {
-                let part = plane.map(|k| format!(", component {k}")).unwrap_or_default();
-                (*offset, *bytes, None, format!("{}: {}{part}", module[*field].name, module[*field].type_name))
-            }
-        });
-        part_lines(module, inside.collect(), node.cell_stride, depth + 1, lines);
-    }
-    lines.extend((size > end).then(|| row("(padding)", end, size - end)));
 }

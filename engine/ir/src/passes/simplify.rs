@@ -65,7 +65,7 @@ impl Memory {
             (Inst::Swap(a, b, _), _) => self.elements.retain(|(field, _), _| field != a && field != b),
             (Inst::Sparse(sparse), _) if sparse.op.frees() => self.elements.clear(),
             (Inst::Reserve { field, .. }, _) => self.elements.retain(|(other, _), _| other != field),
-            (Inst::Advance, _) => *self = Memory::default(),
+            (Inst::Drive(_), _) => *self = Memory::default(),
             _ => {}
         }
     }
@@ -280,7 +280,7 @@ fn unrolled_size(repeat: &Loop, passes: i64) -> Option<u64> {
     fn size(block: &Block) -> Option<u64> {
         let sizes = block.insts.iter().map(|inst| match inst {
             Inst::Loop(inner) if inner.is_counted() => unrolled_size(inner, inner.count?.integer()?),
-            Inst::Loop(_) | Inst::Forall(_) | Inst::Swap(..) | Inst::Reserve { .. } | Inst::Advance => None,
+            Inst::Loop(_) | Inst::Forall(_) | Inst::Swap(..) | Inst::Reserve { .. } | Inst::Drive(_) => None,
             Inst::Sparse(sparse) if sparse.op.frees() => None,
             Inst::Sparse(_) => Some(4 * ACCESS_SIZE),
             Inst::Let(_, Expr::Pick(_, options)) => Some(1 + options.len() as u64 / 8),

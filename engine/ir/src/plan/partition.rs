@@ -12,7 +12,7 @@ use crate::layout::Layout;
 use crate::{
     BinaryOp, Block, Builder, Carried, Expr, Forall, Function, If, Inst, Loop, Module, Operand, Reg, Slot, Ty, UnaryOp,
 };
-use crate::{Emit, Role, Writer};
+use crate::{Drive, Emit, Role, Writer};
 
 pub(super) fn partition(
     module: &Module,
@@ -87,13 +87,17 @@ impl Partition<'_> {
                     let count = self.fetch(count);
                     self.host.push(Inst::Reserve { field, count });
                 }
+                &Inst::Drive(Drive::Set(input, value)) => {
+                    let value = self.fetch(value);
+                    self.host.push(Inst::Drive(Drive::Set(input, value)));
+                }
                 Inst::If(branch) if inst.needs_host() && self.residence.becomes_guard(branch) => self.guarded(branch),
                 Inst::If(branch) if inst.needs_host() => self.branch(branch),
                 Inst::Loop(repeat) if inst.needs_host() => self.repeat(repeat),
                 Inst::Check { .. } if !self.pending.is_empty() => self.pending.push(inst.clone()),
                 _ if self.residence.runs_on_device(inst, self.guard.is_some()) => self.pending.push(inst.clone()),
                 _ => {
-                    if inst.any(&mut |inst| matches!(inst, Inst::Check { .. } | Inst::Swap(..) | Inst::Advance)) {
+                    if inst.any(&mut |inst| matches!(inst, Inst::Check { .. } | Inst::Swap(..) | Inst::Drive(_))) {
                         self.flush();
                     }
                     self.host.push(inst.clone());

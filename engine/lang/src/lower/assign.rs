@@ -23,7 +23,8 @@ impl<'a> Lowerer<'a> {
         if op.is_some() && targets.len() > 1 {
             return self.error(target.span, "only `=` can assign several targets");
         }
-        let operand = self.operand(source);
+        let operand =
+            self.named_choice(target, source).map_or_else(|| self.operand(source), |choice| Ok((choice?, false)));
         let is_shared_draw = operand.as_ref().is_ok_and(|operand| operand.1);
         let values = operand.and_then(|(value, _)| self.unpack(value, targets.len(), source.span));
         // Whole fields of one shape that stand next to each other are assigned in one loop.
@@ -32,8 +33,12 @@ impl<'a> Lowerer<'a> {
             if matches!(&target.kind, ExprKind::Name(name) if name == "_") {
                 return values.as_ref().map(drop).map_err(|&failed| failed);
             }
-            let place = this.assignable(target)?;
-            let value = values.as_ref().map_err(|&failed| failed)?[k].clone();
+            if let Some(inputs) = this.settable_inputs(target) {
+ let value = values.as_ref().map_err(|&failed| failed)?[k].clone();
+ this.assign_pending(&mut fields, op, source.span)?;
+ return this.assign_inputs(target, &inputs, op, value, source.span);
+ }
+ let place = this.assignable(target)?; let value = values.as_ref().map_err(|&failed| failed)?[k].clone();
             let Root::Field(field) = place.root.clone() else {
                 this.assign_pending(&mut fields, op, source.span)?;
                 return this.assign_place(place, op, value, source.span);
@@ -85,13 +90,13 @@ impl<'a> Lowerer<'a> {
                 Binding::Index => ("a loop's index", "copy it into a `var`"),
             },
             (Root::Field(field) | Root::Element(Element { field, .. }), _)
-                if self.module[field.id].role == Role::Value && !self.in_library() =>
+                if self.module[field.id].role == Role::Value && !self.in_core() =>
             {
                 ("a field value", "copy it into a local field with `var`")
             }
             (Root::Field(_) | Root::Element(_) | Root::Line(_), _) => return self.distinct_parts(place),
             (_, Some(Global::Param { .. })) => {
-                ("a parameter", "only its control changes it; a value that code changes is a `field`")
+                ("a parameter", "only its control or a `test` changes it; a value that code changes is a `field`")
             }
             (_, Some(_)) => ("a constant", "a value that code changes is a `field`"),
             (_, None) => ("built in", "declare a `var` of your own"),
@@ -125,10 +130,37 @@ impl<'a> Lowerer<'a> {
             let change = self.change_for(&place, value, span)?;
             let change = if op == Some(Operator::Sub) { self.map_atoms(&change, UnaryOp::Neg, span)? } else { change };
             return self.update(&place, ReduceOp::Add, &change, false).map(drop);
+        } else if let Some(op @ (Operator::Or | Operator::And)) = op
+            && place.ty.number().is_some_and(|(_, scalar)| scalar.kind == BOOL)
+            && self.may_collide(&place)
+        {
+            let flags = self.assigned(value, &place.ty, span)?;
+            return self.reduce_flags(&place, op == Operator::Or, &flags);
         }
         self.forbid_shared(&place)?;
         let value = self.combined(&place, op, value, span)?;
         self.write(&place, &value)
+    }
+
+    /// `|=` or `&=` of bools that other iterations change too. A flag that equals `decisive` decides the result.
+    fn reduce_flags(&mut self, place: &Place, decisive: bool, flags: &Value) -> Checked<()> {
+        let Root::Element(element) = &place.root else {
+            let out = &mut self.body.out;
+            let numbers = flags.operands().map(|flag| out.select(flag, 1.into(), 0.into()));
+            let numbers = Value::from_operands(flags.ty.clone(), numbers);
+            let op = if decisive { ReduceOp::Max } else { ReduceOp::Min };
+            return self.update(place, op, &numbers, false).map(drop);
+        };
+        self.shared(place).into_iter().for_each(|shared| self.note_shared_use(shared, true, place.span));
+        // All who write, write the same, so a plain store loses nothing.
+        flags.operands().enumerate().try_for_each(|(k, flag)| {
+            let decides = if decisive { flag } else { self.body.out.unary(UnaryOp::Not, flag) };
+            let writable = self.body.out.binary(BinaryOp::And, element.writable, decides);
+            let alternatives = place.alternatives.iter().map(|atoms| vec![atoms[k]]).collect();
+            let part =
+                Place { root: Root::Element(Element { writable, ..element.clone() }), alternatives, ..place.clone() };
+            self.write(&part, &Value::typed(vortica_ir::Ty::Bool, decisive))
+        })
     }
 
     /// What the place is to hold after the assignment.
@@ -205,6 +237,7 @@ impl<'a> Lowerer<'a> {
                     self.needs_field(&element.field, place.span)?;
                     let happens = self.body.out.binary(BinaryOp::And, is_chosen, element.writable);
                     self.only_if(happens, |this| {
+                        this.check_written(element, value, place.span);
                         let (field, index) = this.for_writing(element, place.span);
                         for (&atom, new) in atoms.iter().zip(value.operands()) {
                             this.body
@@ -267,6 +300,7 @@ impl<'a> Lowerer<'a> {
         for (is_chosen, atoms) in self.alternatives(place) {
             let happens = self.body.out.binary(BinaryOp::And, is_chosen, element.writable);
             let olds = self.only_if(happens, |this| {
+                this.check_written(element, change, place.span);
                 let ((field, index), out) = (this.for_writing(element, place.span), &mut this.body.out);
                 let update = |(&atom, value): (&usize, Operand)| {
                     let (access, ty) = (Access { field, index: index.clone(), component: atom as u32 }, out.ty(value));

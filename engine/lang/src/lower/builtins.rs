@@ -5,10 +5,9 @@ use std::ops::RangeInclusive;
 
 use super::place::{Place, Root};
 use crate::ast::ExprKind;
-use vortica_ir::{BinaryOp, EntryKind, Input, Inst, KEY_NAMES, Operand, Piece, ReduceOp, Span, Ty, UnaryOp};
-use vortica_ir::{Emit, Role};
+use vortica_ir::Role;
+use vortica_ir::{BinaryOp, Input, Inst, Operand, Piece, ReduceOp, Span, Ty, UnaryOp};
 
-use super::scope::Purpose;
 use super::{Checked, Lowerer};
 use crate::ast::{Arg, Expr, Operator};
 use crate::types::{BOOL, F32, F64, I32, Kind, Scalar, Shape, Type, U32};
@@ -87,7 +86,10 @@ pub(super) static BUILTINS: &[Builtin] = {
         builtin("insert", 2..=2, Written(|this, args, span| this.insert(args, span))),
         builtin("pack", 1..=1, Written(|this, args, span| this.pack(args[0], span))),
         builtin("random_u32", 0..=0, Values(|this, _, span| this.random_bits(span))),
-        builtin("key", 1..=1, Written(|this, args, span| this.key(args[0], span))),
+        builtin("key", 1..=1, Written(|this, args, span| this.key(args[0], Input::Key, span))),
+        builtin("key_pressed", 1..=1, Written(|this, args, span| this.key(args[0], Input::KeyPressed, span))),
+        builtin("press", 1..=1, Written(|this, args, span| this.press(args[0], span))),
+        builtin("stop", 0..=0, Written(|this, _, span| this.stop(span))),
         builtin(
             "print",
             0..=MANY,
@@ -354,40 +356,9 @@ impl<'a> Lowerer<'a> {
         }
         let site = self.site(span, vec![Piece::Text("swap".into())]);
         self.body.out.push(Inst::Swap(a.id, b.id, site));
-        Ok(Value::nothing())
-    }
-
-    fn key(&mut self, name: &'a Expr, span: Span) -> Checked<Value> {
-        self.needs_inputs("`key`", span)?;
-        let written = self.text(name, "a key's name")?;
-        match KEY_NAMES.iter().position(|known| known.eq_ignore_ascii_case(&written)) {
-            Some(key) => Ok(self.read_inputs(BOOL.into(), [(Ty::Bool, Input::Key(key as u8))])),
-            None => {
-                let named: Vec<&str> = KEY_NAMES.into_iter().filter(|known| known.len() > 1).collect();
-                self.error_with_hint(
-                    name.span,
-                    format!("no key is called `{written}`"),
-                    format!("there are a to z, 0 to 9, {}", named.join(", ")),
-                )
-            }
-        }
-    }
-
-    fn advance(&mut self, frames: &'a Expr, span: Span) -> Checked<Value> {
-        if self.body.purpose != Purpose::Entry(EntryKind::Test) {
-            return self.error(span, "only a `test` can call `advance`");
-        }
-        self.needs_serial_kernel("`advance`", span)?;
-        let count =
-            self.integer(frames, "a count of frames").and_then(|count| self.with_kind(&count, I32, true, span))?;
-        self.needs_no_visit(None, span)?;
-        self.only_if(Operand::TRUE, |this| {
-            this.over_range([0.into(), count.operand()], &[], |this, _, _| {
-                this.body.out.push(Inst::Advance);
-                Vec::new()
-            })
-        });
-        Ok(Value::nothing())
+        // What is written to a local field is not checked.
+        let mut filled = [(a.id, b.id), (b.id, a.id)].into_iter().filter(|&(_, from)| self.module[from].is_temporary());
+        filled.next().map_or(Ok(()), |(field, _)| self.scan_for_nan(field, span)).map(|()| Value::nothing())
     }
 
     fn words(&mut self, value: &Value, span: Span) -> Checked<Value> {

@@ -5,6 +5,7 @@ use super::computations::{self, Computation};
 use super::formula::Phase;
 use crate::types::Callee;
 use crate::types::Shape;
+use vortica_assets::Dialect;
 use vortica_ir::{EntryKind, Operand, Span};
 
 use super::flow::Flow;
@@ -15,9 +16,11 @@ use super::statements::Want;
 use super::{Checked, Failed, Lowerer, builtins, widthless};
 use crate::ast::{Arg, DeclKind, Expr, ExprKind, FunctionDecl, Name, TypeExpr, TypeKind};
 use crate::diagnostic::suggestion;
-use crate::library::{LIBRARY, LibraryFunction};
+use crate::library::{self, LIBRARY, LibraryFunction};
 use crate::types::{BOOL, Kind, Type};
 use crate::value::{Atom, Value};
+
+const MAX_RECURSION: usize = 32;
 
 /// The word that stands for a type, if it is one of those that are no types: `field`, and in the library `number`
 /// and `real`, which widen together with the others so marked.
@@ -47,7 +50,7 @@ impl<'a> Lowerer<'a> {
             (None, Some(Global::Formula(_))) => {
                 return self.error(span, format!("the formula `{name}` takes no arguments"));
             }
-            (None, Some(Global::Function(decl))) => return self.call_scene_function(decl, args, span),
+            (None, Some(Global::Function(decl))) => return self.call_plain(decl, args, span),
             (None, Some(Global::Struct(_))) => {
                 return self.resolve(name, callee.span).and_then(|ty| self.construct(&ty.ty, args, span));
             }
@@ -62,6 +65,9 @@ impl<'a> Lowerer<'a> {
                         self.call_computation(computation, builtin, args, span)
                     }
                     (_, Some(builtin), _) if is_visible => self.call_builtin(builtin, args, span, is_used),
+                    (.., Some(function)) if is_visible && function.dialect == Dialect::Plain => {
+                        self.call_plain(&function.decl, args, span)
+                    }
                     (.., Some(function)) if is_visible => {
                         let names: Vec<&str> =
                             function.decl.params.iter().map(|(name, _)| name.text.as_str()).collect();
@@ -143,8 +149,11 @@ impl<'a> Lowerer<'a> {
     }
 
     fn call_passed(&mut self, callee: &Callee, args: &'a [Arg], span: Span) -> Checked<Value> {
-        match self.function_of(&Value::marker(Type::Function(callee.clone()))).filter(|_| !callee.is_library) {
-            Some(decl) => self.call_scene_function(decl, args, self.scene_span(span)),
+        match self
+            .function_of(&Value::marker(Type::Function(callee.clone())))
+            .filter(|_| !callee.is_library || LIBRARY[&*callee.name].dialect == Dialect::Plain)
+        {
+            Some(decl) => self.call_plain(decl, args, self.scene_span(span)),
             None => {
                 self.positional(&callee.name, args).and_then(|values| self.call_library(&callee.name, values, span))
             }
@@ -210,18 +219,13 @@ impl<'a> Lowerer<'a> {
         self.in_own_body(Purpose::Constant, "", |this| this.resolve_type(ty)).0
     }
 
-    fn call_scene_function(&mut self, decl: &'a FunctionDecl, args: &'a [Arg], span: Span) -> Checked<Value> {
+    /// Calls a function of the scene, or one of the library that is written as a scene would be.
+    fn call_plain(&mut self, decl: &'a FunctionDecl, args: &'a [Arg], span: Span) -> Checked<Value> {
         let name = decl.name.text.as_str();
         if decl.is_kernel {
             self.needs_serial_kernel(&format!("a call of the kernel `{name}`"), span)?;
         }
-        if self.body.frames[1..].iter().any(|frame| frame.name == name) {
-            return self.error_with_hint(
-                span,
-                format!("`{name}` cannot call itself"),
-                "there is no recursion; write it with a loop",
-            );
-        }
+        self.check_recursion(decl, span)?;
         let names: Vec<&str> = decl.params.iter().map(|(name, _)| name.text.as_str()).collect();
         let values =
             self.arranged(name, &names, args, span, |position| is_untyped(decl.params[position].1.as_ref()))?;
@@ -233,6 +237,27 @@ impl<'a> Lowerer<'a> {
             lifted.iter().zip(elements).for_each(|(&k, element)| values[k].0 = element);
             this.call_with(decl, values, span)
         })
+    }
+
+    fn check_recursion(&mut self, decl: &'a FunctionDecl, span: Span) -> Checked<()> {
+        let (name, is_library) = (decl.name.text.as_str(), decl.name.span.file == library::FILE);
+        let frames = self.body.frames[1..].iter();
+        match frames.filter(|frame| frame.name == name && frame.is_library == is_library).count() {
+            0 => Ok(()),
+            _ if !(decl.is_kernel && decl.calls_itself) => self.error_with_hint(
+                span,
+                format!("`{name}` cannot call itself"),
+                "write it with a loop; only a kernel can call itself, directly and under a constant `if`",
+            ),
+            // Its other calls would each go as deep.
+            _ if self.endless.contains(name) => Err(Failed),
+            ..MAX_RECURSION => Ok(()),
+            _ => {
+                self.endless.insert(name);
+                let hint = "stop it with an `if` on constants, such as a field's `len`";
+                self.error_with_hint(span, format!("`{name}` cannot call itself more than {MAX_RECURSION} deep"), hint)
+            }
+        }
     }
 
     pub(super) fn call_with(
@@ -251,9 +276,11 @@ impl<'a> Lowerer<'a> {
                 }
                 _ => this.settle(value, span),
             })?;
-        let is_generic_instance = decl.params.iter().any(|(_, ty)| is_untyped(ty.as_ref()));
         let arguments = values.iter().map(|value| value.ty.clone()).collect();
-        let frame = Frame { call: span, arguments, is_generic_instance, ..Frame::default() };
+        let is_library = decl.name.span.file == library::FILE;
+        let is_generic_instance = !is_library && decl.params.iter().any(|(_, ty)| is_untyped(ty.as_ref()));
+        let call = self.scene_span(span);
+        let frame = Frame { call, arguments, is_library, is_generic_instance, ..Frame::default() };
         self.inline(decl, frame, values.into_iter().map(Ok).collect())
     }
 
@@ -270,8 +297,9 @@ impl<'a> Lowerer<'a> {
         let is_complex = values.iter().any(|value| value.ty.number().is_some_and(|(_, scalar)| scalar.is_complex));
         let overload = is_complex.then(|| LIBRARY.get(&format!("_complex_{name}"))).flatten();
         let function: &'static LibraryFunction = overload.unwrap_or_else(|| &LIBRARY[name]);
+        let is_by_component = function.dialect == Dialect::ByComponent;
         let arguments: Vec<Type> = values.iter().map(|value| value.ty.clone()).collect();
-        if is_complex && overload.is_none() && function.is_by_component && !name.starts_with('_') {
+        if is_complex && overload.is_none() && is_by_component && !name.starts_with('_') {
             return self.error_with_hint(
                 span,
                 format!("`{name}` takes real numbers, not complex ones"),
@@ -291,11 +319,12 @@ impl<'a> Lowerer<'a> {
                 call: this.scene_span(span),
                 arguments: arguments.clone(),
                 is_library: true,
+                is_core: true,
                 ..Frame::default()
             };
             this.inline(&function.decl, frame, values.into_iter().map(Ok).collect())
         };
-        if function.is_by_component { self.by_component(&values, name, span, inline) } else { inline(self, values) }
+        if is_by_component { self.by_component(&values, name, span, inline) } else { inline(self, values) }
     }
 
     fn widen_together(
@@ -334,7 +363,8 @@ impl<'a> Lowerer<'a> {
         let returns = decl.returns.as_ref().map(|ty| self.signature_type(ty)).transpose()?;
         self.when_live(call, |this| {
             let first_local = this.body.locals.len();
-            this.body.frames.push(Frame { name, is_fn: !decl.is_kernel, returns, first_local, ..frame });
+            let calls_itself = decl.is_kernel && decl.calls_itself;
+            this.body.frames.push(Frame { name, calls_itself, is_fn: !decl.is_kernel, returns, first_local, ..frame });
             // A `return` under a constant `if` that is not taken leaves its type here, for the caller alone.
             let callers_result = this.body.flow.result.take();
             let result = this.scoped(|this| this.function_body(decl, values));
@@ -380,7 +410,9 @@ impl<'a> Lowerer<'a> {
                 });
             }
             let DeclKind::Function(decl) = &declaration.kind else { continue };
-            if self.called.contains(decl.name.text.as_str()) {
+            // Where a kernel stops calling itself depends on its arguments.
+            let needs_arguments = decl.is_kernel && decl.calls_itself && !decl.params.is_empty();
+            if needs_arguments || self.called.contains(decl.name.text.as_str()) {
                 continue;
             }
             let _ = self.in_own_body(Purpose::Entry(EntryKind::Test), "", |this| {

@@ -1,4 +1,4 @@
-//! Loop heads: ranges, and the elements, active cells or stored entries of a field.
+//! Loop heads: ranges, the items of an array, and the elements, active cells or stored entries of a field.
 
 use std::rc::Rc;
 
@@ -48,6 +48,8 @@ enum Visit {
     Shape(Rc<FieldInfo>),
     /// The axes have the shape of a sparse field, and inactive elements are left out.
     Active(Rc<FieldInfo>),
+    /// One axis counts through the items of an array, which stand in place of an index.
+    Items(Value),
     /// One axis counts through a field of indices.
     Listed(Rc<FieldInfo>),
     /// One axis counts through a tensor's positions. Within a row, it gives only the last index.
@@ -98,7 +100,8 @@ impl<'a> Lowerer<'a> {
     pub(super) fn whole_head(&mut self, head: &'a Head) -> Checked<Vec<Domain>> {
         let domains = self.each(&head.domains, Self::domain)?;
         let rank: usize = domains.iter().map(Domain::rank).sum();
-        if head.names.len() != rank && head.names.len() != 1 {
+        let has_items = domains.iter().any(|domain| matches!(domain.visit, Visit::Items(_)));
+        if head.names.len() != rank && (head.names.len() != 1 || has_items) {
             let message = format!("the loop has rank {rank}, but names {} indices", head.names.len());
             return self.error_with_hint(head.span, message, "name each axis, or all as one vector");
         }
@@ -170,15 +173,15 @@ impl<'a> Lowerer<'a> {
                 let axes = vec![Steps { count: self.sub(end, start), start, step: 1.into() }];
                 Ok(Domain { axes, visit: Visit::Entries { tensor: row.field, row: Some(row.read_index.to_vec()) } })
             }
-            other => {
-                let hint =
-                    if matches!(other.ty, Type::Array(..)) { "write `k in 0..len(items)`" } else { "write `0..n`" };
-                self.error_with_hint(
-                    domain.span,
-                    format!("a loop goes over a range or a field, not {}", other.ty),
-                    hint,
-                )
+            array @ Place { ty: Type::Array(_, length), .. } => {
+                let items = self.read(array).and_then(|items| self.settle(items, domain.span))?;
+                Ok(Domain::counted((length as i32).into(), Visit::Items(items)))
             }
+            other => self.error_with_hint(
+                domain.span,
+                format!("a loop goes over a range, a field or an array, not {}", other.ty),
+                "write `0..n`",
+            ),
         }
     }
 
@@ -243,6 +246,13 @@ impl<'a> Lowerer<'a> {
         let mut values = Vec::new();
         for domain in domains {
             let own = counters.split_off(..domain.axes.len()).expect("a counter for each axis");
+            if let Visit::Items(array) = &domain.visit {
+                let items = array.parts();
+                let scalar =
+                    |k: usize| self.body.out.pick(own[0], items.iter().map(|item| item.atoms[k].operand()).collect());
+                values.push(Value::from_operands(items[0].ty.clone(), (0..items[0].atoms.len()).map(scalar)));
+                continue;
+            }
             values.extend(
                 self.indices(domain, own).into_iter().map(|index| Value::typed(self.body.out.ty(index), index)),
             );

@@ -47,7 +47,7 @@ impl Lowerer<'_> {
         span: Span,
     ) -> Checked<Element> {
         use BinaryOp::*;
-        if self.in_library() {
+        if self.in_core() {
             // Its loops are written for the shapes that they are given, and the interpreter checks them.
             return Ok(Element::at(field, indices));
         }

@@ -10,7 +10,7 @@ use super::globals::Global;
 use super::statements::Want;
 use super::{Checked, Lowerer};
 use crate::ast::{Expr, ExprKind, Operator};
-use crate::library::LIBRARY;
+use crate::library::{LIBRARY, LibraryFunction};
 use crate::types::{BOOL, I32, Shape, Type};
 use crate::value::Value;
 
@@ -47,7 +47,11 @@ impl<'a> Lowerer<'a> {
                 self.binary(*op, pair.remove(0), pair.remove(0), span)
             }
             ExprKind::Comparisons(first, rest) if let [(op, second)] = &rest[..] => {
-                let mut pair = self.operands(&[first, second])?;
+                let mut pair = match (self.named_choice(first, second), self.named_choice(second, first)) {
+                    (Some(choice), _) => vec![self.expr(first)?, choice?],
+                    (_, Some(choice)) => vec![choice?, self.expr(second)?],
+                    _ => self.operands(&[first, second])?,
+                };
                 self.binary(*op, pair.remove(0), pair.remove(0), span)
             }
             ExprKind::Comparisons(first, rest) => {
@@ -64,7 +68,7 @@ impl<'a> Lowerer<'a> {
             ExprKind::Tuple(items) => {
                 let parts = self.each(items, |this, item| {
                     this.data_or_field(item)
-                        .and_then(|part| if this.in_library() { Ok(part) } else { this.snapshot(part, item.span) })
+                        .and_then(|part| if this.in_core() { Ok(part) } else { this.snapshot(part, item.span) })
                 })?;
                 let ty = self.within_size(Type::Tuple(parts.iter().map(|part| part.ty.clone()).collect()), span)?;
                 Ok(Value::from_parts(ty, parts))
@@ -252,7 +256,7 @@ impl<'a> Lowerer<'a> {
             (Some(Global::Function(_)), _) => {
                 Ok(Value::marker(Type::Function(Callee { name: name.into(), is_library: false })))
             }
-            (None, _) if self.in_library() && LIBRARY.contains_key(name) => {
+            (None, _) if LIBRARY.get(name).is_some_and(|function| self.in_library() || can_pass(name, function)) => {
                 Ok(Value::marker(Type::Function(Callee { name: name.into(), is_library: true })))
             }
             (None, "pi") => Ok(Value::real(std::f64::consts::PI)),
@@ -280,4 +284,9 @@ impl<'a> Lowerer<'a> {
                 || super::computations::find(name).is_some()
                 || Type::named(name).is_some())
     }
+}
+
+/// Whether a scene can give it as an argument.
+fn can_pass(name: &str, function: &LibraryFunction) -> bool {
+    function.dialect == vortica_assets::Dialect::Plain && !name.starts_with('_')
 }

@@ -63,7 +63,10 @@ impl<'a> Lowerer<'a> {
             Some(size) if !nodes.is_empty() => {
                 self.error(size.span, "in a layout, a field's shape comes from the nodes above it")
             }
-            Some(_) => self.written_shape(decl, source.as_deref()),
+            Some(_) => {
+                let holds_integers = element.as_ref().is_ok_and(|ty| ty.kinds().iter().all(|kind| kind.is_integer()));
+                self.written_shape(decl, source.as_deref(), holds_integers)
+            }
             None => self.shape_under(nodes, span),
         };
         let (element, shape) = (element?, shape?);
@@ -115,9 +118,17 @@ impl<'a> Lowerer<'a> {
         replacement.or_else(|| Some(self.sources.file(written.span).path.with_file_name("").join(&written.text)))
     }
 
-    fn written_shape(&mut self, decl: &'a FieldsDecl, source: Option<&Path>) -> Checked<Vec<u32>> {
+    fn written_shape(
+        &mut self,
+        decl: &'a FieldsDecl,
+        source: Option<&Path>,
+        holds_integers: bool,
+    ) -> Checked<Vec<u32>> {
         let is_open = |size: &Expr| matches!(&size.kind, ExprKind::Name(name) if name == "_");
-        let measured = match (source.filter(|_| decl.shape.iter().any(is_open)).map(self.measurer), &decl.source) {
+        let measured = match (
+            source.filter(|_| decl.shape.iter().any(is_open)).map(|path| (self.measurer)(path, holds_integers)),
+            &decl.source,
+        ) {
             (Some(Err(problem)), Some(written)) => return self.error(written.span, problem),
             (measured, _) => measured.and_then(Result::ok),
         };

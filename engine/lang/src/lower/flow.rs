@@ -96,7 +96,8 @@ impl Join {
 }
 
 impl<'a> Lowerer<'a> {
-    /// Both sides are checked, even under a constant condition, except in the library, which tests types that way.
+    /// Both sides are checked, even under a constant condition, except in the library, which tests types that way,
+    /// and in a kernel that calls itself, which ends that way.
     pub(super) fn branch(
         &mut self,
         cond: Operand,
@@ -104,9 +105,10 @@ impl<'a> Lowerer<'a> {
         then: impl FnOnce(&mut Self) -> Checked<Value>,
         otherwise: impl FnOnce(&mut Self) -> Checked<Value>,
     ) -> Checked<Value> {
+        let skips_dead_code = self.in_library() || self.body.frame().calls_itself;
         match cond {
-            Operand::TRUE if self.in_library() => return then(self),
-            Operand::FALSE if self.in_library() => return otherwise(self),
+            Operand::TRUE if skips_dead_code => return then(self),
+            Operand::FALSE if skips_dead_code => return otherwise(self),
             _ => {}
         }
         let variables = self.body.variables();

@@ -39,7 +39,7 @@ impl<'a> Lowerer<'a> {
     /// Fails where only the work of one iteration can stand.
     pub(super) fn needs_serial_kernel(&mut self, what: &str, span: Span) -> Checked<()> {
         self.needs_kernel(what, span)?;
-        if self.in_library() {
+        if self.in_core() {
             return Ok(());
         }
         if self.body.frame().is_fn {
@@ -57,7 +57,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn forall(&mut self, head: &'a Head, body: &'a Block, span: Span) -> Checked<()> {
         let keyword = Span { end: head.span.end, ..span };
         // In the library, one inside another is a loop of a team.
-        if !self.in_library() {
+        if !self.in_core() {
             self.needs_serial_kernel("a `forall`", keyword)?;
         }
         let Ok(axes) = self.head(head, true) else { return self.check_body_alone(head, body) };
@@ -114,8 +114,15 @@ impl<'a> Lowerer<'a> {
         body.out.extend(apply_totals);
         for (reduction, local, atom) in parallel.reductions {
             let before = body.variable(local).atoms[atom].operand();
-            body.variable(local).atoms[atom] =
-                Atom::Typed(body.out.binary(reduction.op.binary(), before, reduction.total.into()));
+            let (op, total) = match (body.out.ty(before), reduction.op) {
+                // Flags are reduced as the numbers 0 and 1.
+                (Ty::Bool, op) => (
+                    if op == ReduceOp::Max { BinaryOp::Or } else { BinaryOp::And },
+                    body.out.binary(BinaryOp::Lt, 0.into(), reduction.total.into()),
+                ),
+                (_, op) => (op.binary(), reduction.total.into()),
+            };
+            body.variable(local).atoms[atom] = Atom::Typed(body.out.binary(op, before, total));
         }
         if std::mem::replace(&mut body.flow, outer).draws != 0u32.into() {
             body.flow.draws = body.out.binary(BinaryOp::Add, body.flow.draws, 1u32.into());

@@ -46,8 +46,7 @@ pub(super) enum Resolution {
 }
 
 /// What other languages call things that have another name here.
-const FOREIGN_NAMES: [(&str, &str); 12] = [
-    ("pow", "write `x ** y`"),
+const FOREIGN_NAMES: [(&str, &str); 11] = [
     ("mod", "write `x % y`"),
     ("lerp", "it is called `mix`"),
     ("norm", "it is called `length`"),
@@ -60,6 +59,12 @@ const FOREIGN_NAMES: [(&str, &str); 12] = [
     ("range", "a range is written `0..n`"),
     ("_", "`_` names a value that is not read"),
 ];
+
+/// Of the library, wherever they are defined.
+pub fn function_names<'a>() -> impl Iterator<Item = &'a str> {
+    let built_in = BUILTINS.iter().map(|builtin| builtin.name);
+    LIBRARY.keys().map(String::as_str).chain(built_in).chain(COMPUTATIONS.iter().map(|computation| computation.name))
+}
 
 impl<'a> Lowerer<'a> {
     pub(super) fn declare_globals(&mut self) {
@@ -75,6 +80,7 @@ impl<'a> Lowerer<'a> {
                         doc,
                         default: Vec::new(),
                         control: vortica_ir::Control::Free,
+                        span: decl.value.span,
                     });
                 }
                 DeclKind::Fields(decl) => self.declare_fields(decl, &[], &mut names),
@@ -220,11 +226,7 @@ impl<'a> Lowerer<'a> {
             return Err(Failed);
         }
         let locals = self.body.locals[self.body.frame().first_local..].iter().map(|local| local.name);
-        let library = LIBRARY
-            .keys()
-            .map(String::as_str)
-            .chain(BUILTINS.iter().map(|builtin| builtin.name))
-            .chain(COMPUTATIONS.iter().map(|computation| computation.name));
+        let library = function_names();
         let values = [
             "frame", "time", "mouse", "camera", "f32", "f64", "i32", "u32", "bool", "complex", "vec2", "vec3", "ivec2",
         ];

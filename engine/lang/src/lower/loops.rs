@@ -28,7 +28,7 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn for_loop(&mut self, head: &'a Head, body: &'a Block) -> Checked<()> {
         let Ok(axes) = self.head(head, false) else { return self.check_body_alone(head, body) };
-        if let ([only], true) = (&axes[..], self.in_library())
+        if let ([only], true) = (&axes[..], self.in_core())
             && let Some([start, step, count]) = only.constant_range()
         {
             // Unrolled now, so that the library can compute coefficients and sizes from the index.
@@ -61,7 +61,7 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn while_loop(&mut self, cond: &'a Expr, body: &'a Block, span: Span) -> Checked<()> {
         self.serial_loop(Limit::While(cond), false, |this, counter| {
-            if !this.in_library() {
+            if !this.in_core() {
                 let (budget, out) = (this.options.loop_budget, &mut this.body.out);
                 let passes = out.convert(counter.into(), Ty::U32);
                 let is_within = out.binary(BinaryOp::Lt, passes, budget.into());

@@ -13,6 +13,7 @@ mod construct;
 mod convert;
 mod domains;
 mod drawing;
+mod driving;
 mod elements;
 mod expressions;
 mod fields;
@@ -24,12 +25,14 @@ mod intrinsics;
 mod loops;
 mod matrices;
 mod messages;
+mod nan_checks;
 mod packing;
 mod params;
 
 mod place;
 mod pointing;
 mod power;
+mod probe;
 mod scope;
 mod sparse;
 mod statements;
@@ -51,7 +54,10 @@ use vortica_ir::{Builder, Emit, FieldId};
 use vortica_ir::{Entry, EntryKind, Function, Module, Site, SiteId, Span};
 
 use self::fields::FieldInfo;
+#[cfg(test)]
+pub use self::globals::function_names;
 use self::globals::{Global, Resolution};
+pub use self::probe::Probe;
 use self::scope::{Body, Purpose};
 use self::statements::Want;
 use crate::ast::{Block, DeclKind};
@@ -86,6 +92,9 @@ struct Lowerer<'a> {
     sites: FxHashMap<Site, SiteId>,
     /// The scene's functions that have been inlined, and so checked.
     called: FxHashSet<&'a str>,
+    /// The kernels that were found to call themselves without end.
+    endless: FxHashSet<&'a str>,
+    probe: &'a mut Probe,
     body: Body<'a>,
     /// Of what has been used since the entry point began.
     used_text: FxHasher,
@@ -99,6 +108,7 @@ pub fn lower<'a>(
     sources: &'a Sources,
     measurer: Measurer<'a>,
     options: &'a Options,
+    probe: &'a mut Probe,
     diagnostics: &'a mut Vec<Diagnostic>,
 ) -> Module {
     let (title, description) = scene.heading.clone().unzip();
@@ -115,6 +125,8 @@ pub fn lower<'a>(
         fields: Vec::new(),
         sites: FxHashMap::default(),
         called: FxHashSet::default(),
+        endless: FxHashSet::default(),
+        probe,
         body: Body::new(Purpose::Constant, ""),
         used_text: FxHasher::default(),
         work: 0,
@@ -126,6 +138,7 @@ pub fn lower<'a>(
     lowerer.plots();
     lowerer.listed_entry();
     lowerer.check_uncalled_functions();
+    lowerer.probe_globals();
     lowerer.module
 }
 
@@ -146,6 +159,7 @@ impl<'a> Lowerer<'a> {
             (EntryKind::Frame, "on frame"),
             (EntryKind::Draw, "draw"),
             (EntryKind::Draw, "plot"),
+            (EntryKind::Change, "on change"),
         ] {
             let (name, doc) = (name.into(), String::new());
             self.module.entries.push(Entry { kind, name, doc, span: Span::default(), function: Function::default() });
@@ -166,8 +180,16 @@ impl<'a> Lowerer<'a> {
                     (self.module.entries[Module::START], self.module.start_text) = (entry, self.used_text.finish())
                 }
                 EntryKind::Frame => self.module.entries[Module::FRAME] = entry,
+                EntryKind::Change => self.module.entries[Module::CHANGE] = entry,
                 _ => self.module.entries.push(entry),
             }
+        }
+        // Data from files must be scanned too.
+        if self.options.stops_on_nan && !seen.contains_key(&(EntryKind::Start as u8, "on start")) {
+            let (_, code) = self.in_own_body(Purpose::Entry(EntryKind::Start), "on start", |this| {
+                this.scan_all_for_nan(Span::default())
+            });
+            self.module.entries[Module::START].function = code.finish(0, Vec::new());
         }
     }
 
@@ -221,8 +243,10 @@ impl<'a> Lowerer<'a> {
     }
 
     fn entry(&mut self, kind: EntryKind, name: &'a str, body: &'a Block) -> Function {
-        let (_, builder) =
-            self.in_own_body(Purpose::Entry(kind), name, |this| this.statement_block(body, Want::Nothing));
+        let (_, builder) = self.in_own_body(Purpose::Entry(kind), name, |this| {
+            this.statement_block(body, Want::Nothing)
+                .and_then(|_| this.scan_all_for_nan(Span { end: body.span.start + 1, ..body.span }))
+        });
         builder.finish(0, Vec::new())
     }
 

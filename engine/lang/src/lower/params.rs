@@ -2,6 +2,7 @@
 
 use vortica_ir::{Const, Control, Expr as IrExpr, Input, Span, Ty};
 
+use super::globals::Global;
 use super::{Checked, Lowerer};
 use crate::ast::{Expr, ExprKind, ParamDecl, Range};
 use crate::types::{BOOL, F32, F64, I32, Kind, Shape, Type};
@@ -10,12 +11,16 @@ use crate::value::Value;
 impl<'a> Lowerer<'a> {
     /// Fills in the module's entry, and returns the default.
     pub(super) fn resolve_param(&mut self, decl: &'a ParamDecl, index: u32) -> Checked<Value> {
-        let control =
-            decl.domain.as_ref().map_or(Ok(Control::Free), |domain| self.control(domain, decl.logarithmic))?;
+        let control = match (&decl.domain, &decl.value.kind) {
+            (Some(domain), _) => self.control(domain, decl.logarithmic)?,
+            (None, ExprKind::Text(_)) => Control::Color,
+            (None, _) => Control::Free,
+        };
         let choices = if let Control::Choice(names) = &control { &names[..] } else { &[] };
         let ty = match &decl.ty {
             Some(ty) => self.resolve_type(ty)?,
             None if !choices.is_empty() => I32.into(),
+            None if control == Control::Color => Type::vector(3, F32),
             None => match self.constant(&decl.value, None)?.ty {
                 ty if ty.kind().is_some_and(|kind| kind != BOOL && kind != F64) => F32.into(),
                 ty => ty,
@@ -23,10 +28,16 @@ impl<'a> Lowerer<'a> {
         };
         let is_supported = matches!(ty, Type::Number(Shape::Single | Shape::Vector(_), scalar) if !scalar.is_complex);
         if !is_supported || (!choices.is_empty() && !ty.kind().is_some_and(Kind::is_integer)) {
-            return self
-                .error(decl.value.span, format!("a parameter is a number, a bool, a vector or a choice, not {ty}"));
+            return self.error(
+                decl.value.span,
+                format!("a parameter is a number, a bool, a vector, a colour or a choice, not {ty}"),
+            );
         }
         let default = match self.override_of(&decl.name.text) {
+            // A shell takes the quotes away.
+            Some(setting) if control == Control::Color && setting.text.starts_with('#') => {
+                self.color(&setting.text, setting.span).and_then(|color| self.assigned(color, &ty, setting.span))?
+            }
             Some(setting) => match choices.iter().position(|choice| *choice == setting.text) {
                 Some(position) => self.assigned(Value::int(position as i64), &ty, setting.span)?,
                 None if matches!(&setting.value, Ok(Expr { kind: ExprKind::Name(name), .. }) if !choices.is_empty() && self.global(name).is_none()) =>
@@ -55,8 +66,35 @@ impl<'a> Lowerer<'a> {
             };
             let Some(position) = position else { return self.no_such_choice(&written, choices, expr.span) };
             value = Value::int(position as i64);
+        } else if let Type::Text(text) = &value.ty {
+            value = self.color(text, expr.span)?;
         }
         self.assigned(value, ty, expr.span)
+    }
+
+    /// An sRGB `vec3`.
+    pub(super) fn color(&mut self, text: &str, span: Span) -> Checked<Value> {
+        let is_hexadecimal = |digits: &&str| digits.len() == 6 && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+        let Some(Ok(rgb)) = text.strip_prefix('#').filter(is_hexadecimal).map(|digits| u32::from_str_radix(digits, 16))
+        else {
+            return self.error(span, format!(r##""{text}" is not a colour such as "#ff8800""##));
+        };
+        let [_, channels @ ..] = rgb.to_be_bytes();
+        Ok(Value::from_operands(Type::vector(3, F32), channels.map(|channel| (f32::from(channel) / 255.0).into())))
+    }
+
+    /// The index of a choice, if `param` names a parameter with choices and `choice` is a string.
+    pub(super) fn named_choice(&mut self, param: &'a Expr, choice: &Expr) -> Option<Checked<Value>> {
+        let (ExprKind::Name(name), ExprKind::Text(written)) = (&param.kind, &choice.kind) else { return None };
+        let Global::Param { index, .. } = self.global(name).filter(|_| self.body.find(name).is_none())? else {
+            return None;
+        };
+        self.resolve(name, param.span).ok()?;
+        let Control::Choice(choices) = self.module.params[index as usize].control.clone() else { return None };
+        Some(match choices.iter().position(|known| known == written) {
+            Some(position) => Ok(Value::int(position as i64)),
+            None => self.no_such_choice(written, &choices, choice.span),
+        })
     }
 
     fn no_such_choice<T>(&mut self, written: &str, choices: &[String], span: Span) -> Checked<T> {

@@ -54,6 +54,9 @@ impl Place {
 
 impl<'a> Lowerer<'a> {
     pub(super) fn place(&mut self, expr: &'a Expr) -> Checked<Place> {
+        if matches!(expr.kind, ExprKind::Name(_)) {
+            self.probe_scope(expr.span);
+        }
         let place = self.descend(expr.span, |this| match &expr.kind {
             ExprKind::Name(name) => match this.body.find(name) {
                 Some(local) => {
@@ -98,6 +101,7 @@ impl<'a> Lowerer<'a> {
 
     fn member(&mut self, base: Place, member: &Name) -> Checked<Place> {
         let name = member.text.as_str();
+        self.probe_members(&base.ty, member.span);
         let hint = match base.ty.clone() {
             Type::Struct(structure) => {
                 let names = || structure.members.iter().map(|(name, _)| name.as_str());
@@ -112,7 +116,8 @@ impl<'a> Lowerer<'a> {
                 return Ok(base.part(Type::Number(shape, scalar.kind.into()), &atoms));
             }
             Type::Number(Shape::Vector(size), scalar) => {
-                let letters = &"xyzw"[..size.min(4)];
+                let is_colour = name.starts_with(['r', 'g', 'b', 'a']) && matches!(size, 3 | 4);
+                let letters = &(if is_colour { "rgba" } else { "xyzw" })[..size.min(4)];
                 let components: Option<Vec<usize>> = name.chars().map(|letter| letters.find(letter)).collect();
                 if let Some(components) = components.filter(|components| components.len() <= 4) {
                     let shape = if components.len() == 1 { Shape::Single } else { Shape::Vector(components.len()) };

@@ -68,6 +68,9 @@ pub(super) struct Frame<'a> {
 
     pub arguments: Vec<Type>,
     pub is_library: bool,
+    /// Whether it is in the dialect of the library that leaves out checks.
+    pub is_core: bool,
+    pub calls_itself: bool,
     pub is_fn: bool,
     /// Whether a mistake in the body may be the caller's.
     pub is_generic_instance: bool,
@@ -148,9 +151,14 @@ impl<'a> Lowerer<'a> {
     pub(super) fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
         let (locals, entries) = (self.body.locals.len(), self.body.entries.len());
         let result = lower(self);
+        self.probe_definitions(locals);
         self.body.locals.truncate(locals);
         self.body.entries.truncate(entries);
         result
+    }
+
+    pub(super) fn in_core(&self) -> bool {
+        self.body.frame().is_core
     }
 
     pub(super) fn in_library(&self) -> bool {

@@ -19,18 +19,20 @@ pub(super) enum Want {
 
 impl<'a> Lowerer<'a> {
     pub(super) fn statement_block(&mut self, block: &'a Block, want: Want) -> Checked<Value> {
-        self.descend(block.span, |this| this.scoped(|this| this.statements(&block.stmts, want)))
+        self.probe_scope(block.span);
+        self.descend(block.span, |this| this.scoped(|this| this.statements(&block.stmts, want, block.span)))
     }
 
-    fn statements(&mut self, stmts: &'a [Stmt], want: Want) -> Checked<Value> {
+    fn statements(&mut self, stmts: &'a [Stmt], want: Want, block: Span) -> Checked<Value> {
         let mut value = Ok(Value::nothing());
         for (k, stmt) in stmts.iter().enumerate() {
             if self.body.flow.live != Operand::TRUE {
-                let rest = self.when_live(stmt.span, |this| this.statements(&stmts[k..], want));
+                let rest = self.when_live(stmt.span, |this| this.statements(&stmts[k..], want, block));
                 return value.and(rest);
             }
             let next = self.statement(stmt, if k + 1 == stmts.len() { want } else { Want::Nothing });
             value = value.and(next);
+            self.probe_scope(Span { start: stmt.span.end + 1, ..block });
             // What follows a failed `_require` counts on it.
             if value.is_err() && self.in_library() {
                 break;
@@ -127,7 +129,7 @@ impl<'a> Lowerer<'a> {
             match ty? {
                 ty if let Some(field) = self.as_field(&value) => {
                     let named = match ty {
-                        None if !is_mutable && self.in_library() => value,
+                        None if !is_mutable && self.in_core() => value,
                         None if !is_mutable => self.snapshot(value, expr.span)?,
                         Some(ty) if !is_mutable => self.lift(vec![value], "let", expr.span, |this, mut element| {
                             this.assigned(element.remove(0), &ty, expr.span)
@@ -142,7 +144,7 @@ impl<'a> Lowerer<'a> {
                     self.error(expr.span, format!("a `var` cannot hold {}", value.ty))
                 }
                 // The library computes with constants as they come, so that its results have no width either.
-                None if self.in_library() && !is_mutable => Ok(value),
+                None if self.in_core() && !is_mutable => Ok(value),
                 None => self.settle(value, expr.span),
             }
         });

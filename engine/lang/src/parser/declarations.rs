@@ -7,26 +7,7 @@ use super::docs::doc_above;
 use super::{Parsed, Parser};
 use crate::ast::{Decl, DeclKind, FunctionDecl, ParamDecl};
 use crate::diagnostic::suggestion;
-use crate::lexer::TokenKind;
-
-pub(super) const WORDS: [&str; 16] = [
-    "const",
-    "param",
-    "field",
-    "layout",
-    "formula",
-    "struct",
-    "fn",
-    "kernel",
-    "on",
-    "test",
-    "use",
-    "draw",
-    "plot",
-    "camera",
-    "view",
-    "background",
-];
+use crate::lexer::{DECLARATION_WORDS, TokenKind};
 
 impl Parser<'_> {
     pub(super) fn declarations(&mut self) -> Vec<Decl> {
@@ -44,11 +25,12 @@ impl Parser<'_> {
 
     fn declaration(&mut self) -> Parsed<DeclKind> {
         let word = self.word();
-        if !WORDS.contains(&word) {
+        if !DECLARATION_WORDS.contains(&word) {
             let hint = match word {
                 "let" | "var" => "at the top level, write `const`, `param` or `field`".into(),
                 "}" => "this `}` closes nothing".into(),
-                _ => suggestion(word, WORDS).unwrap_or("statements go in `on start { }` or `on frame { }`".into()),
+                _ => suggestion(word, DECLARATION_WORDS)
+                    .unwrap_or("statements go in `on start { }` or `on frame { }`".into()),
             };
             let error = self.unexpected("a declaration").hint(hint);
             // After a misspelt word, the names were still meant to be declared.
@@ -85,6 +67,7 @@ impl Parser<'_> {
             "plot" => DeclKind::Plot {
                 name: self.string("the plot's name in quotes")?,
                 series: self.commas(Self::expression)?,
+                against: self.eat("against").then(|| self.expression()).transpose()?,
             },
             "camera" => DeclKind::Camera(self.arguments()?),
             "view" => DeclKind::View(self.commas(Self::range_or_expression)?),
@@ -132,7 +115,9 @@ impl Parser<'_> {
         let params =
             self.bracketed("(", ")", |parser| Ok((parser.name("a parameter's name")?, parser.type_annotation()?)))?;
         let returns = self.eat("->").then(|| self.type_expr()).transpose()?;
-        Ok(FunctionDecl { name, is_kernel, params, returns, body: self.block()? })
+        let (first, body) = (self.at, self.block()?);
+        let calls_itself = (first..self.at).any(|at| self.word_at(at) == name.text && self.word_at(at + 1) == "(");
+        Ok(FunctionDecl { name, is_kernel, calls_itself, params, returns, body })
     }
 
     fn handler(&mut self) -> Parsed<DeclKind> {
@@ -140,10 +125,12 @@ impl Parser<'_> {
             (EntryKind::Start, "on start".into())
         } else if self.eat("frame") {
             (EntryKind::Frame, "on frame".into())
+        } else if self.eat("change") {
+            (EntryKind::Change, "on change".into())
         } else if self.eat("button") {
             (EntryKind::Button, self.string("the button's label in quotes")?.text)
         } else {
-            return Err(self.unexpected("`start`, `frame` or `button`"));
+            return Err(self.unexpected("`start`, `frame`, `change` or `button`"));
         };
         Ok(DeclKind::Entry { kind, label, body: self.block()? })
     }

@@ -263,7 +263,7 @@ impl<'a> Parser<'a> {
     fn starts_declaration(&self, position: usize) -> bool {
         let Some(token) = self.tokens.get(position) else { return false };
         let next = self.tokens.get(position + 1).map(|token| token.kind);
-        let is_word = declarations::WORDS.contains(&self.word_at(position));
+        let is_word = crate::lexer::DECLARATION_WORDS.contains(&self.word_at(position));
         is_word
             && matches!(next, Some(TokenKind::Name | TokenKind::Text))
             && self.text[..token.range.start].ends_with('\n')

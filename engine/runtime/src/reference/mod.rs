@@ -9,7 +9,7 @@ use vortica_ir::interp::{self, World};
 use vortica_ir::{Const, FieldId, Input, Module, SiteId, Ty};
 use vortica_ir::{SparseOp, Storage};
 
-use crate::host::Clock;
+use crate::clock::Clock;
 
 pub(crate) struct Arrays {
     /// Each dense field's elements in C order, or nothing until it is first written.
@@ -41,6 +41,9 @@ pub(crate) struct Reference<'a> {
 
 impl Reference<'_> {
     pub fn run(&mut self, entry: usize) -> Result<(), Stop> {
+        if let Some(change) = self.clock.take_change(self.module, entry) {
+            self.run(change)?;
+        }
         let (module, outer) = (self.module, self.clock.begin_run(entry));
         let outcome = interp::run(&module.entries[entry].function, self);
         let prints = std::mem::take(&mut self.arrays.printing);
@@ -118,8 +121,12 @@ impl World for Reference<'_> {
         self.arrays.cells.swap(a, b);
     }
 
-    fn advance(&mut self) -> Result<(), Stop> {
-        self.run(Module::FRAME)
+    fn run_entry(&mut self, entry: usize) -> Result<(), Stop> {
+        self.run(entry)
+    }
+
+    fn set_input(&mut self, input: Input, value: Const) {
+        self.clock.set(input, value);
     }
 
     fn next_pass(&mut self) -> Result<(), Stop> {

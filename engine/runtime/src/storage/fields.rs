@@ -44,6 +44,25 @@ impl Fields<'_> {
         }
     }
 
+    /// Of a field that is in no pool and is no tensor.
+    pub fn read_element(&mut self, id: FieldId, index: &[u32]) -> Result<Vec<u8>, Stop> {
+        let (field, placement) = (&self.module[id], &self.layout[self.storage.homes[id.index()]]);
+        let size = field.element.bytes() as usize;
+        let Ok(device) = self.storage.memory.device() else {
+            let flat =
+                index.iter().zip(&field.shape).fold(0, |outer, (&at, &size)| outer * size as usize + at as usize);
+            return Ok(self.read(id)?.into_dense(field)[flat * size..][..size].to_vec());
+        };
+        let digits = placement.addressing.digits.iter().map(|digit| index[digit.axis] / digit.divisor % digit.count);
+        let (start, mut element) = (placement.offset + placement.addressing.offset(digits), vec![0; size]);
+        for (placed, logical) in placement.addressing.components.iter().zip(&field.components) {
+            let (at, scalar) =
+                (start + placed.offset, &mut element[logical.offset as usize..][..placed.ty.bytes() as usize]);
+            device.read(placement.buffer, at..at + placed.ty.bytes(), &mut |bytes| scalar.copy_from_slice(bytes))?;
+        }
+        Ok(element)
+    }
+
     /// Zeroes the sparse fields of a tree, and frees all its cells.
     pub fn clear_tree(&mut self, tree: usize) -> Result<(), Stop> {
         let module = self.module;

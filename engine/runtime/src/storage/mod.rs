@@ -16,8 +16,9 @@ use vortica_ir::Initial;
 use vortica_ir::device::{Device, Prints, Stop};
 use vortica_ir::{Field, Role};
 
+use crate::clock::Clock;
 use crate::engine::Code;
-use crate::host::{Clock, Host};
+use crate::host::Host;
 use crate::profile::Timings;
 use crate::reference::{Arrays, Reference};
 use crate::{Error, Program};

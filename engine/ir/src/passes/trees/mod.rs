@@ -123,7 +123,7 @@ fn activates(forall: &crate::Forall) -> bool {
 fn changes_cells(inst: &Inst) -> bool {
     inst.any(&mut |inst| match inst {
         Inst::Sparse(sparse) => !sparse.op.is_query(),
-        other => *other == Inst::Advance,
+        other => matches!(other, Inst::Drive(_)),
     })
 }
 

@@ -148,10 +148,8 @@ impl<'a> Painter<'_, 'a> {
         let Type::Text(text) = &place.ty else {
             return self.attribute(place, shape, sizes, r##"a colour, as "#ff8800" or a vec3"##);
         };
-        match parse_color(text) {
-            Some(channels) => Ok(self.fixed(&channels)),
-            None => self.lowerer.error(expr.span, format!(r##""{text}" is not a colour such as "#ff8800""##)),
-        }
+        let channels = self.lowerer.color(text, expr.span)?;
+        Ok(Attribute::Fixed(channels.operands().map(|channel| self.output(channel)).collect()))
     }
 
     pub(super) fn fixed(&mut self, values: &[f32]) -> Attribute {
@@ -198,12 +196,4 @@ pub(super) fn field_part(place: &Place) -> Option<FieldPart> {
     let [components] = &place.alternatives[..] else { return None };
     let complex = place.ty.number()?.1.is_complex;
     Some(FieldPart { field: field.id, components: components.iter().map(|&k| k as u32).collect(), complex })
-}
-
-fn parse_color(text: &str) -> Option<[f32; 3]> {
-    let digits = text
-        .strip_prefix('#')
-        .filter(|digits| digits.len() == 6 && digits.bytes().all(|digit| digit.is_ascii_hexdigit()))?;
-    let [_, red, green, blue] = u32::from_str_radix(digits, 16).ok()?.to_be_bytes();
-    Some([red, green, blue].map(|channel| f32::from(channel) / 255.0))
 }

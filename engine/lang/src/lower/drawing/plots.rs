@@ -11,8 +11,15 @@ impl<'a> Lowerer<'a> {
     pub(in crate::lower) fn plots(&mut self) {
         let (plots, code) = self.in_own_body(Purpose::Entry(EntryKind::Draw), "plot", |this| {
             let plots = this.scene.declarations.iter().filter_map(|declaration| {
-                let DeclKind::Plot { name, series } = &declaration.kind else { return None };
-                Some(Plot { name: name.text.clone(), series: this.each(series, Self::series).ok()? })
+                let DeclKind::Plot { name, series, against } = &declaration.kind else { return None };
+                let series = this.each(series.iter().chain(against), Self::series).ok()?;
+                let shapes: Vec<&[u32]> = series.iter().map(|&(_, field)| &this.module[field].shape[..]).collect();
+                if let Some(against) = against.as_ref().filter(|_| shapes.windows(2).any(|pair| pair[0] != pair[1])) {
+                    return this
+                        .error(against.span, "both sides of `against` must be numbers, or rows of one length")
+                        .ok();
+                }
+                Some(Plot { name: name.text.clone(), series, has_abscissa: against.is_some() })
             });
             plots.collect()
         });

@@ -45,9 +45,10 @@ impl<'a> Lowerer<'a> {
         self.needs_serial_kernel(&format!("a call of the formula `{name}`"), span)?;
         self.when_live(span, |this| {
             this.body.frames.push(Frame { name, call: span, first_local: this.body.locals.len(), ..Frame::default() });
-            let lowered = this
-                .formula(decl)
-                .and_then(|(formula, result)| this.evaluate_formula(decl, formula, &result, phase, span));
+            let lowered = this.formula(decl).and_then(|(formula, result)| {
+                this.evaluate_formula(decl, formula, &result, phase, span)?;
+                if this.is_dense(result.id) { Ok(()) } else { this.scan_for_nan(result.id, decl.target.span) }
+            });
             this.body.frames.pop();
             lowered.map(|()| Value::nothing())
         })

@@ -1,0 +1,81 @@
+//! Shares the keyboard between our own edits and egui's text box, and keeps the keys in their order.
+
+use std::collections::VecDeque;
+
+use egui::{Event, Key, Modifiers, Ui};
+
+use super::completion::Completion;
+use super::edits::Buffer;
+
+/// Those that came behind one that the text box has yet to handle.
+#[derive(Default)]
+pub struct Keys(VecDeque<Event>);
+
+impl Keys {
+    /// Carries out the keys that are ours, and leaves the next others for the text box. Returns whether the
+    /// definition was asked for.
+    pub fn handle(&mut self, ui: &Ui, buffer: &mut Buffer, completion: &mut Completion) -> bool {
+        let is_keyboard = |event: &mut Event| {
+            matches!(event, Event::Text(_) | Event::Key { .. } | Event::Paste(_) | Event::Cut | Event::Copy)
+        };
+        ui.input_mut(|input| self.0.extend(input.events.extract_if(.., is_keyboard)));
+        let (mut left_over, mut is_box_due, mut seeks) = (Vec::new(), false, false);
+        while let Some(event) = self.0.pop_front() {
+            let is_ours = match &event {
+                Event::Text(_) | Event::Key { key: Key::Enter | Key::Tab | Key::Slash, pressed: true, .. }
+                    if is_box_due =>
+                {
+                    self.0.push_front(event);
+                    ui.ctx().request_repaint();
+                    break;
+                }
+                Event::Text(typed) => {
+                    buffer.type_text(typed);
+                    completion.note_typing(typed);
+                    true
+                }
+                &Event::Key { key, pressed: true, modifiers, .. } if !is_box_due => {
+                    seeks |= key == Key::B && modifiers.command;
+                    (key == Key::B && modifiers.command) || press(key, modifiers, buffer, completion)
+                }
+                _ => false,
+            };
+            if !is_ours {
+                is_box_due |= edits_or_moves(&event);
+                completion.is_active &= !edits_or_moves(&event);
+                left_over.push(event);
+            }
+        }
+        ui.input_mut(|input| input.events.extend(left_over));
+        seeks
+    }
+}
+
+/// Returns whether the key was ours.
+fn press(key: Key, modifiers: Modifiers, buffer: &mut Buffer, completion: &mut Completion) -> bool {
+    if modifiers.is_none() && completion.take_key(key, buffer) {
+        return true;
+    }
+    match key {
+        Key::Enter => buffer.break_line(),
+        Key::Tab if modifiers.shift => buffer.outdent(),
+        Key::Tab => buffer.indent(),
+        Key::Slash if modifiers.command => buffer.toggle_comment(),
+        Key::Space if modifiers.ctrl => {}
+        _ => return false,
+    }
+    completion.is_active = key == Key::Space;
+    true
+}
+
+/// A letter's key does nothing by itself: its text follows it.
+fn edits_or_moves(event: &Event) -> bool {
+    use Key::*;
+    match event {
+        &Event::Key { key, pressed, modifiers, .. } => {
+            let moves = matches!(key, ArrowLeft | ArrowRight | ArrowUp | ArrowDown | Home | End | PageUp | PageDown);
+            pressed && (moves || matches!(key, Backspace | Delete) || modifiers.command || modifiers.ctrl)
+        }
+        _ => true,
+    }
+}

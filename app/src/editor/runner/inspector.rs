@@ -1,0 +1,103 @@
+//! Answers what the open panels ask about the fields, seldom enough not to slow the run.
+
+use std::time::{Duration, Instant};
+
+use vortica_runtime::{Error, Readout, Simulation, Statistics, ViewMap, Window};
+
+const MIN_INTERVAL: Duration = Duration::from_millis(120);
+/// Reading fields takes at most one part in this many of the time.
+const TIME_SHARE: u32 = 10;
+/// How near a particle must be to the pointer, in heights of the picture.
+const REACH: f32 = 0.015;
+const ACTIVITY_SIDE: u32 = 90;
+
+#[derive(Clone, PartialEq)]
+pub enum Question {
+    /// At a point from 0 to 1 across the picture.
+    Readouts([f32; 2]),
+    Statistics,
+    Window(String, Window),
+    Activity,
+}
+
+pub enum Answer {
+    Readouts(Vec<Readout>),
+    Statistics(Vec<(String, Statistics)>),
+    Window(Cells),
+    /// Of each sparse field: where it stores anything, and how many elements.
+    Activity(Vec<(Cells, u64)>),
+}
+
+#[derive(Clone)]
+pub struct Cells {
+    pub field: String,
+    pub window: Window,
+    pub values: Vec<Option<f64>>,
+}
+
+pub struct Inspector {
+    /// Each with whether the state is still as it was then.
+    answered: Vec<(Question, bool)>,
+    next_refresh: Instant,
+}
+
+impl Inspector {
+    pub fn new() -> Inspector {
+        Inspector { answered: Vec::new(), next_refresh: Instant::now() }
+    }
+
+    pub fn outdate(&mut self) {
+        self.answered.iter_mut().for_each(|(_, is_fresh)| *is_fresh = false);
+    }
+
+    fn due(&self, question: &Question, now: Instant) -> Option<Instant> {
+        match self.answered.iter().find(|(answered, _)| answered == question) {
+            Some((_, is_fresh)) => (!is_fresh).then_some(self.next_refresh),
+            None => Some(now),
+        }
+    }
+
+    pub fn next_due(&self, questions: &[Question], now: Instant) -> Option<Instant> {
+        questions.iter().filter_map(|question| self.due(question, now)).min()
+    }
+
+    pub fn answer(&mut self, questions: &[Question], simulation: &mut Simulation, map: ViewMap) -> Vec<Answer> {
+        let now = Instant::now();
+        let due: Vec<Question> =
+            questions.iter().filter(|it| self.due(it, now).is_some_and(|at| at <= now)).cloned().collect();
+        // A question fails if a reload has just taken its field away.
+        let answers = due.iter().filter_map(|question| look(question, simulation, map).ok()).collect();
+        if !due.is_empty() && self.next_refresh <= now {
+            self.next_refresh = now + (now.elapsed() * TIME_SHARE).max(MIN_INTERVAL);
+        }
+        self.answered.retain(|(question, _)| questions.contains(question) && !due.contains(question));
+        self.answered.extend(due.into_iter().map(|question| (question, true)));
+        answers
+    }
+}
+
+fn look(question: &Question, simulation: &mut Simulation, map: ViewMap) -> Result<Answer, Error> {
+    let fields = simulation.program().scene().fields().into_iter();
+    let cells = |simulation: &mut Simulation, field: String, window: Window| {
+        simulation.window(&field, &window).map(|values| Cells { field, window, values })
+    };
+    Ok(match question {
+        &Question::Readouts([u, v]) => {
+            let (point, near) = (map.to_view([u, v]), map.to_view([u, v + REACH]));
+            Answer::Readouts(simulation.readouts(point, (near[1] - point[1]).abs())?)
+        }
+        Question::Statistics => {
+            let statistics = fields.map(|field| simulation.statistics(&field.name).map(|it| (field.name, it)));
+            Answer::Statistics(statistics.collect::<Result<_, _>>()?)
+        }
+        Question::Window(field, window) => Answer::Window(cells(simulation, field.clone(), window.clone())?),
+        Question::Activity => {
+            let activity = fields.filter(|field| field.bytes.is_none()).map(|field| {
+                let window = simulation.window_on_stored(&field.name, ACTIVITY_SIDE)?;
+                let stored = simulation.statistics(&field.name)?.stored_elements;
+                Ok((cells(simulation, field.name, window)?, stored))
+            });
+            Answer::Activity(activity.collect::<Result<_, Error>>()?)
+        }
+    })
+}

@@ -1,0 +1,109 @@
+//! What passes between the window and the simulation's thread.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use vortica_runtime::{Canvas, Const, LaunchProfile, Orbit, Printed, Program, Reading, Snapshot, Take};
+
+use super::inspector::Answer;
+use crate::editor::meter::Speed;
+use crate::editor::problem::Problem;
+
+/// Carried out once, in order, between frames.
+pub enum Order {
+    Set(String, Vec<Const>),
+    Press(String),
+    /// To the snapshot nearest to that frame.
+    Rewind(i32),
+    Restore(Arc<Snapshot>),
+    Pin(Vec<String>),
+    /// The bytes that snapshots may take.
+    Budget(u64),
+    FindNan,
+    Record {
+        capture: Capture,
+        seconds: f64,
+        from_start: bool,
+    },
+    Render(Capture, Arc<Take>),
+    /// Ends a recording, and keeps what it has.
+    FinishTask,
+    CancelTask,
+    Screenshot(PathBuf),
+    /// A field or a member of one.
+    Export(String, PathBuf),
+    SaveCheckpoint(PathBuf),
+    LoadCheckpoint(PathBuf),
+    SaveTake(Arc<Take>, PathBuf),
+    LoadTake(PathBuf),
+}
+
+#[derive(Clone)]
+pub struct Capture {
+    pub path: PathBuf,
+    pub size: [u32; 2],
+    /// One frame in this many is drawn, and the capture plays at the simulation's own pace.
+    pub every: u32,
+}
+
+pub enum Report {
+    /// This program is now in place.
+    Loaded(Program, Vec<Vec<Const>>),
+    /// What a start or reload did, and the time from the text to here.
+    Summary(String, Duration),
+    ParamValues(Vec<Vec<Const>>),
+    Progress(i32, Option<Speed>),
+    Past(Past),
+    Printed(Vec<Printed>),
+    /// What is plotted at this frame.
+    Plotted(i32, Vec<Reading>),
+    Profiled(Vec<LaunchProfile>),
+    Answered(Answer),
+    /// To be given back once another is shown.
+    Picture(Canvas),
+    Task(Option<Progress>),
+    Taken(Arc<Take>),
+    /// Where the first NaN came from.
+    Found(Problem),
+    /// What an order did.
+    Done(String),
+    /// Why an order was not carried out.
+    Failed(String),
+    /// A new program could not be put in place, and the old one goes on.
+    Refused(Problem),
+    /// Nothing runs until a reload, a rewind or a reset.
+    Halted(Problem),
+    Recovered,
+}
+
+/// What can be rewound to.
+#[derive(Default)]
+pub struct Past {
+    pub frames: Vec<i32>,
+    pub bytes: u64,
+    /// The last one that is not ahead of the run. It outlives a lost device.
+    pub latest: Option<Arc<Snapshot>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Progress {
+    pub task: Task,
+    /// In frames.
+    pub done: u32,
+    pub total: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Task {
+    Recording,
+    Rendering,
+    FindingNan,
+}
+
+/// How the scene is to be seen.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Framing {
+    pub size: [u32; 2],
+    pub orbit: Orbit,
+}

@@ -1,0 +1,136 @@
+//! Work that lasts many frames: recording the live run, and replaying a take beside it to render it or find a NaN.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use vortica_runtime::{Action, Backend, Engine, Error, Program, Simulation, Take};
+
+use super::{Capture, Progress, Report, Task};
+use crate::editor::problem::Problem;
+use crate::studio::Studio;
+
+pub const FRAMES_A_SECOND: f64 = 60.0;
+
+struct Film {
+    studio: Studio,
+    every: u32,
+    path: PathBuf,
+}
+
+impl Film {
+    fn new(engine: &Engine, Capture { path, size, every }: Capture) -> anyhow::Result<Film> {
+        Ok(Film { studio: Studio::new(engine, &path, size, FRAMES_A_SECOND / f64::from(every))?, every, path })
+    }
+
+    fn after_frame(&mut self, simulation: &mut Simulation, done: u32) -> anyhow::Result<()> {
+        if (done - 1).is_multiple_of(self.every) { self.studio.shoot(simulation) } else { Ok(()) }
+    }
+
+    fn finish(self) -> anyhow::Result<Report> {
+        self.studio.finish().map(|()| Report::Done(format!("recorded {}", self.path.display())))
+    }
+}
+
+pub struct Recording {
+    film: Film,
+    take: Take,
+    frames: u32,
+}
+
+impl Recording {
+    /// `begin` gives the empty take. It runs only once the file is known to be writable.
+    pub fn new(
+        engine: &Engine,
+        capture: Capture,
+        seconds: f64,
+        begin: impl FnOnce() -> anyhow::Result<Take>,
+    ) -> anyhow::Result<Recording> {
+        Ok(Recording {
+            film: Film::new(engine, capture)?,
+            take: begin()?,
+            frames: (seconds * FRAMES_A_SECOND).round().max(1.0) as u32,
+        })
+    }
+
+    pub fn note(&mut self, simulation: &Simulation, action: &Action) {
+        self.take.record(simulation, Some(action));
+    }
+
+    pub fn after_frame(&mut self, simulation: &mut Simulation) -> anyhow::Result<()> {
+        self.take.record(simulation, None);
+        self.film.after_frame(simulation, self.take.frames())
+    }
+
+    pub fn progress(&self) -> Progress {
+        Progress { task: Task::Recording, done: self.take.frames(), total: self.frames }
+    }
+
+    /// The take is kept even if the file cannot be written.
+    pub fn finish(self) -> (Arc<Take>, anyhow::Result<Report>) {
+        (Arc::new(self.take), self.film.finish())
+    }
+}
+
+/// It has a simulation of its own, so the user's stays as it is.
+pub struct Replay {
+    pub simulation: Simulation,
+    take: Arc<Take>,
+    /// Without it, the replay looks for a NaN.
+    film: Option<Film>,
+    /// Frames, once it has begun.
+    done: Option<u32>,
+    total: u32,
+}
+
+impl Replay {
+    pub fn rendering(engine: &Engine, program: &Program, capture: Capture, take: Arc<Take>) -> anyhow::Result<Replay> {
+        let film = Some(Film::new(engine, capture)?);
+        Ok(Replay { simulation: Simulation::new(program.clone()), total: take.frames(), take, film, done: None })
+    }
+
+    /// With `is_halted`, the frame that did not end is replayed too.
+    pub fn finding_nan(engine: &Engine, program: &Program, take: Take, is_halted: bool) -> anyhow::Result<Replay> {
+        let engine = engine.with_backend(if program.is_on_gpu() { Backend::Gpu } else { Backend::Cpu });
+        let simulation = Simulation::new(engine.prepare(&program.scene().stopping_on_nan()?)?);
+        Ok(Replay {
+            simulation,
+            total: take.frames() + u32::from(is_halted),
+            take: Arc::new(take),
+            film: None,
+            done: None,
+        })
+    }
+
+    pub fn progress(&self) -> Progress {
+        let task = if self.film.is_some() { Task::Rendering } else { Task::FindingNan };
+        Progress { task, done: self.done.unwrap_or(0), total: self.total }
+    }
+
+    /// Runs one frame. Gives the outcome after the last.
+    pub fn advance(&mut self) -> anyhow::Result<Option<Report>> {
+        let simulation = &mut self.simulation;
+        let outcome = match self.done {
+            None => self.take.begin(simulation),
+            Some(_) => self.take.step(simulation),
+        };
+        let done = *self.done.insert(self.done.map_or(0, |done| done + 1));
+        match outcome.and_then(|()| simulation.finish()) {
+            Err(fault @ Error::Fault(_)) if self.film.is_none() => {
+                return Ok(Some(Report::Found(Problem::of_error(&fault, simulation.program().scene().sources()))));
+            }
+            outcome => outcome?,
+        }
+        simulation.take_output();
+        if let Some(film) = self.film.as_mut().filter(|_| done > 0) {
+            film.after_frame(simulation, done)?;
+        }
+        if done < self.total {
+            return Ok(None);
+        }
+        let frames = format!("frames {} to {}", self.take.first_frame(), simulation.frame());
+        self.film
+            .take()
+            .map_or(Ok(Report::Done(format!("no NaN or infinity came up in {frames}"))), Film::finish)
+            .map(Some)
+    }
+}

@@ -1,0 +1,60 @@
+//! Draws a simulation into a capture. While a frame is simulated, the picture before is drawn and read back, and
+//! earlier ones are encoded.
+
+use std::path::Path;
+
+use vortica_runtime::capture::Recorder;
+use vortica_runtime::{Canvas, Engine, Error, Painter, Pixels, Simulation, SoftwarePainter};
+
+/// Dropped before [`Studio::finish`], it leaves an earlier file as it was.
+pub struct Studio {
+    recorder: Recorder,
+    easel: Easel,
+}
+
+enum Easel {
+    Device { painter: Box<Painter>, canvas: Canvas, pending: Option<Box<Pixels>> },
+    Software(SoftwarePainter),
+}
+
+impl Studio {
+    pub fn new(engine: &Engine, output: &Path, size: [u32; 2], fps: f64) -> anyhow::Result<Studio> {
+        let recorder = Recorder::new(output, size, fps)?;
+        let easel = match engine.gpu() {
+            Err(Error::NoAdapter) => Easel::Software(SoftwarePainter::new(size)?),
+            gpu => {
+                let painter = Box::new(Painter::new(gpu?));
+                Easel::Device { canvas: painter.canvas(size[0], size[1])?, painter, pending: None }
+            }
+        };
+        Ok(Studio { recorder, easel })
+    }
+
+    /// Then it cannot draw 3D layers.
+    pub fn has_no_adapter(&self) -> bool {
+        matches!(self.easel, Easel::Software(_))
+    }
+
+    /// Whether only the last picture is kept.
+    pub fn is_still(&self) -> bool {
+        self.recorder.keeps_only_last()
+    }
+
+    pub fn shoot(&mut self, simulation: &mut Simulation) -> anyhow::Result<()> {
+        let rgba = match &mut self.easel {
+            Easel::Software(painter) => Some(simulation.draw_in_software(painter)?),
+            Easel::Device { painter, canvas, pending } => {
+                simulation.draw(painter, canvas)?;
+                pending.replace(Box::new(painter.read(canvas))).map(|pixels| pixels.wait()).transpose()?
+            }
+        };
+        Ok(rgba.map_or(Ok(()), |rgba| self.recorder.add(rgba))?)
+    }
+
+    pub fn finish(mut self) -> anyhow::Result<()> {
+        if let Easel::Device { pending: Some(pixels), .. } = self.easel {
+            self.recorder.add(pixels.wait()?)?;
+        }
+        Ok(self.recorder.finish()?)
+    }
+}

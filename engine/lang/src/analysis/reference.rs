@@ -1,0 +1,92 @@
+//! The names that need no declaration, read from the library's own text, for editors and for the manual.
+
+use std::sync::LazyLock;
+
+use vortica_assets::{LIBRARY, LibraryFile};
+
+use super::{Symbol, SymbolKind};
+use crate::ast::FunctionDecl;
+use crate::lexer::{DECLARATION_WORDS, KEYWORDS};
+use crate::library::functions_of;
+
+/// The name, type and doc of each.
+const VALUES: [(&str, &str, &str); 7] = [
+    ("pi", "f64", "Half a turn, in radians."),
+    ("tau", "f64", "A whole turn, in radians."),
+    ("inf", "f64", "Infinity."),
+    ("frame", "i32", "The frames finished so far."),
+    ("time", "f32", "`frame / 60`."),
+    (
+        "mouse",
+        "struct",
+        "`pos` and `delta` in view coordinates, `left` and `right` while held, `pressed` and `released` for one frame, and `ray`.",
+    ),
+    ("camera", "struct", "Its `position`, and `ray(uv)`: the origin and direction through a point of the picture."),
+];
+
+#[rustfmt::skip]
+const TYPES: [&str; 23] = [
+    "bool", "i32", "u32", "f32", "f64", "complex", "vec", "vec2", "vec3", "vec4", "ivec2", "ivec3", "ivec4", "dvec2",
+    "dvec3", "dvec4", "mat", "mat2", "mat3", "mat4", "dmat2", "dmat3", "dmat4",
+];
+
+fn functions(file: &LibraryFile) -> impl Iterator<Item = Symbol> {
+    let symbol = |(decl, doc): (FunctionDecl, String)| {
+        // The core's marks are no types of the language.
+        let written = &file.text[decl.name.span.start as usize..decl.body.span.start as usize];
+        let signature =
+            written.replace(": number", "").replace(": real", "").split_whitespace().collect::<Vec<_>>().join(" ");
+        Symbol { doc, ..Symbol::new(&decl.name.text, SymbolKind::Function, signature) }
+    };
+    functions_of(file).into_iter().map(symbol).filter(|symbol| !symbol.name.starts_with('_'))
+}
+
+fn values() -> impl Iterator<Item = Symbol> {
+    let symbol = |(name, ty, doc): (&str, &str, &str)| Symbol {
+        doc: doc.into(),
+        ..Symbol::new(name, SymbolKind::Constant, format!("{name}: {ty}"))
+    };
+    VALUES.into_iter().map(symbol)
+}
+
+pub(super) fn symbols() -> &'static [Symbol] {
+    static SYMBOLS: LazyLock<Vec<Symbol>> = LazyLock::new(|| {
+        let words =
+            KEYWORDS.iter().chain(&DECLARATION_WORDS).map(|word| Symbol::new(word, SymbolKind::Keyword, String::new()));
+        let types = TYPES.map(|name| Symbol::new(name, SymbolKind::Type, format!("type {name}")));
+        let mut symbols: Vec<Symbol> =
+            values().chain(LIBRARY.iter().flat_map(functions)).chain(types).chain(words).collect();
+        symbols.sort_by(|a, b| a.name.cmp(&b.name));
+        symbols
+    });
+    &SYMBOLS
+}
+
+/// The library's reference, in Markdown.
+pub fn library_page() -> String {
+    let table = |title: &str, symbols: Vec<Symbol>| {
+        let cell = |text: &str| text.replace('\n', " ").replace('|', "\\|");
+        let rows = symbols.iter().map(|symbol| format!("| `{}` | {} |\n", cell(&symbol.signature), cell(&symbol.doc)));
+        format!("\n## {title}\n\n| Name | Meaning |\n|---|---|\n{}", rows.collect::<String>())
+    };
+    let sections = LIBRARY.iter().filter_map(|file| {
+        let (title, symbols) = (file.text.lines().next()?.strip_prefix("## ")?, functions(file).collect::<Vec<_>>());
+        (!symbols.is_empty()).then(|| table(title, symbols))
+    });
+    let introduction = "# The library\n\n\
+        Every scene can use these names, and its own hide them. Most are written in the scene language, in\n\
+        [`assets/lib`](../assets/lib). `vortica reference` makes this page from those definitions.\n";
+    [introduction.into(), table("Values", values().collect())].into_iter().chain(sections).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_function_that_a_scene_can_call_has_a_doc() {
+        for name in crate::lower::function_names().filter(|name| !name.starts_with('_') && !name.contains('.')) {
+            assert!(symbols().iter().any(|symbol| symbol.name == name && !symbol.doc.is_empty()), "{name}");
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The recent past of a run: snapshots within a memory budget, and what the user did between them.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crate::take::{Event, Log};
+use crate::{Action, Error, Simulation, Snapshot, Take};
+
+const MIN_FRAMES_APART: i32 = 6;
+/// Snapshots take at most one part in this many of the time.
+const TIME_SHARE: u32 = 25;
+const MAX_SNAPSHOTS: usize = 240;
+/// Ten minutes. It bounds the events that are kept.
+const MAX_FRAMES_BACK: i32 = 36_000;
+
+pub struct History {
+    /// In bytes.
+    budget: u64,
+    /// By frame. After a rewind, some lie ahead.
+    snapshots: Vec<Arc<Snapshot>>,
+    events: Vec<Event>,
+    next_snapshot: Instant,
+}
+
+impl History {
+    pub fn new(budget_bytes: u64) -> History {
+        History { budget: budget_bytes, snapshots: Vec::new(), events: Vec::new(), next_snapshot: Instant::now() }
+    }
+
+    pub fn set_budget(&mut self, bytes: u64) {
+        self.budget = bytes;
+        self.thin_out();
+    }
+
+    pub fn clear(&mut self) {
+        *self = History::new(self.budget);
+    }
+
+    pub fn snapshots(&self) -> &[Arc<Snapshot>] {
+        &self.snapshots
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.snapshots.iter().map(|snapshot| snapshot.bytes()).sum()
+    }
+
+    /// Forgets what lay ahead of a rewind, as the run now takes another course.
+    pub fn branch(&mut self, frame: i32) {
+        self.snapshots.retain(|snapshot| snapshot.frame() <= frame);
+        self.events.truncate(self.events.partition_point(|event| event.frame < frame));
+    }
+
+    pub fn record(&mut self, simulation: &Simulation, action: &Action) {
+        if !self.snapshots.is_empty() {
+            self.events.push(Event { frame: simulation.frame(), action: action.clone() });
+        }
+    }
+
+    /// To be called right after a start or a frame. Takes a snapshot if one is due.
+    pub fn keep_up(&mut self, simulation: &mut Simulation) -> Result<(), Error> {
+        let is_soon = |last: &Arc<Snapshot>| simulation.frame().saturating_sub(last.frame()) < MIN_FRAMES_APART;
+        if Instant::now() < self.next_snapshot || self.snapshots.last().is_some_and(is_soon) {
+            return Ok(());
+        }
+        self.keep(simulation)
+    }
+
+    /// Takes a snapshot now, unless this frame has one or the state is too large.
+    pub fn keep(&mut self, simulation: &mut Simulation) -> Result<(), Error> {
+        let has_one = self.snapshots.last().is_some_and(|last| last.frame() >= simulation.frame());
+        if has_one || simulation.program.scene.dense_bytes() > self.budget / 2 {
+            return Ok(());
+        }
+        let began = Instant::now();
+        self.snapshots.push(Arc::new(simulation.snapshot()?));
+        // The snapshot holds their effects.
+        self.events.truncate(self.events.partition_point(|event| event.frame < simulation.frame()));
+        self.thin_out();
+        self.next_snapshot = Instant::now() + (began.elapsed() * TIME_SHARE).min(Duration::from_secs(30));
+        Ok(())
+    }
+
+    /// Leaves the recent past densest.
+    fn thin_out(&mut self) {
+        let now = self.snapshots.last().map_or(0, |last| last.frame());
+        self.snapshots.retain(|snapshot| now.saturating_sub(snapshot.frame()) <= MAX_FRAMES_BACK);
+        while self.snapshots.len() > MAX_SNAPSHOTS || self.bytes() > self.budget {
+            let frame = |k: usize| f64::from(self.snapshots[k].frame());
+            let loss = |k: usize| (frame(k + 1) - frame(k - 1)) / (f64::from(now) - frame(k) + 60.0);
+            let least = (1..self.snapshots.len() - 1).min_by(|&a, &b| loss(a).total_cmp(&loss(b)));
+            self.snapshots.remove(least.unwrap_or(0));
+        }
+        let first = self.snapshots.first().map_or(i32::MAX, |first| first.frame());
+        self.events.drain(..self.events.partition_point(|event| event.frame < first));
+    }
+
+    /// The snapshot nearest to a frame.
+    pub fn nearest(&self, frame: i32) -> Option<&Arc<Snapshot>> {
+        self.snapshots.iter().min_by_key(|snapshot| snapshot.frame().abs_diff(frame))
+    }
+
+    /// The run from the last snapshot before the first NaN, or else from its start, until now.
+    pub fn up_to_first_nan(&self, simulation: &Simulation) -> Take {
+        let (fields, last_frame) = (&simulation.program.scene.module().fields, simulation.frame());
+        let clean = self.snapshots.iter().take_while(|it| it.frame() <= last_frame && !it.has_nan(fields));
+        // A NaN may have come and gone, but one that is there now came after the last clean snapshot.
+        let start = clean.last().cloned();
+        let log = Log { last_frame, events: self.events.clone(), ..Take::from_start(simulation).log };
+        Take { start, log }
+    }
+}
