@@ -30,6 +30,11 @@ macro_rules! layer_shader {
 }
 
 impl Shader {
+    pub const ALL: [Shader; 9] = {
+        use Shader::*;
+        [Range, Image, Particles, Arrows, Lines, Triangles, Voxels, Rays, Text]
+    };
+
     pub fn wgsl(self) -> &'static str {
         match self {
             Shader::Range => layer_shader!("../wgsl/range.wgsl"),

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::{Component, Const, Drawing, Element, Function, Ty};
-use crate::{Initial, NodeId, Operand, Path, Role, SparseNode, Storage, Tensor, Tree};
+use crate::{Indexes, Initial, NodeId, Operand, Path, Role, SparseNode, Storage, Tensor, Tree};
 
 /// A range of bytes in one of the scene's source files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -151,6 +151,8 @@ pub struct Field {
     pub role: Role,
     pub storage: Storage,
     pub initial: Option<Initial>,
+    /// Of a hidden field whose numbers generated code uses as indices without a check.
+    pub indexes: Option<Indexes>,
 }
 
 impl Field {
@@ -268,6 +270,9 @@ pub enum Piece {
 }
 
 impl Site {
+    /// The one fault that can come while a tensor is half rebuilt.
+    pub const TOO_MANY_ENTRIES: &str = "this formula's result has more than 2,000,000,000 entries";
+
     /// The most values that a check reports: an index of the highest rank.
     pub const MAX_FAULT_VALUES: usize = 8;
 

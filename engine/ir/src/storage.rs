@@ -49,6 +49,14 @@ pub enum Initial {
     },
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub enum Indexes {
+    /// Each scalar of an element is at least 0, and below its bound.
+    Below(Vec<u32>),
+    /// The values of that tensor.
+    PositionsOf(FieldId),
+}
+
 /// A node of an explicit layout.
 #[derive(Clone, Debug)]
 pub struct Tree {

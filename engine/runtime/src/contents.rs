@@ -1,6 +1,6 @@
 //! What a field holds, apart from any layout or back end.
 
-use vortica_ir::{Const, Field, Ty};
+use vortica_ir::{Const, Field, Indexes, Ty};
 
 #[derive(Clone)]
 pub(crate) enum Contents {
@@ -80,7 +80,14 @@ impl Contents {
         };
         let mut flags = field.components.iter().filter(|component| component.ty == Ty::Bool);
         let is_flag = |element: &[u8], at: usize| matches!(element[at..at + 4], [0 | 1, 0, 0, 0]);
+        let are_indices_inside = || match &field.indexes {
+            Some(Indexes::Below(bounds)) => {
+                self.scalars(field).zip(bounds.iter().cycle()).all(|(at, &bound)| (0.0..bound.into()).contains(&at))
+            }
+            _ => true,
+        };
         if is_whole
+            && are_indices_inside()
             && flags.all(|flag| elements.chunks(size as usize).all(|element| is_flag(element, flag.offset as usize)))
         {
             Ok(())

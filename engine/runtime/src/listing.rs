@@ -19,6 +19,8 @@ pub enum Stage {
     Plan,
     PlanJson,
     Wgsl,
+    /// For an adapter with no optional feature.
+    PortableWgsl,
     Clif,
     /// For this machine, or for a target such as `aarch64-unknown-linux-gnu`.
     Asm(Option<String>),
@@ -28,7 +30,8 @@ impl Engine {
     /// The code of all launches, or of those written in one kernel or entry point, such as `on frame`.
     pub fn listing(&self, scene: &Scene, stage: &Stage, kernel: Option<&str>) -> Result<String, Error> {
         let target = match (stage, self.backend()) {
-            (Stage::Wgsl, _) | (Stage::Ir | Stage::Plan | Stage::PlanJson, Backend::Auto | Backend::Gpu) => Target::Gpu,
+            (Stage::Wgsl | Stage::PortableWgsl, _)
+            | (Stage::Ir | Stage::Plan | Stage::PlanJson, Backend::Auto | Backend::Gpu) => Target::Gpu,
             _ => Target::Cpu,
         };
         let is_listed = |entry: &Entry| entry.kind == EntryKind::Listed && Some(entry.name.as_str()) == kernel;
@@ -98,8 +101,16 @@ impl Engine {
                     json!({"launches": listed, "temporary_bytes": temporary_bytes(module, &launches)})
                 ))
             }
-            Stage::Wgsl => {
-                let sources = shader_sources(&plan, &layout, Abilities::DESKTOP)?;
+            Stage::Wgsl | Stage::PortableWgsl => {
+                let portable = Abilities {
+                    has_f64: false,
+                    has_wide_atomics: false,
+                    has_float_atomics: false,
+                    has_subgroups: false,
+                    ..Abilities::DESKTOP
+                };
+                let sources =
+                    shader_sources(&plan, &layout, if *stage == Stage::Wgsl { Abilities::DESKTOP } else { portable })?;
                 each("//", &|launch| Ok(sources[launch.id].clone()))
             }
             Stage::Clif => cpu(Listing::Clif),

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use vortica_gpu::GpuCounters;
 use vortica_ir::device::Stop;
-use vortica_ir::{Const, Controls, EntryKind, Input, Inputs, Module, Span};
+use vortica_ir::{Const, Controls, EntryKind, Field, FieldId, Input, Inputs, Inst, Module, Site, Span};
 
 use crate::clock::Clock;
 use crate::contents::Contents;
@@ -141,8 +141,27 @@ impl Simulation {
         self.unless_faulted(|this| {
             this.aim_camera()?;
             let storage = this.storage.as_mut().expect("just tested");
-            storage.run(&this.program, entry, &mut this.clock, &this.is_cancelled, this.timings.as_mut())
+            let outcome = storage.run(&this.program, entry, &mut this.clock, &this.is_cancelled, this.timings.as_mut());
+            if outcome.as_ref().is_err_and(|stop| this.may_have_torn_a_tensor(entry, stop)) {
+                this.collect_output();
+                (this.storage, this.unfinished_start) = (None, Start::Afresh);
+            }
+            outcome
         })
+    }
+
+    /// Generated code trusts a tensor's arrays, so nothing may go on from ones that were cut off while being rebuilt.
+    fn may_have_torn_a_tensor(&self, entry: usize, stop: &Stop) -> bool {
+        let module = self.program.scene.module();
+        let is_tensors = |id: FieldId| module.fields.iter().filter_map(Field::tensor).any(|tensor| tensor.values == id);
+        let rebuilds = |entry: usize| {
+            module.entries[entry]
+                .function
+                .body
+                .any(&mut |inst| matches!(inst, &Inst::Reserve { field, .. } if is_tensors(field)))
+        };
+        let is_sudden = !matches!(stop, Stop::Fault { site, .. } if self.program.module()[*site].format(&[]) != Site::TOO_MANY_ENTRIES);
+        is_sudden && (rebuilds(entry) || (entry == Module::FRAME && rebuilds(Module::CHANGE)))
     }
 
     fn unless_faulted(&mut self, work: impl FnOnce(&mut Self) -> Result<(), Stop>) -> Result<(), Error> {

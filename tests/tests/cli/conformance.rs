@@ -1,8 +1,8 @@
 //! The tests that are written in the scene language pass on every back end.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use vortica_tests::{in_repository, vortica};
+use vortica_tests::{files_under, in_repository, vortica};
 
 use crate::support::{ended_with, tally};
 
@@ -12,11 +12,6 @@ fn pass(backend: &str, scenes: &[&str], at_least: usize) -> Vec<String> {
     let (passed, _) = tally(&call).split_once(" passed, 0 failed").expect("a tally comes last");
     assert!(passed.parse::<usize>().unwrap() >= at_least, "{}", call.out);
     call.out.lines().filter(|line| line.starts_with("skipped")).map(String::from).collect()
-}
-
-fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }
 
 fn cases() -> Vec<PathBuf> {
@@ -59,8 +54,25 @@ fn the_gallery_passes_on_the_gpu() {
 }
 
 #[test]
+fn the_quick_validations_pass() {
+    let scenes = files_under(&in_repository("scenes/validation")).into_iter();
+    let quick: Vec<PathBuf> =
+        scenes.filter(|path| path.parent().is_some_and(|folder| folder.ends_with("validation"))).collect();
+    for backend in ["cpu", "gpu"] {
+        assert_eq!(pass(backend, &quick.iter().map(|path| path.to_str().unwrap()).collect::<Vec<_>>(), 10), [""; 0]);
+    }
+}
+
+#[test]
+fn every_gallery_scene_has_a_heading_and_a_thumbnail() {
+    for scene in vortica_scenes::gallery() {
+        assert!(scene.heading().count() >= 3 && scene.thumbnail().is_some(), "{}", scene.name);
+    }
+}
+
+#[test]
 fn list_names_the_gallery() {
     let call = ended_with(0, vortica(&in_repository("tests"), &["list"]));
     assert_eq!(call.out.lines().collect::<Vec<_>>(), gallery());
-    assert!(gallery().len() >= 6);
+    assert!(gallery().len() >= 32);
 }

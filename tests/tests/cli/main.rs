@@ -1,6 +1,8 @@
 //! Tests of the `vortica` binary without a display, with a module for each topic.
 
+mod checkpoints;
 mod conformance;
+mod language_server;
 // These hide adapters and set limits in ways that only Linux honours.
 #[cfg(target_os = "linux")]
 mod layers;

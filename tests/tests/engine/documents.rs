@@ -25,3 +25,12 @@ fn every_vort_block_compiles() {
     assert!(blocks > 0, "no block is marked `vort`");
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
 }
+
+#[test]
+fn the_library_page_is_current() {
+    let page = std::fs::read_to_string(in_repository("docs/library.md")).unwrap();
+    assert!(
+        page.lines().eq(vortica_runtime::analysis::library_page().lines()),
+        "run `vortica reference > docs/library.md`"
+    );
+}

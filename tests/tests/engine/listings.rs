@@ -54,22 +54,62 @@ on frame {
     insta::assert_snapshot!(errors.to_string());
 }
 
+/// The gallery, and cases of every kind. A listing leaves out tests, which hold most of a case's code, so they become
+/// buttons.
+fn varied_scenes() -> impl Iterator<Item = Scene> {
+    let others = ["layouts/nested.vort", "layouts/lists.vort", "computations/fft.vort", "formulas/products.vort"];
+    let cases = in_repository("tests/cases/core").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let cases = cases.chain(others.map(|case| in_repository("tests/cases").join(case)));
+    let cases = cases.filter(|path| path.is_file() && !path.ends_with("interaction.vort")).map(|path| {
+        let text = std::fs::read_to_string(&path).unwrap();
+        (text.replace("\ntest \"", "\non button \"").replace("advance(", "print("), path)
+    });
+    let gallery = vortica_scenes::gallery().into_iter().map(|scene| (scene.text.into(), scene.path.into()));
+    cases.chain(gallery).map(|(text, path)| {
+        println!("{}", path.display());
+        Scene::compile(&path, &text, &Options::default()).unwrap_or_else(|errors| panic!("{errors}"))
+    })
+}
+
 /// Cranelift lowers some vector operations for one processor only, which no run on another would show.
 #[test]
 fn scenes_compile_for_arm() {
-    let others = ["layouts/nested.vort", "layouts/lists.vort", "computations/fft.vort", "formulas/products.vort"];
-    let cases = in_repository("tests/cases/core").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let cases = cases
-        .chain(others.map(|case| in_repository("tests/cases").join(case)))
-        .filter(|path| path.is_file())
-        .map(|path| (std::fs::read_to_string(&path).unwrap(), path));
-    let gallery = vortica_scenes::gallery().into_iter().map(|scene| (scene.text.into(), scene.path.into()));
-    for (text, path) in cases.chain(gallery) {
-        println!("{}", path.display());
-        // A listing leaves out tests, which hold most of a case's code, but not buttons, which cannot `advance`.
-        let text = text.replace("\ntest \"", "\non button \"").replace("advance(", "print(");
-        let scene = Scene::compile(&path, &text, &Options::default()).unwrap_or_else(|errors| panic!("{errors}"));
+    for scene in varied_scenes() {
         let assembly = listing(&scene, Stage::Asm(Some("aarch64-unknown-linux-gnu".into())));
         assert!(assembly.contains("ret") && !assembly.contains("%rbp"), "{assembly}");
     }
+}
+
+/// As wgpu does on macOS and Windows.
+#[track_caller]
+fn translate(wgsl: &str) {
+    use naga::back::{hlsl, msl};
+    let module = naga::front::wgsl::parse_str(wgsl).unwrap();
+    let info =
+        naga::valid::Validator::new(Default::default(), naga::valid::Capabilities::all()).validate(&module).unwrap();
+    let options = msl::Options { lang_version: (3, 1), ..Default::default() };
+    let (metal, translated) = msl::write_string(&module, &info, &options, &Default::default()).unwrap();
+    let (mut direct, options) =
+        (String::new(), hlsl::Options { shader_model: hlsl::ShaderModel::V6_0, ..Default::default() });
+    let written = hlsl::Writer::new(&mut direct, &options, &Default::default()).write(&module, &info, None).unwrap();
+    let names = translated
+        .entry_point_names
+        .iter()
+        .map(Result::is_ok)
+        .chain(written.entry_point_names.iter().map(Result::is_ok));
+    assert!(names.fold(!metal.is_empty() && !direct.is_empty(), |all, is_ok| all && is_ok), "{wgsl}");
+}
+
+#[test]
+fn shaders_translate_to_metal_and_hlsl() {
+    let mut count = 0;
+    // A scene that needs `f64` is refused for such an adapter, and runs on the CPU.
+    for listing in
+        varied_scenes().filter_map(|scene| engine(Backend::Cpu).listing(&scene, &Stage::PortableWgsl, None).ok())
+    {
+        listing.split("// launch ").skip(1).for_each(|launch| translate(launch.split_once('\n').unwrap().1));
+        count += 1;
+    }
+    assert!(count > vortica_scenes::gallery().len());
+    vortica_shaders::Shader::ALL.iter().for_each(|shader| translate(shader.wgsl()));
 }

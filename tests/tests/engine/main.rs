@@ -1,8 +1,10 @@
 //! Tests of the Rust API, with a module for each topic.
 
+mod analysis;
 mod cancelling;
 mod documents;
 mod gpu_frames;
+mod history;
 mod layouts;
 mod listings;
 mod materializing;

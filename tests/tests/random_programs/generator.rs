@@ -97,9 +97,19 @@ impl Generator {
         }
     }
 
-    pub fn scene(mut self) -> (String, Vec<Field>) {
+    /// With the names of all that is to be compared.
+    pub fn scene(mut self) -> (String, Vec<String>) {
         let is_large = self.chance(0.07);
         self.declare_fields(is_large);
+        let mut names: Vec<String> = self.fields.iter().flat_map(|field| field.element.arrays(&field.name)).collect();
+        let (has_cells, has_tensors) = (self.chance(0.1), self.chance(0.03));
+        if has_cells {
+            names.extend(self.declare_sparse_layout());
+        }
+        if has_tensors {
+            names.extend(self.declare_tensors());
+            self.declare_tensor_filler();
+        }
         for _ in 0..self.between(0..=2) {
             self.function();
         }
@@ -112,9 +122,18 @@ impl Generator {
             this.scope.roles[Field::CONSTANT] = Role::Read;
             this.scope.may_launch = true;
             this.statements(if is_large { 1..=2 } else { 2..=4 }, 2);
+            if this.chance(0.25) {
+                this.computation();
+            }
+            if has_cells {
+                this.use_sparse_layout();
+            }
+            if has_tensors {
+                this.use_tensors();
+            }
             this.launches();
         });
-        (self.text, self.fields)
+        (self.text, names)
     }
 
     fn function(&mut self) {

@@ -9,12 +9,12 @@ mod generator;
 mod indices;
 mod launches;
 mod statements;
+mod wholes;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use vortica_runtime::{Array, Backend, Engine, EngineOptions, Error, Options, Scene, Simulation};
 
-use crate::fields::Element;
 use crate::generator::Generator;
 
 const FRAMES: usize = 2;
@@ -38,22 +38,25 @@ fn seeds() -> std::ops::Range<u64> {
         std::env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} is no number")))
     };
     let first = setting("VORTICA_RANDOM_SEED", 0);
-    first..first + setting("VORTICA_RANDOM_PROGRAMS", 150)
+    first..first + setting("VORTICA_RANDOM_PROGRAMS", 200)
 }
 
 fn engine(backend: Backend, threads: Option<usize>) -> Engine {
     Engine::new(EngineOptions { backend, threads, seed: 7, ..EngineOptions::default() })
 }
 
-/// Goes on after a failure, so that a long run finds more than one bug.
+/// The engines take turns. It goes on after a failure, so that a long run finds more than one bug.
 fn check_all(seeds: impl Iterator<Item = u64>, engines: &[(String, Engine)]) {
     let (mut count, mut faulted, mut failed) = (0, 0, Vec::new());
     for seed in seeds {
         // Not every adapter has the 64-bit atomics that a scatter into `f64` needs.
-        let (text, fields) = Generator::new(seed, !seed.is_multiple_of(GPU_SHARE)).scene();
-        let names: Vec<String> = fields.iter().flat_map(|field| Element::arrays(field.element, &field.name)).collect();
+        let (text, names) = Generator::new(seed, !seed.is_multiple_of(GPU_SHARE)).scene();
+        let engine = &engines[seed as usize % engines.len()];
         count += 1;
-        match catch_unwind(AssertUnwindSafe(|| check(&text, &names, engines))).unwrap_or(Err("a panic".into())) {
+        if count % 1000 == 0 {
+            println!("{count} programs so far, and {} failures", failed.len());
+        }
+        match catch_unwind(AssertUnwindSafe(|| check(&text, &names, engine))).unwrap_or(Err("a panic".into())) {
             Ok(has_faulted) => faulted += usize::from(has_faulted),
             Err(why) => {
                 eprintln!("==== seed {seed}: {why}\n---- its program\n{text}==== end of seed {seed}");
@@ -67,16 +70,14 @@ fn check_all(seeds: impl Iterator<Item = u64>, engines: &[(String, Engine)]) {
 }
 
 /// Says whether the program faults.
-fn check(text: &str, names: &[String], engines: &[(String, Engine)]) -> Result<bool, String> {
+fn check(text: &str, names: &[String], (backend, tested): &(String, Engine)) -> Result<bool, String> {
     let scene =
         Scene::compile("random.vort".as_ref(), text, &Options::default()).map_err(|errors| errors.to_string())?;
     let expected = run(&engine(Backend::Interp, None), &scene, names).map_err(|error| error.to_string())?;
-    for (backend, engine) in engines {
-        match run(engine, &scene, names) {
-            Ok(found) => compare(&expected, &found, names).map_err(|why| format!("on {backend}, {why}"))?,
-            Err(Error::LoopsCut(fault)) => println!("skipped on {backend}: {fault}"),
-            Err(error) => return Err(format!("on {backend}, {error}")),
-        }
+    match run(tested, &scene, names) {
+        Ok(found) => compare(&expected, &found, names).map_err(|why| format!("on {backend}, {why}"))?,
+        Err(Error::LoopsCut(fault)) => println!("skipped on {backend}: {fault}"),
+        Err(error) => return Err(format!("on {backend}, {error}")),
     }
     Ok(expected.fault.is_some())
 }

@@ -74,12 +74,15 @@ fn show_node(ui: &mut Ui, node: &Region) {
         let what = if let [only] = &node.parts[..]
             && only.parts.is_empty()
         {
-            format!("{} in ", only.label)
+            format!("{} in ", only.label.replace(", component ", " #"))
         } else {
             String::new()
         };
         let figures = format!("at {}, stride {cell_stride}, {}", node.offset, widgets::bytes(node.bytes));
-        ui.add(egui::Label::new(RichText::new(format!("{what}{}  {figures}", node.label)).monospace()).truncate());
+        ui.add(
+            egui::Label::new(RichText::new(format!("{what}{}  {figures}", node.label)).monospace().size(10.5))
+                .truncate(),
+        );
         if node.parts.len() > 1 {
             bar(ui, &node.parts, cell_stride);
         }

@@ -114,7 +114,7 @@ fn view_menu(ui: &mut Ui, around: &mut Surroundings) {
 fn backend_menu(ui: &mut Ui, session: &Session, around: &mut Surroundings) {
     let running = session.program.as_ref().map(|program| program.backend_name());
     let short = running.as_deref().and_then(|name| name.split(' ').next()).unwrap_or("Back end");
-    let menu = ui.menu_button(format!("{short} ⏷"), |ui| {
+    let menu = ui.menu_button(format!("{short} ▾"), |ui| {
         let backends = [
             (Backend::Auto, "The best there is"),
             (Backend::Gpu, "GPU"),

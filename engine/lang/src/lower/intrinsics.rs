@@ -52,6 +52,13 @@ pub(super) static INTRINSICS: &[Builtin] = &[
         }),
     ),
     builtin(
+        "_is_kernel",
+        1..=1,
+        Values(|this, values, _| {
+            Ok(Value::typed(Ty::Bool, this.function_of(&values[0]).is_some_and(|decl| decl.is_kernel)))
+        }),
+    ),
+    builtin(
         "_arity",
         1..=1,
         Values(|this, values, _| Ok(Value::int(this.function_of(&values[0]).expect("a function").params.len() as i64))),

@@ -3,7 +3,7 @@
 //! Each assignment checks its value, which gives the line. What gets there in other ways, such as a sum that
 //! overflows, a swap or a data file, is found by a scan.
 
-use vortica_ir::{FieldId, Operand, Role, Site, Span};
+use vortica_ir::{Emit, FieldId, Operand, Role, Span};
 
 use super::elements::Element;
 use super::fields::FieldInfo;
@@ -27,17 +27,22 @@ impl Lowerer<'_> {
         let kernel =
             self.body.frames.iter().rfind(|frame| !frame.is_library && !frame.is_fn).expect("the entry point").name;
         let holes = if index.is_empty() { String::new() } else { format!("[{}]", vec!["{}"; index.len()].join(", ")) };
-        let has_room = index.len() < Site::MAX_FAULT_VALUES;
-        let verb = if has_room { verb.into() } else { verb.replace("{}", "one") };
         // A button's label must not be taken for a hole.
-        let template = format!("NaN or infinity: `{}` {verb} {}{holes}", kernel.replace("{}", "{ }"), field.name);
-        for number in value.operands() {
-            let ty = self.body.out.ty(number);
-            let is_finite = ty.is_float().then(|| self.call_library("is_finite", vec![Value::typed(ty, number)], span));
-            if let Some(Ok(is_finite)) = is_finite {
-                let shown = [&[number][..usize::from(has_room)], index].concat();
-                self.check_template(is_finite.operand(), &template, &shown, span);
-            }
+        let (kernel, name) = (kernel.replace("{}", "{ }"), &field.name);
+        let template = |what: &str| format!("NaN or infinity: `{kernel}` {} {name}{holes}", verb.replace("{}", what));
+        for number in value.operands().filter(|&number| self.body.out.ty(number).is_float()).collect::<Vec<_>>() {
+            let test = |this: &mut Self, name: &str| {
+                let truth = this.call_library(name, vec![Value::typed(this.body.out.ty(number), number)], span);
+                // It fails only once the scene is too large, which has been reported.
+                truth.map_or(Operand::FALSE, |truth| this.not(truth.operand()))
+            };
+            let is_bad = test(self, "is_finite");
+            self.only_if(is_bad, |this| {
+                let is_infinite = test(this, "is_nan");
+                this.check_template(is_infinite, &template("NaN"), index, span);
+                this.check_template(Operand::FALSE, &template("an infinity"), index, span);
+                Vec::new()
+            });
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use vortica_ir::{Emit, Field, FieldId, Inst, Operand, ReduceOp, Role, Span, Storage, Ty};
+use vortica_ir::{Emit, Field, FieldId, Indexes, Inst, Operand, ReduceOp, Role, Span, Storage, Ty};
 
 use super::elements::Element;
 use super::fields::FieldInfo;
@@ -56,6 +56,9 @@ impl<'a> Lowerer<'a> {
             values: part("queued_values", field.element.clone(), vec![capacity]),
             count: part("queued", I32.into(), Vec::new()),
         };
+        let sizes = self.tensor(field.id).levels.iter().map(|level| level.size).collect();
+        self.module.fields[queue.indices.index()].indexes = Some(Indexes::Below(sizes));
+        self.module.fields[queue.count.index()].indexes = Some(Indexes::Below(vec![i32::MAX as u32]));
         self.queues.insert(field.id, queue);
         Ok(queue)
     }

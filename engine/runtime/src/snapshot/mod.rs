@@ -4,7 +4,7 @@ mod file;
 pub(crate) mod state;
 
 use serde::{Deserialize, Serialize};
-use vortica_ir::{Const, Field, FieldId};
+use vortica_ir::{Const, Field, FieldId, Indexes};
 
 use self::state::{FieldKey, carry_over, state_fields};
 use crate::action::{Hands, View};
@@ -72,7 +72,9 @@ impl Snapshot {
         let module = simulation.program.scene.module();
         for field in state_fields(module).into_iter().map(|id| &module[id]) {
             let wanted = FieldKey::of(field);
-            match self.header.fields.iter().zip(&self.contents).find(|(key, _)| key.name == field.name) {
+            // The first that fits is the one that is used.
+            let named = self.header.fields.iter().zip(&self.contents).filter(|(key, _)| key.name == field.name);
+            match named.min_by_key(|(key, _)| !key.fits(field)) {
                 Some((key, contents)) if key.fits(field) => contents.check(field)?,
                 _ if wanted.is_hidden => {}
                 Some((key, _)) => {
@@ -134,6 +136,7 @@ impl Simulation {
         carry_over(&header.fields, |key| Ok(snapshot.contents[key].clone()), fields, scene.module(), |_| true)
             .map_err(|stop| self.explain(stop))?;
 
+        self.drop_misleading_copies()?;
         self.clock.reset();
         let (clock, view) = (&mut self.clock, header.view);
         (clock.runs_begun, clock.has_changed, clock.camera) =
@@ -152,6 +155,19 @@ impl Simulation {
             }
         }
         self.view = view;
+        Ok(())
+    }
+
+    /// A transposed copy that points past its tensor's values is stale, or comes from a forged file.
+    fn drop_misleading_copies(&mut self) -> Result<(), Error> {
+        let scene = self.program.scene.clone();
+        for (id, field) in scene.module().field_ids().zip(&scene.module().fields) {
+            let Some(Indexes::PositionsOf(source)) = field.indexes else { continue };
+            let count = self.contents(source)?.parts()[1].len() as u64 / scene.module()[source].element.bytes();
+            if self.contents(id)?.scalars(field).any(|position| !(0.0..count as f64).contains(&position)) {
+                self.replace(id, Contents::Sparse(Default::default()))?;
+            }
+        }
         Ok(())
     }
 }

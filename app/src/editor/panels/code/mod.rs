@@ -33,6 +33,9 @@ use crate::editor::theme::{self, Ink};
 /// More would only slow the painting.
 const MAX_SHADED_MATCHES: usize = 500;
 
+/// Leaves room for the time of each line.
+const PROFILE_MARGIN: i8 = 116;
+
 /// A byte of a text, to ask the compiler about.
 #[derive(Clone, PartialEq)]
 struct Spot {
@@ -71,12 +74,6 @@ fn select(ui: &Ui, id: Id, text: &str, bytes: Range<usize>) {
     let mut state = TextEdit::load_state(ui.ctx(), id).unwrap_or_default();
     state.cursor.set_char_range(Some(CCursorRange::two(cursor_at(text, bytes.start), cursor_at(text, bytes.end))));
     state.store(ui.ctx(), id);
-}
-
-fn selection(ui: &Ui, text: &str) -> Range<usize> {
-    let cursors = TextEdit::load_state(ui.ctx(), id()).and_then(|state| state.cursor.char_range());
-    let [start, end] = cursors.map_or([0; 2], |cursors| cursors.sorted_cursors().map(|cursor| offset_of(text, cursor)));
-    start..end
 }
 
 impl CodePane {
@@ -122,12 +119,13 @@ impl CodePane {
         let has_moved = self.edit_by_hand(ui, &mut session.document);
         let height = ui.available_height();
         area.show(ui, |ui| {
-            let output = self.text_box(ui, &mut session.document.text, height);
+            let output =
+                self.text_box(ui, &mut session.document.text, height, if is_profiled { PROFILE_MARGIN } else { 8 });
             if session.document.text != before {
                 session.document.text = normalise(&session.document.text);
                 session.note_typing();
             }
-            self.selection = selection(ui, &session.document.text);
+            self.selection = self.selected_in(ui, &session.document.text);
             let page = Page { galley: &output.galley, origin: output.galley_pos };
             page.number_lines(ui, output.cursor_range.map(|range| range.primary));
             self.shade_matches(ui, &page);
@@ -142,13 +140,24 @@ impl CodePane {
         });
     }
 
+    /// The text box forgets its selection when the keyboard goes elsewhere, as to the search field.
+    fn selected_in(&self, ui: &Ui, text: &str) -> Range<usize> {
+        let cursors = TextEdit::load_state(ui.ctx(), id()).and_then(|state| state.cursor.char_range());
+        let [start, end] = match cursors.filter(|_| ui.memory(|memory| memory.has_focus(id()))) {
+            Some(cursors) => cursors.sorted_cursors().map(|cursor| offset_of(text, cursor)),
+            None => [self.selection.start, self.selection.end].map(|offset| text.floor_char_boundary(offset)),
+        };
+        start..end
+    }
+
     /// Does what egui's text box cannot. Returns whether that moved the cursor.
     fn edit_by_hand(&mut self, ui: &mut Ui, document: &mut Document) -> bool {
-        let before = selection(ui, &document.text);
+        let before = self.selected_in(ui, &document.text);
         let mut buffer = Buffer { text: &mut document.text, selection: before.clone() };
         if self.find.is_open() {
-            Frame::NONE.inner_margin(Margin::symmetric(12, 2)).show(ui, |ui| self.find.show(ui, &mut buffer));
+            theme::bar(ui).show(ui, |ui| self.find.show(ui, &mut buffer));
             if !self.find.is_open() {
+                select(ui, id(), buffer.text, buffer.selection.clone());
                 ui.memory_mut(|memory| memory.request_focus(id()));
             }
         }
@@ -158,13 +167,14 @@ impl CodePane {
         if seeks {
             self.meanings.sought = Some(Spot::new(document, after.start));
         }
+        self.selection = after.clone();
         (after != before).then(|| select(ui, id(), &document.text, after)).is_some()
     }
 
-    fn text_box(&mut self, ui: &mut Ui, text: &mut String, height: f32) -> TextEditOutput {
+    fn text_box(&mut self, ui: &mut Ui, text: &mut String, height: f32, right: i8) -> TextEditOutput {
         let (column_width, ink) = (ui.fonts_mut(|fonts| fonts.glyph_width(&theme::CODE_FONT, '0')), theme::ink(ui));
         let digits = (text.matches('\n').count() + 1).ilog10().max(2) + 1;
-        let margin = Margin { left: (digits as f32 * column_width) as i8 + 18, right: 8, top: 4, bottom: 8 };
+        let margin = Margin { left: (digits as f32 * column_width) as i8 + 18, right, top: 4, bottom: 8 };
         let mut layouter = |ui: &Ui, text: &dyn TextBuffer, wrap_width: f32| -> Arc<Galley> {
             self.highlighted.take_if(|(used, job)| job.text != text.as_str() || *used != ink);
             let highlight = || (ink, highlight::layout_job(text.as_str(), column_width, ink));

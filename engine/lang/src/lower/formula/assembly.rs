@@ -69,7 +69,7 @@ impl Lowerer<'_> {
             vec![count, this.body.out.convert(count, Ty::F32)]
         });
         let fits = self.less(totals[1], MAX_ENTRIES);
-        self.check_text(fits, "this formula's result has more than 2,000,000,000 entries", formula.span);
+        self.check_text(fits, vortica_ir::Site::TOO_MANY_ENTRIES, formula.span);
         totals[0]
     }
 

@@ -186,6 +186,7 @@ impl Lowerer<'_> {
         let stamp_name = format!("{name}.stamp");
         if named(self, &name).is_none() {
             let copy: Rc<_> = self.add_field(name.clone(), I32.into(), source.shape.clone(), Role::Hidden, source.span);
+            self.module.fields[copy.id.index()].indexes = Some(vortica_ir::Indexes::PositionsOf(source.id));
             let format: Vec<_> =
                 axes.iter().map(|&axis| (axis, axis != axes[0] || source.shape[axis] > MAX_DENSE_LEVEL)).collect();
             self.make_tensor(&copy, &format, span)?;

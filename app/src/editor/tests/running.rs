@@ -1,0 +1,116 @@
+//! What steers the run: Parameters, Timeline, Record, and the back end.
+
+use egui::accesskit::Role;
+
+use super::*;
+use crate::editor::file_dialog::Purpose;
+
+impl Editor {
+    fn drag_along(&mut self, slider: &str, share: f32) {
+        let rect = self.ui.get_by_role_and_label(Role::Slider, slider).rect();
+        self.drag(Modifiers::NONE, PointerButton::Primary, rect.center(), rect.lerp_inside([share, 0.5]));
+    }
+}
+
+#[test]
+fn parameters_reach_the_run_and_can_be_reset_or_written_into_the_source() {
+    let mut editor = Editor::open_paused(COUNTER);
+    editor.drag_along("gain", 1.1);
+    editor.step_and_expect("count 10.0");
+    editor.click("Reset to 1.0");
+    editor.click("Zero");
+    editor.step_and_expect("count 1.0");
+    editor.drag_along("gain", -0.1);
+    editor.click("Write these values into the source");
+    assert_eq!(editor.text(), COUNTER.replace("gain = 1", "gain = 0.0"));
+}
+
+#[test]
+fn the_timeline_rewinds_comes_back_and_goes_on_from_there() {
+    let mut editor = Editor::open(COUNTER);
+    editor.until("some snapshots", |session| session.past.frames.len() > 3);
+    editor.drag_along("Timeline", -0.1);
+    editor.until("the start", |session| session.frame == 0 && !session.is_running());
+    let present = *editor.session().past.frames.last().unwrap();
+    editor.drag_along("Timeline", 1.1);
+    editor.until("the present", |session| session.frame == present);
+    editor.drag_along("Timeline", -0.1);
+    editor.until("the start", |session| session.frame == 0);
+    editor.step_and_expect("count 1.0");
+    editor.until("the future to be forgotten", |session| session.past.frames == [0]);
+}
+
+#[test]
+fn a_recording_drops_no_frame_and_its_take_renders_alike() {
+    let mut editor = Editor::open_paused(&COUNTER.replace("image(count)", "image(count % 7, range: 0..7)"));
+    editor.step_and_expect("count 1.0");
+    editor.click("Record");
+    let choice = editor.path("shot.png");
+    editor.ui.state_mut().use_file(Purpose::Capture(String::new()), &choice);
+    editor.click("…");
+    editor.click("640 × 360");
+    editor.click("Start recording");
+    editor.sees("Recording: ");
+    editor.click("Parameters");
+    editor.drag_along("gain", 0.33);
+    let moved = editor.session().task.unwrap().done;
+    editor.until("frames after the move", |session| session.task.is_some_and(|task| task.done > moved + 3));
+    editor.click("Record");
+    editor.click("Stop and keep");
+    editor.click("Render again with these settings");
+    editor.sees("shot-2");
+
+    let frames = editor.session().take.as_ref().unwrap().frames() as usize;
+    let pictures = |name: &str| {
+        (0..).map_while(|k| std::fs::read(editor.path(name).join(format!("{k:04}.png"))).ok()).collect::<Vec<_>>()
+    };
+    let live = pictures("shot");
+    assert!(live.len() == frames && live[0] != live[1] && pictures("shot-2") == live);
+
+    let choice = editor.path("cancelled.gif");
+    editor.ui.state_mut().use_file(Purpose::Capture(String::new()), &choice);
+    editor.click("Start recording");
+    editor.click("Cancel");
+    editor.until("the recording to end", |session| session.task.is_none());
+    assert!(!choice.exists());
+}
+
+#[test]
+fn the_state_goes_along_to_another_back_end_even_while_the_text_is_broken() {
+    let mut editor = Editor::open_paused(COUNTER);
+    editor.step_and_expect("count 1.0");
+    editor.begin_typing();
+    editor.type_text("?");
+    editor.click("CPU ▾");
+    editor.click("GPU");
+    editor.until("the GPU", |session| session.program.as_ref().unwrap().is_on_gpu() && session.errors.len() == 1);
+    editor.step_and_expect("count 2.0");
+}
+
+#[test]
+fn after_a_lost_device_the_run_goes_on_from_the_last_snapshot() {
+    let (folder, doomed) = (tempfile::tempdir().unwrap(), open_gpu());
+    std::fs::write(folder.path().join("scene.vort"), COUNTER).unwrap();
+    let mut editor = Editor::start_in(folder, engine_on(&doomed, Backend::Gpu), true);
+    editor.until("some snapshots", |session| session.past.frames.len() > 2);
+    doomed.device().destroy();
+    editor.until("the run to stop", |session| session.fault.is_some());
+    assert!(doomed.check().is_err());
+    editor.ui.state().session.runner.set_playing(false);
+    for (losses, is_on_gpu) in [(1, true), (2, false)] {
+        let (frame, loads) = (editor.session().past.latest.as_ref().unwrap().frame(), editor.session().load_count);
+        editor.ui.state_mut().replace_engine(engine_on(&GPU, Backend::Gpu), losses);
+        editor.until("the snapshot", |session| {
+            session.load_count > loads && session.picture.is_some() && session.past.frames == [frame]
+        });
+        editor.step_and_expect(&format!("count {}.0", frame + 1));
+        assert_eq!(editor.session().program.as_ref().unwrap().is_on_gpu(), is_on_gpu);
+    }
+}
+
+#[test]
+fn stop_pauses() {
+    let mut editor = Editor::open("on frame { if frame == 4 { stop() } }");
+    editor.sees("the scene called `stop()`");
+    assert!(editor.session().frame == 5 && !editor.session().is_running());
+}

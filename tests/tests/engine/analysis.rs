@@ -1,0 +1,76 @@
+//! Completion, hover and go to definition, also in half-typed text. `‸` marks the cursor.
+
+use vortica_runtime::analyse;
+
+const DECLARATIONS: &str = "\
+struct Grain { place: vec3, mass: f32 }
+## All of them.
+field grains: Grain[9]
+const GRID = 2 * 8
+";
+
+fn at_cursor<T>(marked: &str, ask: impl FnOnce(vortica_runtime::analysis::Analysis, usize) -> T) -> T {
+    let marked = format!("{DECLARATIONS}{marked}");
+    ask(analyse("scene.vort".as_ref(), &marked.replace('‸', "")), marked.find('‸').unwrap())
+}
+
+fn completions(marked: &str) -> Vec<String> {
+    at_cursor(marked, |analysis, offset| analysis.complete(offset).symbols.into_iter().map(|it| it.name).collect())
+}
+
+#[test]
+fn names_come_from_the_scope_the_scene_and_the_library() {
+    assert_eq!(
+        completions("on frame { let gravity = 1\n if true { let gray = 2 }\n gra‸ }"),
+        ["gravity", "grains", "Grain", "gradient"]
+    );
+    assert_eq!(
+        completions("kernel k(stiffness) {\n    forall stick in 0..3 {\n        let x = (1 + sti‸"),
+        ["stick", "stiffness"]
+    );
+    assert_eq!(completions("# gra‸"), [""; 0]);
+}
+
+#[test]
+fn members_come_from_the_type_before_the_dot() {
+    for text in [
+        "on frame { forall k in grains { grains[k].‸ } }",
+        "on frame { forall k in grains {\n if length(2 * grains[k].‸ {\n }\n } }",
+        "on frame { forall k in grains { let x = max(1, grains[k].‸",
+        "on frame { let all = [grains[k].‸ for k in grains] }",
+        "draw particles(grains.‸",
+        "fn f(grain) { grain.‸ }\non frame { f(grains[0]) }",
+    ] {
+        assert_eq!(completions(text), ["place", "mass"], "{text}");
+    }
+    assert_eq!(completions("on frame { if mouse.p‸"), ["pos", "pressed"]);
+}
+
+#[test]
+fn a_name_has_a_type_a_doc_and_a_definition() {
+    let meaning = |marked| {
+        at_cursor(marked, |analysis, offset| {
+            let meaning = analysis.meaning(offset).expect(marked);
+            (
+                meaning.symbol.signature,
+                meaning.symbol.doc,
+                meaning.symbol.definition.map(|it| meaning.sources.locate(it).line),
+            )
+        })
+    };
+    assert_eq!(
+        meaning("on frame { sum(gr‸ains.mass) +"),
+        ("field grains: Grain[9]".into(), "All of them.".into(), Some(3))
+    );
+    assert_eq!(meaning("on frame { print(grains[0].pl‸ace) }"), ("place: vec3".into(), String::new(), Some(1)));
+    assert_eq!(
+        meaning("on frame { var GRID = vec2(1)\n print(GR‸ID) }"),
+        ("var GRID: vec2".into(), String::new(), Some(5))
+    );
+    assert_eq!(meaning("on frame { let ne‸w = 1 < 2 }").0, "let new: bool");
+    assert_eq!(meaning("field f: f32[GRID‸]").0, "const GRID: i32 = 16");
+    assert_eq!(
+        meaning("const A = mi‸x(1, 2, 3)"),
+        ("mix(a, b, t)".into(), "`a` at `t = 0`, and `b` at `t = 1`.".into(), None)
+    );
+}
