@@ -1,6 +1,6 @@
 //! The command line's grammar. The doc comments here are its help text.
 
-use std::num::{NonZeroU16, NonZeroU32};
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -164,8 +164,8 @@ pub struct Common {
     #[arg(long, global = true, default_value_t = 0)]
     seed: u64,
     /// Of the CPU back end [default: one for each core]
-    #[arg(long, global = true)]
-    threads: Option<NonZeroU16>,
+    #[arg(long, global = true, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
     /// How often one `while` may pass in a row
     #[arg(long, global = true, value_name = "N", default_value_t = Options::default().loop_budget)]
     loop_budget: u32,
@@ -193,12 +193,7 @@ impl Common {
             BackendName::Cpu => Backend::Cpu,
             BackendName::Interp => Backend::Interp,
         };
-        EngineOptions {
-            backend,
-            threads: self.threads.map(|threads| threads.get().into()),
-            seed: self.seed,
-            ..EngineOptions::default()
-        }
+        EngineOptions { backend, threads: self.threads.map(usize::from), seed: self.seed, ..EngineOptions::default() }
     }
 }
 

@@ -24,6 +24,9 @@ const YELLOW: Colour = [255, 255, 0];
 const ACCENT: Colour = [0x62, 0xb6, 0xe8];
 const RED: Colour = [0xf2, 0x7d, 0x82];
 
+/// The theme's, for the filled part of a slider and for a panel's main button.
+const SELECTION: Colour = [0x2b, 0x5a, 0x7d];
+
 /// In the code pane, below the end of the text.
 const CODE_PANE: [u32; 2] = [300, 550];
 
@@ -188,10 +191,90 @@ draw image([if camera.position.x < -0.2 { GROUND } else { vec3(0, 0, 1) } for i,
     let (desktop, files) = (Desktop::start(), Files::new(scene));
     let editor = desktop.open(&files.scene(), "cpu");
     let ground = await_ground(&editor, BLUE);
-    editor.drag(ground.at([0.3, 0.5]), ground.at([0.5, 0.5]));
+    editor.drag(ground.at([0.3, 0.5]), ground.at([0.5, 0.5]), 2);
     await_ground(&editor, GREEN);
     files.write_ground("vec3(0, 1, 1)");
     await_ground(&editor, CYAN);
+}
+
+/// It is blue until `level` has been raised, and then stays cyan.
+const LATCH: &str = "\
+param level = 0.3 in 0..1
+field peak: f32
+on frame { peak = max(peak, level) }
+draw image([ground(peak) for i, j in 0..1, 0..1])
+fn ground(peak: f32) { vec3(0, f32(peak > 0.9), 1) }
+";
+
+#[test]
+fn a_scene_is_opened_edited_broken_mended_tuned_rewound_recorded_and_saved() {
+    let (desktop, files) = (Desktop::start(), Files::new(LATCH));
+    let editor = desktop.open(&files.scene(), "gpu");
+    await_ground(&editor, BLUE);
+
+    editor.click(CODE_PANE, 1);
+    editor.type_text("draw circle(vec2(0.5), radius: 0.1, width: 30, color: vec3(1, 1, 0)");
+    await_errors(&editor, true);
+    editor.type_text(")");
+    await_errors(&editor, false);
+    editor.await_screen("the new layer", |screen| screen.find(YELLOW));
+
+    let in_side_panel = |what| editor.await_screen(what, |screen| screen.find_near(SELECTION, [1150, 200], 120));
+    let slider = in_side_panel("the slider");
+    editor.drag(slider.at([0.9, 0.5]), [1275, slider.at([0.5, 0.5])[1]], 1);
+    await_ground(&editor, CYAN);
+
+    editor.drag([1100, 688], [5, 688], 1);
+    await_ground(&editor, BLUE);
+
+    editor.press("ctrl+r");
+    let start = editor.await_screen("the record button", |screen| {
+        screen.find_near(SELECTION, [1150, 280], 120).filter(|it| it.area > 3000)
+    });
+    editor.click(start.at([0.5, 0.5]), 1);
+    editor.await_screen("the recording's lamp", |screen| screen.find_near(RED, [15, 707], 10));
+    editor.click([start.at([0.2, 0.5])[0], start.at([0.5, 0.5])[1] + 26], 1);
+    let video = files.folder.path().join("spots.mp4");
+    editor.await_screen("the video", |_| video.exists().then_some(()));
+    let decoded = Command::new("ffmpeg")
+        .arg("-i")
+        .arg(&video)
+        .args("-frames:v 1 -s 1x1 -f rawvideo -pix_fmt rgb24 -".split(' '))
+        .output();
+    assert!(matches!(decoded.unwrap().stdout[..], [0..60, 0..60, 100..=255]), "the video should be mostly blue");
+
+    editor.press("ctrl+s");
+    editor.await_title("spots.vort — Vortica");
+    assert!(fs::read_to_string(files.scene()).unwrap().ends_with("color: vec3(1, 1, 0))"));
+}
+
+#[test]
+fn neither_a_new_device_nor_a_kill_loses_anything() {
+    let (desktop, files) = (Desktop::start(), Files::new(SCENE));
+    let editor = desktop.open(&files.scene(), "gpu");
+    let place = await_ground(&editor, GREEN).at([0.4, 0.6]);
+    editor.click(place, 1);
+    await_spot(&editor, place);
+    editor.click(CODE_PANE, 1);
+    editor.type_text("# mine");
+    editor.await_title("*spots.vort — Vortica");
+
+    // Rewinding takes a snapshot of the present, and this comes back to it.
+    editor.drag([5, 688], [1270, 688], 1);
+    await_spot(&editor, place);
+    editor.click([430, 15], 1);
+    editor.await_screen("the menu", |screen| screen.find_near([0x37, 0x41, 0x51], [637, 100], 12));
+    editor.click([480, 168], 1);
+    editor.await_screen("the banner", |screen| screen.find_near([0xe8, 0xbc, 0x6e], [700, 50], 30));
+    editor.await_screen("the spot", |screen| screen.find(YELLOW));
+
+    drop(editor);
+    let editor = desktop.open(&files.scene(), "cpu");
+    editor.await_title("*spots.vort — Vortica");
+    editor.await_idleness();
+    editor.press("ctrl+s");
+    editor.await_title("spots.vort — Vortica");
+    assert_eq!(fs::read_to_string(files.scene()).unwrap(), format!("{SCENE}# mine"));
 }
 
 /// Runs the editor where it cannot work, and returns what it says.

@@ -124,12 +124,16 @@ impl Panes {
         let Surroundings { settings, commands, .. } = around;
         if self.is_code_shown {
             let widths = between(200.0, size.x - MIN_SIDE_WIDTH - MIN_VIEWPORT_WIDTH);
-            let panel =
-                Panel::left("code").default_size(settings.code_width.unwrap_or(size.x * 0.37)).size_range(widths);
+            // Until the user has dragged it, it takes a share of the window, whose new size gives it a new name.
+            let wanted = widths.clamp(settings.code_width.unwrap_or(size.x * 0.37));
+            let panel = Panel::left(("code", size.x as u32)).default_size(wanted).size_range(widths);
             let is_profiled = self.drawer.shows_profile();
             let shown =
                 panel.frame(theme::well(ui)).show(ui, |ui| self.code.show(ui, session, is_blocked, is_profiled));
-            settings.code_width = Some(shown.response.rect.width().round());
+            let width = shown.response.rect.width().round();
+            if (width - wanted).abs() > 1.0 && ui.input(|input| input.pointer.any_down()) {
+                settings.code_width = Some(width);
+            }
         }
         let widths = between(MIN_SIDE_WIDTH, (ui.available_width() - MIN_VIEWPORT_WIDTH).min(460.0));
         let panel = Panel::right("side").default_size(settings.side_width).size_range(widths).frame(theme::pane(ui));

@@ -56,7 +56,11 @@ pub fn read(path: &Path) -> Result<Table, DataError> {
 
 /// Of a mesh, for which [`read`] gives the vertices.
 pub fn read_triangles(path: &Path) -> Result<Table, DataError> {
-    open(path, |_, file| Ok(obj::read(file)?.triangles))
+    open(path, |_, file| {
+        Some(obj::read(file)?.triangles)
+            .filter(|it| it.shape[0] > 0)
+            .ok_or_else(|| Problem::new("the file has no face"))
+    })
 }
 
 /// Writes a whole file, buffered. What [`check_export`] refuses is `InvalidInput`, before any byte is written.

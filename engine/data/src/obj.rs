@@ -17,6 +17,9 @@ pub(crate) fn read(file: File) -> Result<Mesh> {
     while lines.advance()? {
         let mut words = words(lines.text()).take_while(|word| !word.starts_with(b"#"));
         let added = match words.next() {
+            Some(b"v" | b"V" | b"f" | b"F") if lines.text().ends_with(b"\\") => {
+                Err("a line that goes on after `\\` is not supported".into())
+            }
             Some(b"v" | b"V") => add_vertex(words, &mut vertices),
             Some(b"f" | b"F") => add_face(words, vertices.len() / 3, &mut triangles),
             _ => Ok(()),

@@ -127,7 +127,11 @@ impl Gpu {
             usage,
             mapped_at_creation: false,
         };
-        self.guarded(|device| device.create_buffer(&descriptor))
+        let buffer = self.guarded(|device| device.create_buffer(&descriptor));
+        buffer.map_err(|error| match error {
+            GpuError::Failed(why) => failed(format!("it cannot give a buffer of {bytes} bytes: {why}")),
+            other => other,
+        })
     }
 
     /// Shows `reader` some bytes of a buffer, once all that was submitted is done.

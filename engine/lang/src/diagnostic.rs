@@ -7,6 +7,7 @@ use crate::Sources;
 
 /// More errors than this at once help nobody.
 pub(crate) const MAX_DIAGNOSTICS: usize = 50;
+const MAX_MESSAGE_BYTES: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
@@ -25,7 +26,12 @@ pub struct Note {
 
 impl Diagnostic {
     pub fn new(span: Span, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { span, message: message.into(), hint: None, notes: Vec::new() }
+        let mut message = message.into();
+        // It may quote a name of any length.
+        if message.len() > MAX_MESSAGE_BYTES {
+            message.replace_range(message.floor_char_boundary(MAX_MESSAGE_BYTES).., "…");
+        }
+        Diagnostic { span, message, hint: None, notes: Vec::new() }
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Diagnostic {

@@ -91,6 +91,7 @@ impl View {
     }
 }
 
+#[doc(hidden)]
 impl Simulation {
     pub fn act(&mut self, action: &Action) -> Result<(), Error> {
         match action {

@@ -57,6 +57,10 @@ impl Contents {
         }
     }
 
+    pub fn bytes(&self) -> u64 {
+        self.parts().iter().map(|part| part.len() as u64).sum()
+    }
+
     /// Every scalar that is stored.
     pub fn scalars<'a>(&'a self, field: &'a Field) -> impl Iterator<Item = f64> {
         self.parts()[1].chunks(field.element.bytes() as usize).flat_map(|element| scalars_of(field, element))

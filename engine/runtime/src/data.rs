@@ -8,6 +8,7 @@ use vortica_ir::{Const, Field, Ty};
 use crate::contents::{Contents, Entries};
 use crate::error::cannot_write;
 use crate::files::Replacement;
+use crate::room::{check_fits, dense_bytes};
 use crate::{Array, Error};
 
 /// Of a pixel's red, green and blue in its grey, by ITU-R BT.709.
@@ -61,6 +62,11 @@ pub(crate) fn check_shape(field: &Field, array: &Array, path: &Path, found: &[u6
 
 /// Reads a file for the part of a field that `array` describes. The rest of each element is zero.
 pub(crate) fn read(field: &Field, array: &Array, path: &Path) -> Result<Contents, Error> {
+    // Each number comes as an `f64`, and then goes into an element. A sparse format takes what the file holds.
+    if matches!(Format::of(path), Ok(Format::Npy | Format::Csv | Format::Png)) {
+        let pixels = if Format::of(path) == Ok(Format::Png) { 48 * field.element_count() } else { 0 };
+        check_fits(dense_bytes(field).saturating_mul(3).max(pixels))?;
+    }
     let table = triangles(path, array.ty.is_integer()).unwrap_or_else(|| vortica_data::read(path));
     let mut table = table.map_err(|error| Error::Data(error.to_string()))?;
     check_shape(field, array, path, &table.shape).map_err(Error::Data)?;
@@ -124,6 +130,8 @@ pub(crate) fn begin(field: &Field, array: &Array, path: &Path) -> Result<(Format
 
 pub(crate) fn write(name: &str, field: &Field, array: Array, contents: Contents, path: &Path) -> Result<(), Error> {
     let (format, mut file) = begin(field, &array, path)?;
+    // A copy of the numbers, and another as `f64`.
+    check_fits(contents.bytes().saturating_mul(3))?;
     let (indices, elements) = match contents {
         Contents::Dense(elements) => (None, elements),
         Contents::Sparse(Entries { indices, elements }) => {

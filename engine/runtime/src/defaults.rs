@@ -4,6 +4,7 @@ use vortica_ir::{Const, Control, Param, Ty};
 
 use crate::Scene;
 
+#[doc(hidden)]
 impl Scene {
     /// The scene's own file with these values as the defaults, or None if that changes nothing.
     pub fn with_defaults(&self, values: &[Vec<Const>]) -> Option<String> {

@@ -12,6 +12,7 @@ use vortica_ir::{FieldId, Module, Span};
 
 use crate::{Error, Scene, Test};
 
+/// What runs a scene.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Backend {
     /// A hardware GPU that can run the scene, else the CPU.
@@ -31,8 +32,10 @@ pub struct EngineOptions {
     pub threads: Option<usize>,
     pub seed: u64,
     /// Without it, an adapter is opened when one is first needed.
+    #[doc(hidden)]
     pub gpu: Option<Gpu>,
     /// Whether to cut a long GPU frame into short submissions, for a window that shares the device.
+    #[doc(hidden)]
     pub is_paced: bool,
 }
 
@@ -108,6 +111,7 @@ impl Program {
     }
 
     /// What lies in each of its buffers.
+    #[doc(hidden)]
     pub fn memory_map(&self) -> Vec<Region> {
         self.layout.regions(self.module())
     }
@@ -147,16 +151,19 @@ impl Engine {
         Engine { backend, ..self.clone() }
     }
 
+    /// Lays the scene out, and compiles it for this engine's back end.
     pub fn prepare(&self, scene: &Scene) -> Result<Program, Error> {
         self.prepare_with(scene, None)
     }
 
     /// A program that can also run this test.
+    #[doc(hidden)]
     pub fn prepare_test(&self, scene: &Scene, test: &Test) -> Result<Program, Error> {
         self.prepare_with(scene, Some(test.entry))
     }
 
     /// The adapter, which also draws for the other back ends.
+    #[doc(hidden)]
     pub fn gpu(&self) -> Result<&Gpu, Error> {
         self.gpu_compiler().map(GpuCompiler::gpu)
     }

@@ -34,6 +34,7 @@ pub struct Fault {
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     #[error(transparent)]
     Fault(Fault),
@@ -44,8 +45,8 @@ pub enum Error {
     Cancelled,
     #[error("the fields have no memory yet: start the simulation first")]
     NotMaterialized,
-    #[error("the fields need {needed} bytes, and this machine has {available} bytes of memory")]
-    TooLarge { needed: u64, available: u64 },
+    #[error("this needs {needed} bytes of memory, and {}", available.map_or("the process may not take that much".into(), |bytes| format!("{bytes} are free")))]
+    TooLarge { needed: u64, available: Option<u64> },
     /// The scene needs something that the adapter lacks.
     #[error("the GPU cannot run this scene: {0}")]
     Unsupported(String),

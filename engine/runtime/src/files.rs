@@ -74,7 +74,7 @@ pub fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
 
 /// A scene's text. It stops just past the greatest size that the compiler takes, so that any file is refused quickly.
 pub fn read_text(path: &Path) -> io::Result<String> {
-    io::read_to_string(std::fs::File::open(path)?.take(vortica_lang::MAX_SOURCE_BYTES as u64 + 1))
+    utf8(io::read_to_string(std::fs::File::open(path)?.take(vortica_lang::MAX_SOURCE_BYTES as u64 + 1)))
 }
 
 /// With its length. A pipe would wait forever.
@@ -91,4 +91,12 @@ pub type Stamp = Option<(u64, std::time::SystemTime)>;
 
 pub fn stamp(path: &Path) -> Stamp {
     path.metadata().and_then(|metadata| Ok((metadata.len(), metadata.modified()?))).ok()
+}
+
+/// Says what to do about a file in another encoding.
+pub(crate) fn utf8(read: io::Result<String>) -> io::Result<String> {
+    read.map_err(|error| match error.kind() {
+        io::ErrorKind::InvalidData => io::Error::other("it is not UTF-8 text; save it with the encoding UTF-8"),
+        _ => error,
+    })
 }

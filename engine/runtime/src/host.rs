@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use crate::Program;
-use crate::storage::check_fits;
+use crate::room::stop_unless_fits;
 use vortica_ir::device::{Device, Stop};
 use vortica_ir::interp::{self, World};
 use vortica_ir::plan::Source;
@@ -14,7 +14,7 @@ use crate::clock::Clock;
 use crate::profile::Timings;
 
 pub(crate) fn reserve(device: &mut dyn Device, buffer: usize, bytes: u64) -> Result<(), Stop> {
-    check_fits(bytes).map_err(|error| Stop::Device(error.to_string()))?;
+    stop_unless_fits(bytes)?;
     device.reserve(buffer, bytes)
 }
 

@@ -84,6 +84,7 @@ fn is_dense(field: &Field) -> bool {
     field.tensor().is_none() && field.sparse_path().is_none()
 }
 
+#[doc(hidden)]
 impl Scene {
     pub fn fields(&self) -> Vec<FieldInfo> {
         let describe = |field: &Field| {
@@ -117,6 +118,7 @@ impl Scene {
     }
 }
 
+#[doc(hidden)]
 impl Simulation {
     pub fn statistics(&mut self, name: &str) -> Result<Statistics, Error> {
         let id = self.program.scene.field_id(name)?;

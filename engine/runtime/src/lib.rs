@@ -1,4 +1,4 @@
-//! Compile, run, read, reload and record Vortica scenes.
+//! Compile, run, read and reload Vortica scenes.
 //!
 //! A [`Scene`] is checked text. An [`Engine`] prepares it for a back end as a [`Program`], and a [`Simulation`] runs
 //! that. None of them takes memory for fields before [`Simulation::start`].
@@ -16,9 +16,13 @@
 //! assert_eq!(simulation.read("x")?.to_f64(), [0.0, 2.0, 4.0, 6.0]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! What this documentation shows will keep working in later releases. [`Options`], [`EngineOptions`] and [`Controls`]
+//! may gain fields, so build them with `..Default::default()`. Hidden items serve the `vortica` program, and may change.
 
 mod action;
 mod array;
+#[doc(hidden)]
 pub mod capture;
 mod clock;
 mod contents;
@@ -26,6 +30,7 @@ mod data;
 mod defaults;
 mod engine;
 mod error;
+#[doc(hidden)]
 pub mod files;
 mod history;
 mod host;
@@ -36,6 +41,7 @@ mod plots;
 mod profile;
 mod reference;
 mod reload;
+mod room;
 mod scene;
 mod simulation;
 mod snapshot;
@@ -44,24 +50,32 @@ mod tables;
 mod take;
 mod transfer;
 
-pub use action::{Action, Hands, View};
 pub use array::Array;
 pub use engine::{Backend, Engine, EngineOptions, Program};
 pub use error::{CompileError, Error, Fault};
-pub use history::History;
-pub use inspect::{FieldInfo, Readout, Statistics, Window};
-pub use listing::Stage;
-pub use painter::{Canvas, Painter, Pixels, SoftwarePainter};
-pub use plots::{PlotFile, Reading};
-pub use profile::LaunchProfile;
 pub use reload::Reload;
-pub use scene::{Button, Scene, Test, analyse};
-pub use simulation::{Canceller, Printed, Simulation};
+pub use scene::{Button, Scene};
+pub use simulation::{Canceller, Simulation};
 pub use snapshot::Snapshot;
 pub use take::Take;
-pub use vortica_gpu::{Gpu, GpuCounters, GpuError};
-pub use vortica_ir::Colormap;
-pub use vortica_ir::layout::{Region, RegionKind};
-pub use vortica_ir::{Const, Control, Controls, KEY_NAMES, Param, Plot, Span, Ty};
-pub use vortica_lang::{Diagnostic, Loader, Location, Options, Sources, analysis, lexer, normalise};
-pub use vortica_render::{Orbit, ViewMap, colormap_sample};
+pub use vortica_ir::{Const, Control, Controls, KEY_NAMES, Param, Span, Ty};
+pub use vortica_lang::{Diagnostic, Loader, Location, Options, Sources};
+
+// For the `vortica` program alone.
+#[doc(hidden)]
+pub use {
+    action::{Action, Hands, View},
+    history::History,
+    inspect::{FieldInfo, Readout, Statistics, Window},
+    listing::Stage,
+    painter::{Canvas, Painter, Pixels, SoftwarePainter},
+    plots::{PlotFile, Reading},
+    profile::LaunchProfile,
+    scene::{Test, analyse},
+    simulation::Printed,
+    vortica_gpu::{Gpu, GpuCounters, GpuError},
+    vortica_ir::layout::{Region, RegionKind},
+    vortica_ir::{Colormap, Plot},
+    vortica_lang::{analysis, lexer, normalise},
+    vortica_render::{Orbit, ViewMap, colormap_sample},
+};

@@ -26,6 +26,7 @@ pub enum Stage {
     Asm(Option<String>),
 }
 
+#[doc(hidden)]
 impl Engine {
     /// The code of all launches, or of those written in one kernel or entry point, such as `on frame`.
     pub fn listing(&self, scene: &Scene, stage: &Stage, kernel: Option<&str>) -> Result<String, Error> {

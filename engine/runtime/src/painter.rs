@@ -103,6 +103,7 @@ impl World for Settings<'_> {
     }
 }
 
+#[doc(hidden)]
 impl Simulation {
     /// Draws the scene's layers, without waiting. On the GPU back end, `painter` must be of the engine's adapter.
     pub fn draw(&mut self, painter: &mut Painter, canvas: &Canvas) -> Result<ViewMap, Error> {

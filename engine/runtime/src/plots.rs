@@ -17,6 +17,7 @@ pub enum Reading {
     Curve(Vec<f64>),
 }
 
+#[doc(hidden)]
 impl Simulation {
     /// Each series of each of [`Scene::plots`], in order. Waits for the device.
     pub fn read_plots(&mut self) -> Result<Vec<Reading>, Error> {

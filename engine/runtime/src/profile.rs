@@ -50,6 +50,7 @@ fn bytes_a_run(module: &Module, launch: &Launch, iterations: f64) -> f64 {
     bytes
 }
 
+#[doc(hidden)]
 impl Simulation {
     /// Runs frames with a wait after each launch, and lists the launches that ran. The interpreter has none.
     pub fn profile(&mut self, frames: u32) -> Result<Vec<LaunchProfile>, Error> {

@@ -20,6 +20,7 @@ pub(crate) enum Start {
 
 /// What a reload did.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Reload {
     Kept {
         fields: usize,

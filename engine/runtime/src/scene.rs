@@ -15,6 +15,7 @@ use vortica_lang::{Compilation, Loader, Measurer, Options, Sources};
 use crate::CompileError;
 use crate::files::{self, Stamp};
 
+/// Checked text. It is cheap to clone.
 #[derive(Clone)]
 pub struct Scene(Arc<Compiled>);
 
@@ -26,6 +27,7 @@ struct Compiled {
     stamps: Vec<Stamp>,
 }
 
+/// An `on button`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Button {
     pub label: String,
@@ -65,6 +67,7 @@ impl Scene {
     }
 
     /// The same text, compiled so that the first NaN or infinity in a field is a fault.
+    #[doc(hidden)]
     pub fn stopping_on_nan(&self) -> Result<Scene, CompileError> {
         let files = &self.sources().files;
         let text_of = |path: &Path| {
@@ -121,14 +124,19 @@ impl Scene {
     }
 
     /// How many layers are 2D, and how many 3D.
+    #[doc(hidden)]
     pub fn layer_counts(&self) -> [usize; 2] {
         [false, true]
             .map(|is_3d| self.module().drawing.layers.iter().filter(|layer| layer.shape.is_3d() == is_3d).count())
     }
 
+    #[doc(hidden)]
+
     pub fn is_3d(&self) -> bool {
         self.module().drawing.is_3d()
     }
+
+    #[doc(hidden)]
 
     pub fn plots(&self) -> &[vortica_ir::Plot] {
         &self.module().drawing.plots
@@ -139,12 +147,15 @@ impl Scene {
         buttons.map(|entry| Button { label: entry.name.clone(), doc: entry.doc.clone() }).collect()
     }
 
+    #[doc(hidden)]
+
     pub fn tests(&self) -> Vec<Test> {
         let tests = self.module().entries.iter().enumerate().filter(|(_, entry)| entry.kind == EntryKind::Test);
         tests.map(|(index, entry)| Test { name: entry.name.clone(), span: entry.span, entry: index }).collect()
     }
 
     /// Where the fields lie, as a tree for people.
+    #[doc(hidden)]
     pub fn layout_text(&self) -> String {
         let module = self.optimised(Target::Gpu, None);
         Layout::new(&module, Layout::DEFAULT_BUFFER_BYTES).to_text(&module)

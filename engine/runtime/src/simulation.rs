@@ -16,6 +16,7 @@ use crate::snapshot::state::FieldKey;
 use crate::storage::{Memory, Storage};
 use crate::{Error, Program, Sources, Test, View};
 
+/// A program with its fields, parameters and frame count.
 pub struct Simulation {
     pub(crate) program: Program,
     pub(crate) clock: Clock,
@@ -93,6 +94,7 @@ impl Simulation {
     }
 
     /// Fills the fields that [`crate::Options::loads`] names and that have no `from`. A start does this by itself.
+    #[doc(hidden)]
     pub fn load_given_files(&mut self) -> Result<(), Error> {
         self.program.scene.clone().late_loads().try_for_each(|(name, path)| self.load(name, path))
     }
@@ -107,6 +109,7 @@ impl Simulation {
         self.unless_faulted(|this| this.storage.as_mut().map_or(Ok(()), Storage::finish))
     }
 
+    /// Runs the `on button` with that label.
     pub fn press(&mut self, label: &str) -> Result<(), Error> {
         let (entries, buttons) = (&self.program.scene.module().entries, self.program.scene.buttons());
         let entry = entries.iter().position(|entry| entry.kind == EntryKind::Button && entry.name == label);
@@ -114,6 +117,7 @@ impl Simulation {
     }
 
     /// Runs a test on fresh fields, after `on start`. The program must be prepared for that test.
+    #[doc(hidden)]
     pub fn run_test(&mut self, test: &Test) -> Result<(), Error> {
         if self.program.test != Some(test.entry) {
             return Err(Error::Request(format!("this program was not prepared for the test `{}`", test.name)));
@@ -211,14 +215,18 @@ impl Simulation {
         Ok(())
     }
 
+    /// The mouse and keys, for the frames from now on.
     pub fn set_controls(&mut self, controls: Controls) {
         self.clock.inputs.set_controls(controls);
     }
 
     /// Lets go of the mouse's buttons and the keys, and leaves the mouse where it is.
+    #[doc(hidden)]
     pub fn release_controls(&mut self) {
         self.set_controls(Controls { mouse_pos: self.clock.inputs.controls.mouse_pos, ..Controls::default() });
     }
+
+    #[doc(hidden)]
 
     pub fn set_view(&mut self, view: View) {
         self.view = view;
@@ -230,6 +238,7 @@ impl Simulation {
     }
 
     /// The same, with where each came from.
+    #[doc(hidden)]
     pub fn take_printed(&mut self) -> Vec<Printed> {
         self.collect_output();
         std::mem::take(&mut self.output)
@@ -254,6 +263,7 @@ impl Simulation {
     }
 
     /// None on other back ends, and before the start.
+    #[doc(hidden)]
     pub fn gpu_counters(&self) -> Option<GpuCounters> {
         if let Memory::Gpu(device) = &self.storage.as_ref()?.memory { Some(device.counters()) } else { None }
     }

@@ -1,7 +1,6 @@
 //! A stretch of a run, kept as its beginning and what the user did, so that it can be run again. `docs/formats.md`
 //! describes its file.
 
-use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,7 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde::{Deserialize, Serialize};
 
 use crate::error::cannot_write;
-use crate::storage::check_fits;
+use crate::room::check_fits;
 use crate::{Action, Error, Simulation, Snapshot, files};
 
 const FORMAT: &str = "vortica take";
@@ -17,6 +16,7 @@ const VERSION: u32 = 1;
 /// Parsing takes up to this many times a file's size in memory.
 const PARSED_GROWTH: u64 = 4;
 
+/// Recorded input, with the state that it begins from.
 #[derive(Clone)]
 pub struct Take {
     /// Without it, the take begins with `on start`.
@@ -62,12 +62,14 @@ struct Stored {
 
 impl Take {
     /// An empty take that begins with the simulation's present state.
+    #[doc(hidden)]
     pub fn from_here(simulation: &mut Simulation) -> Result<Take, Error> {
         let log = Log { last_frame: simulation.frame(), seed: simulation.clock.inputs.seed, ..Log::default() };
         Ok(Take { start: Some(Arc::new(simulation.snapshot()?)), log })
     }
 
     /// An empty take for a simulation that has just started. It holds no fields, so it suits the scene at any size.
+    #[doc(hidden)]
     pub fn from_start(simulation: &Simulation) -> Take {
         let inputs = &simulation.clock.inputs;
         let moved = simulation.program.scene.params().iter().zip(&inputs.params).filter(|(param, value)| {
@@ -90,6 +92,7 @@ impl Take {
     }
 
     /// Notes what was done to the simulation, if anything, and that the take lasts until its frame.
+    #[doc(hidden)]
     pub fn record(&mut self, simulation: &Simulation, action: Option<&Action>) {
         self.log.last_frame = simulation.frame();
         self.log.events.extend(action.map(|action| Event { frame: simulation.frame(), action: action.clone() }));
@@ -134,10 +137,9 @@ impl Take {
 
     pub fn load(path: &Path) -> Result<Take, Error> {
         let read = || {
-            let (mut file, length) = files::open_regular(path).map_err(|error| error.to_string())?;
+            let (file, length) = files::open_regular(path).map_err(|error| error.to_string())?;
             check_fits(length.saturating_mul(PARSED_GROWTH)).map_err(|error| error.to_string())?;
-            let mut text = String::new();
-            file.read_to_string(&mut text).map_err(|error| error.to_string())?;
+            let text = files::utf8(std::io::read_to_string(file)).map_err(|error| error.to_string())?;
             Take::parse(text.trim_start_matches('\u{feff}'))
         };
         read().map_err(|why| Error::Data(format!("cannot read the take {}: {why}", path.display())))

@@ -5,7 +5,7 @@ use std::path::Path;
 use vortica_ir::FieldId;
 
 use crate::contents::Contents;
-use crate::storage::check_fits;
+use crate::room::{check_fits, dense_bytes};
 use crate::{Array, Error, Simulation, data};
 
 impl Simulation {
@@ -17,7 +17,9 @@ impl Simulation {
     /// With zeros for what a sparse field does not store.
     pub(crate) fn elements(&mut self, id: FieldId) -> Result<Vec<u8>, Error> {
         let (contents, field) = (self.contents(id)?, &self.program.module()[id]);
-        check_fits(field.shape.iter().fold(field.element.bytes(), |bytes, &size| bytes.saturating_mul(size.into())))?;
+        if matches!(contents, Contents::Sparse(_)) {
+            check_fits(dense_bytes(field))?;
+        }
         Ok(contents.into_dense(field))
     }
 
@@ -29,7 +31,8 @@ impl Simulation {
     /// A copy of a field, or of a member of its structs, as `grains.x`.
     pub fn read(&mut self, name: &str) -> Result<Array, Error> {
         let (id, empty) = Array::describe(self.program.module(), name)?;
-        self.elements(id).map(|elements| empty.filled(&self.program.module()[id], &elements))
+        let elements = self.elements(id)?;
+        check_fits(elements.len() as u64).map(|()| empty.filled(&self.program.module()[id], &elements))
     }
 
     /// Replaces a field, or a member of its structs, with numbers in the order that [`Self::read`] gives. A sparse
@@ -63,6 +66,7 @@ impl Simulation {
     }
 
     /// Fails as [`Self::save`] would for the name or the path, so that a long run need not be lost to a slip.
+    #[doc(hidden)]
     pub fn check_save(&self, name: &str, path: &Path) -> Result<(), Error> {
         let (id, array) = Array::describe(self.program.module(), name)?;
         data::begin(&self.program.module()[id], &array, path).map(drop)

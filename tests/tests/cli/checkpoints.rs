@@ -98,7 +98,7 @@ fn the_first_nan_is_named_with_its_kernel_index_and_frame() {
             "var next = u; next[3, 3].x = log(f32(1 - frame)); swap(u, next)",
             "`bad` left an infinity in u[3, 3] (frame 1)",
         ),
-        ("forall k in 0..2 { u[0, 1].x += 1e38 }", "left an infinity in u[0, 1] (frame 1)"),
+        ("forall k in 0..2 { u[0, 1].x += 1e38 }", "`bad` left an infinity in u[0, 1] (frame 1)"),
     ];
     for (statement, message) in cases {
         let scene = format!(

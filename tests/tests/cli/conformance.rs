@@ -11,7 +11,9 @@ fn pass(backend: &str, scenes: &[&str], at_least: usize) -> Vec<String> {
     let call = ended_with(0, vortica(&in_repository("tests"), &[&["test", "--backend", backend], scenes].concat()));
     let (passed, _) = tally(&call).split_once(" passed, 0 failed").expect("a tally comes last");
     assert!(passed.parse::<usize>().unwrap() >= at_least, "{}", call.out);
-    call.out.lines().filter(|line| line.starts_with("skipped")).map(String::from).collect()
+    // Only Vulkan has `f64`.
+    let is_expected = |line: &str| !cfg!(target_os = "linux") && line.contains("f64");
+    call.out.lines().filter(|line| line.starts_with("skipped") && !is_expected(line)).map(String::from).collect()
 }
 
 fn cases() -> Vec<PathBuf> {

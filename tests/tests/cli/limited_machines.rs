@@ -66,3 +66,37 @@ fn info_lists_the_adapters_or_says_that_there_is_none() {
     assert!(folder.call("info", 0).out.contains("largest buffer"));
     assert!(call(&folder, NO_ADAPTER, "info", 0).out.contains("no adapter"));
 }
+
+#[test]
+fn input_past_a_limit_gets_a_short_refusal_under_four_gigabytes() {
+    let doubling: String = (0..60).map(|k| format!("fn f{k}(x) {{ f{}(x) + f{}(x + 1) }}\n", k + 1, k + 1)).collect();
+    let unknown_names: String = (0..20_000).map(|k| format!("const a{k} = missing{k}\n")).collect();
+    let cases = [
+        (format!("const a = {}", "(".repeat(200_000)), "", "nested more than"),
+        (format!("const a = {}", "b".repeat(700_000)), "", "no value is called"),
+        (unknown_names, "", "no value is called"),
+        ("field a: f32[200_000, 200_000]".into(), "", "160000000000 bytes"),
+        ("field a: f32[2_000_000_000, 2_000_000_000, 2_000_000_000]".into(), "", "larger than"),
+        (format!("{doubling}fn f60(x) {{ x }}\non frame {{ print(f0(time)) }}"), "", "once its calls are inlined"),
+        ("field n: i32\non frame { while true { n += 1 } }".into(), "", "over its budget"),
+        ("const a = b\nconst b = a".into(), "", "depends on itself"),
+        ("field a: f32[_] from \"cut.npy\"".into(), "", "cut.npy"),
+        ("field a: f32[_, _] csr from \"huge.mtx\"".into(), "", "huge.mtx"),
+        ("field a: f32[25_000, 25_000]".into(), "--save a=a.npy", "bytes of memory"),
+        ("field a: f32[25_000, 25_000]".into(), "--checkpoint a", "bytes of memory"),
+        ("field a: f32[25_000, 25_000]".into(), "--load a=wide.mtx", "bytes of memory"),
+    ];
+    let folder = Folder::with_scene("field a: f32[100]");
+    folder.call("run scene.vort --backend cpu --save a=cut.npy", 0);
+    std::fs::File::options().write(true).open(folder.path("cut.npy")).unwrap().set_len(200).unwrap();
+    for (name, sizes) in [("huge.mtx", "1000000 1000000 100000000000"), ("wide.mtx", "25000 25000 1")] {
+        std::fs::write(folder.path(name), format!("%%MatrixMarket matrix coordinate real general\n{sizes}\n1 1 1\n"))
+            .unwrap();
+    }
+    for (scene, options, cause) in cases {
+        std::fs::write(folder.path("scene.vort"), scene).unwrap();
+        let call =
+            call(&folder, "ulimit -v 4000000", &format!("run scene.vort --backend cpu --threads 1 {options}"), 1);
+        assert!(call.err.contains(cause) && call.err.len() < 20_000, "{cause}: {}", call.err);
+    }
+}

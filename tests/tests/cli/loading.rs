@@ -63,3 +63,17 @@ fn a_file_that_does_not_suit_gets_a_message() {
         assert!(call.err.contains(expected), "{}", call.err);
     }
 }
+
+#[test]
+fn a_mesh_gives_its_vertices_and_its_triangles() {
+    let scene = "field x: vec3[_] from \"a.obj\"\nfield t: ivec3[_] from \"a.obj\"\non start { print(len(x), x[3], len(t), t[1], t[2]) }";
+    let folder = Folder::with_scene(scene);
+    let mesh = "\u{feff}# a square\r\no it\r\nv 0 0 0\r\nv 1 0 0\r\nvn 0 0 1\r\nv 1 1 0\r\nv 0 1 2 1\r\n\r\nf 1//1 2//1 3//1 4//1\r\nf -1 -2 -4\r\n";
+    std::fs::write(folder.path("a.obj"), mesh).unwrap();
+    assert_eq!(
+        folder.call("run scene.vort --backend cpu", 0).out,
+        "4 vec3(0.0, 1.0, 2.0) 3 ivec3(0, 2, 3) ivec3(3, 2, 0)\n"
+    );
+    std::fs::write(folder.path("a.obj"), mesh.replace("-4", "5")).unwrap();
+    assert!(folder.call("run scene.vort", 1).err.contains("a.obj:10: `5` is not one of the 4 vertices"));
+}

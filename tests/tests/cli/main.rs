@@ -3,14 +3,17 @@
 mod checkpoints;
 mod conformance;
 mod language_server;
-// These hide adapters and set limits in ways that only Linux honours.
-#[cfg(target_os = "linux")]
-mod layers;
-mod limited_machines;
 mod loading;
 mod marks;
-mod memory;
 mod recording;
 mod running;
 mod saving;
 mod support;
+
+// These hide adapters, set limits and measure memory in ways that only Linux honours.
+#[cfg(target_os = "linux")]
+mod layers;
+#[cfg(target_os = "linux")]
+mod limited_machines;
+#[cfg(target_os = "linux")]
+mod memory;

@@ -1,8 +1,7 @@
 //! `vortica record` draws the right frames, the right way up.
 
-use std::io::{Cursor, Read};
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::io::Cursor;
+use std::process::Command;
 
 use image::codecs::gif::GifDecoder;
 use image::{AnimationDecoder, RgbaImage};
@@ -112,7 +111,12 @@ fn one_thread_records_the_same_pictures_twice() {
 }
 
 #[test]
+#[cfg(unix)]
 fn ctrl_c_leaves_a_playable_video() {
+    use std::io::Read;
+    use std::os::unix::process::CommandExt;
+    use std::process::Stdio;
+
     let folder =
         Folder::with_scene("on frame { if frame == 5 { print(frame) } }\ndraw circle(vec2(0.5), radius: time)");
     let mut recording = Command::new(vortica_tests::binary());

@@ -22,7 +22,7 @@ fn completions(marked: &str) -> Vec<String> {
 fn names_come_from_the_scope_the_scene_and_the_library() {
     assert_eq!(
         completions("on frame { let gravity = 1\n if true { let gray = 2 }\n gra‸ }"),
-        ["gravity", "grains", "Grain", "gradient"]
+        ["gravity", "Grain", "grains", "gradient"]
     );
     assert_eq!(
         completions("kernel k(stiffness) {\n    forall stick in 0..3 {\n        let x = (1 + sti‸"),

@@ -87,6 +87,8 @@ fn translate(wgsl: &str) {
     let module = naga::front::wgsl::parse_str(wgsl).unwrap();
     let info =
         naga::valid::Validator::new(Default::default(), naga::valid::Capabilities::all()).validate(&module).unwrap();
+    let constants = module.overrides.iter().filter_map(|(_, it)| Some((it.name.clone()?, 1.0))).collect();
+    let (module, info) = naga::back::pipeline_constants::process_overrides(&module, &info, None, &constants).unwrap();
     let options = msl::Options { lang_version: (3, 1), ..Default::default() };
     let (metal, translated) = msl::write_string(&module, &info, &options, &Default::default()).unwrap();
     let (mut direct, options) =

@@ -113,10 +113,12 @@ fn scenes() {
     );
 }
 
-/// Into a tensor and a dense field that take their shape from the file, or, if that is large, nowhere.
-fn load_table(path: &Path, rank: usize) -> bool {
+/// Into a tensor that takes its shape from the file.
+fn load_table(path: &Path, rank: usize, rng: &mut SmallRng) -> bool {
     let (sizes, name) = (vec!["_"; rank].join(", "), path.file_name().unwrap().display());
-    let text = format!("field A: complex[{sizes}] coo from \"{name}\"\non start {{ forall I in A {{ A[I] *= 2 }} }}");
+    let (element, format) = (["f32", "i32", "complex"].choose(rng).unwrap(), if rank == 2 { "dcsr" } else { "csf" });
+    let text =
+        format!("field A: {element}[{sizes}] {format} from \"{name}\"\non start {{ forall I in A {{ A[I] *= 2 }} }}");
     let Ok(scene) = Scene::compile(&path.with_extension("vort"), &text, &Options::default()) else { return false };
     Simulation::new(engine(Backend::Interp).prepare(&scene).unwrap()).start().is_ok()
 }
@@ -124,14 +126,14 @@ fn load_table(path: &Path, rank: usize) -> bool {
 #[test]
 fn matrix_market() {
     let corpus = samples("tests/cases", "mtx");
-    fuzz("mtx", 1000, |rng| mutations::of_text(&corpus, rng), |path, _| load_table(path, 2));
+    fuzz("mtx", 1000, |rng| mutations::of_text(&corpus, rng), |path, rng| load_table(path, 2, rng));
 }
 
 #[test]
 fn frostt() {
     let corpus =
         [b"# shape: 3 4 5\n1 1 1 2.5\n3 4 2 -1\n\n2 2 5 1e3\n1 1 1 7\n".to_vec(), b"2 1 9 4\r\n1 7 1 0\r\n".to_vec()];
-    fuzz("tns", 1000, |rng| mutations::of_text(&corpus, rng), |path, _| load_table(path, 3));
+    fuzz("tns", 1000, |rng| mutations::of_text(&corpus, rng), |path, rng| load_table(path, 3, rng));
 }
 
 /// Of the scene that the stored samples are from.

@@ -99,7 +99,7 @@ impl Generator {
 
     /// With the names of all that is to be compared.
     pub fn scene(mut self) -> (String, Vec<String>) {
-        let is_large = self.chance(0.07);
+        let is_large = self.chance(0.04);
         self.declare_fields(is_large);
         let mut names: Vec<String> = self.fields.iter().flat_map(|field| field.element.arrays(&field.name)).collect();
         let (has_cells, has_tensors) = (self.chance(0.1), self.chance(0.03));

@@ -2,7 +2,7 @@
 //!
 //! All are on integers, so no order of summing can show.
 
-use crate::fields::{AXES, Element, Field, Kind, list};
+use crate::fields::{Element, Field, Kind, list};
 use crate::generator::{Generator, Role};
 
 const FORMATS: [&str; 4] = ["csr", "csc", "dcsr", "csr"];
@@ -110,8 +110,7 @@ impl Generator {
     }
 
     fn comprehension(&mut self, field: &str, shape: &[u32]) -> String {
-        let (outer, indices): (_, Vec<String>) =
-            (self.scope.clone(), AXES[..shape.len()].iter().map(|axis| self.name(axis)).collect());
+        let (outer, indices): (_, Vec<String>) = (self.scope.clone(), shape.iter().map(|_| self.name("at")).collect());
         self.scope.roles.fill(Role::Read);
         self.scope.locals.iter_mut().for_each(|local| local.is_mutable = false);
         indices.iter().zip(shape).for_each(|(index, &extent)| self.bind_index(index, extent));

@@ -20,6 +20,8 @@ static TURN: Mutex<()> = Mutex::new(());
 pub fn vortica(scene: &Path) -> Command {
     let mut command = Command::new(vortica_tests::binary());
     command.arg(scene).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
+    // Its settings and drafts go beside the scene, and not to whoever runs the tests.
+    command.envs(["XDG_CONFIG_HOME", "XDG_STATE_HOME"].map(|name| (name, scene.with_file_name("home"))));
     command.env("WINIT_X11_SCALE_FACTOR", "1");
     command
 }
@@ -92,10 +94,9 @@ impl Editor<'_> {
         self.send(&["mousemove", &x.to_string(), &y.to_string(), "click", &button.to_string()]);
     }
 
-    /// With the middle button.
-    pub fn drag(&self, from: [u32; 2], to: [u32; 2]) {
+    pub fn drag(&self, from: [u32; 2], to: [u32; 2], button: u8) {
         let [from, to] = [from, to].map(|[x, y]| format!("mousemove {x} {y} sleep 0.2"));
-        self.send(&format!("{from} mousedown 2 sleep 0.2 {to} mouseup 2").split(' ').collect::<Vec<_>>());
+        self.send(&format!("{from} mousedown {button} sleep 0.2 {to} mouseup {button}").split(' ').collect::<Vec<_>>());
     }
 
     pub fn press(&self, keys: &str) {

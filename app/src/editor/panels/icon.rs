@@ -4,7 +4,8 @@ use std::f32::consts::TAU;
 
 use egui::{Button, Color32, Rect, Response, Role, Shape, Stroke, Ui, Vec2, WidgetInfo, vec2};
 
-use crate::editor::theme;
+/// Not the theme's, which stands for errors.
+const RECORDING_RED: Color32 = Color32::from_rgb(0xe5, 0x48, 0x4d);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Icon {
@@ -22,7 +23,7 @@ pub enum Icon {
 pub fn button(ui: &mut Ui, icon: Icon, label: &str) -> Response {
     let response = ui.add(Button::new("").frame_when_inactive(false).min_size(vec2(26.0, 22.0)));
     response.widget_info(|| WidgetInfo::labeled(Role::Button, ui.is_enabled(), label));
-    let colour = if icon == Icon::Record { theme::ink(ui).error } else { ui.style().interact(&response).text_color() };
+    let colour = if icon == Icon::Record { RECORDING_RED } else { ui.style().interact(&response).text_color() };
     ui.painter().extend(icon.shapes(response.rect, colour));
     response.on_hover_text(label)
 }

@@ -20,6 +20,9 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         ui.label(prose::layout_job(ui, scene.description(), theme::ink(ui).muted));
     }
     ui.add_space(4.0);
+    if scene.params().is_empty() {
+        widgets::placeholder(ui, "A line such as `param speed = 1 in 0..2` puts a slider here.");
+    }
     for (param, value) in scene.params().iter().zip(&mut session.param_values) {
         let before = value.clone();
         ui.push_id(&param.name, |ui| control(ui, param, value));

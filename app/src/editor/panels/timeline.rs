@@ -11,6 +11,8 @@ use crate::editor::theme;
 const SPEEDS: [(f64, &str); 7] =
     [(0.05, "1/20×"), (0.25, "1/4×"), (0.5, "1/2×"), (1.0, "1×"), (2.0, "2×"), (4.0, "4×"), (1e4, "Flat out")];
 
+const MIN_TICK_GAP: f32 = 24.0;
+
 pub struct Timeline {
     speed: usize,
 }
@@ -52,7 +54,9 @@ fn track(ui: &mut Ui, session: &mut Session, settings: &Settings) {
     let painter = ui.painter();
     painter.hline(span, y, (3.0, ink.control));
     painter.hline(span.min..=x_of(now), y, (3.0, ink.selection));
-    frames.iter().for_each(|&frame| _ = painter.vline(x_of(frame), Rangef::point(y).expand(3.5), (1.0, ink.faint)));
+    let mut ticks: Vec<f32> = frames.iter().map(|&frame| x_of(frame)).collect();
+    ticks.dedup_by(|later, earlier| *later - *earlier < MIN_TICK_GAP);
+    ticks.into_iter().for_each(|x| _ = painter.vline(x, Rangef::point(y).expand(3.5), (1.0, ink.faint)));
     painter.circle_filled(
         pos2(x_of(now), y),
         5.5,

@@ -52,7 +52,11 @@ fn shortcut_text(ui: &Ui, command: &Command) -> String {
 
 fn item(ui: &mut Ui, label: &str, command: Command, around: &mut Surroundings) {
     ui.set_min_width(220.0);
-    if ui.add(Button::new(label).shortcut_text(shortcut_text(ui, &command))).clicked() {
+    let button = Button::new(label);
+    if ui
+        .add(if command.shortcut().is_some() { button.shortcut_text(shortcut_text(ui, &command)) } else { button })
+        .clicked()
+    {
         around.commands.push(command);
     }
 }

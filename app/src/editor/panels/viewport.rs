@@ -154,9 +154,13 @@ fn pass_mouse(event: &Event, rect: Rect, is_on_picture: impl Fn(Pos2) -> bool, l
 fn paint(ui: &Ui, rect: Rect, session: &Session, texture: Option<TextureId>) {
     let painter = ui.painter();
     painter.rect_filled(rect, 0.0, theme::ink(ui).backdrop);
-    let Some((texture, canvas)) = texture.zip(session.picture.as_ref()) else {
-        let has_problems = !session.errors.is_empty() || session.fault.is_some();
-        let message = if has_problems { "The scene starts once the problems below are mended." } else { "Starting…" };
+    let draws_nothing = session.program.as_ref().is_some_and(|program| program.scene().layer_counts() == [0, 0]);
+    let Some((texture, canvas)) = texture.zip(session.picture.as_ref()).filter(|_| !draws_nothing) else {
+        let message = match session.problems().next() {
+            _ if draws_nothing => "Nothing is drawn yet. Add a line such as:  draw image(heat)",
+            Some(_) => "The scene starts once the problems below are mended.",
+            None => "Starting…",
+        };
         let galley =
             painter.layout(message.into(), FontId::proportional(14.0), theme::ink(ui).muted, rect.width() - 32.0);
         painter.galley(

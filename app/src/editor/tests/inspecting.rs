@@ -19,7 +19,8 @@ fn the_viewport_reads_out_cells_and_pans_zooms_and_fills_the_window() {
     editor.ui.event(Event::MouseWheel {
         unit: egui::MouseWheelUnit::Point,
         delta: vec2(0.0, 1000.0),
-        phase: egui::TouchPhase::Move, source: egui::MouseWheelSource::Wheel,
+        phase: egui::TouchPhase::Move,
+        source: egui::MouseWheelSource::Wheel,
         modifiers: Modifiers::NONE,
     });
     editor.ui.run_steps(20);
@@ -49,7 +50,7 @@ fn a_field_shows_its_figures_a_table_and_a_picture_and_can_be_pinned_and_exporte
     let path = editor.path("count.csv");
     editor.ui.state_mut().use_file(Purpose::Export("count".into()), &path);
     editor.sees("saved ");
-    assert!(std::fs::read_to_string(path).unwrap().ends_with("16,16,16,16\n"));
+    assert!(std::fs::read_to_string(path).unwrap().ends_with("16.0,16.0,16.0,16.0\n"));
 }
 
 #[test]

@@ -21,7 +21,7 @@ use super::workbench::{Opening, Workbench};
 use crate::scene_source::SceneSource;
 
 /// Only a failing test waits this long.
-const PATIENCE: Duration = Duration::from_secs(10);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 const COUNTER: &str = "\
 ## How far each frame counts.
@@ -76,15 +76,18 @@ impl Editor {
         let opening =
             Opening { source: SceneSource::find(&path("scene.vort")).unwrap(), is_named, options: Options::default() };
         let workbench = Workbench::new(opening, Services { engine, waker: Waker::new(|| {}) }, folders);
-        let show = |ui: &mut egui::Ui, workbench: &mut Workbench| {
+        let mut is_dressed = false;
+        let show = move |ui: &mut egui::Ui, workbench: &mut Workbench| {
+            if !std::mem::replace(&mut is_dressed, true) {
+                return workbench.dress(ui.ctx());
+            }
             workbench.receive();
             workbench.next_deadline();
             workbench.show(ui, None);
         };
         let builder = Harness::builder().with_size([1280.0, 720.0]).with_step_dt(0.05).with_accessibility_check(false);
         let mut ui = builder.with_context_setup(super::theme::install).build_ui_state(show, workbench);
-        ui.state().dress(&ui.ctx);
-        ui.step();
+        ui.run_steps(2);
         Editor { ui, folder }
     }
 
@@ -131,13 +134,13 @@ impl Editor {
         self.wait(text, |editor| editor.ui.query_all_by_label_contains(text).next().is_some());
     }
 
-    /// The first widget with that label, once there is one.
+    /// The last widget with that label, once there is one.
     #[track_caller]
     fn click(&mut self, label: &str) {
         self.wait(label, |editor| editor.ui.query_all_by_label(label).next().is_some());
         // A new menu or window finds its place in its first layouts.
         self.ui.run_steps(2);
-        self.ui.get_all_by_label(label).next().unwrap().click();
+        self.ui.get_all_by_label(label).next_back().unwrap().click();
         self.ui.run_steps(2);
     }
 

@@ -296,6 +296,9 @@ impl<'a> Lowerer<'a> {
     ) -> Checked<Value> {
         self.needs_field(&element.field, place.span)?;
         let is_parallel = self.body.parallel.is_some();
+        if let Some(parallel) = self.body.parallel.as_mut().filter(|it| !it.updated.contains(&element.field.id)) {
+            parallel.updated.push(element.field.id);
+        }
         let mut old: Vec<Operand> = Vec::new();
         for (is_chosen, atoms) in self.alternatives(place) {
             let happens = self.body.out.binary(BinaryOp::And, is_chosen, element.writable);

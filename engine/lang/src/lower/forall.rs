@@ -26,6 +26,8 @@ pub(super) struct Parallel {
     reductions: Vec<(Reduction, usize, usize)>,
     first_read: FxHashMap<Shared, Span>,
     first_reduced: FxHashMap<Shared, Span>,
+    /// The fields that it updates, where finite terms can add up to an infinity.
+    pub updated: Vec<FieldId>,
 }
 
 /// One value that all iterations share, which they can read or reduce but not both.
@@ -90,13 +92,16 @@ impl<'a> Lowerer<'a> {
                 reductions: Vec::new(),
                 first_read: FxHashMap::default(),
                 first_reduced: FxHashMap::default(),
+                updated: Vec::new(),
             });
             body.frame_mut().loops.push(EnclosingLoop::Forall);
             body.out.open();
             let lowered = this.scoped(|this| iteration(this, &counters));
+            let updated = std::mem::take(&mut this.body.parallel.as_mut().expect("inside a forall").updated);
             let finished = this.finish_forall(outer, span);
             this.body.parallel = team;
-            lowered.and(finished).map(|()| Value::nothing())
+            lowered.and(finished)?;
+            updated.into_iter().try_for_each(|field| this.scan_for_nan(field, span)).map(|()| Value::nothing())
         };
         self.when_live(span, lower).map(drop)
     }

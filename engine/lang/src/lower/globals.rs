@@ -11,7 +11,7 @@ use super::scope::Purpose;
 use super::{Checked, Failed, Lowerer};
 use crate::Diagnostic;
 use crate::ast::{DeclKind, Expr, FieldsDecl, FunctionDecl, LayoutChild, LayoutNode, Name, ParamDecl, TypeExpr};
-use crate::diagnostic::suggestion;
+use crate::diagnostic::{MAX_DIAGNOSTICS, suggestion};
 use crate::library::LIBRARY;
 use crate::load::Override;
 use crate::types::{Struct, Type};
@@ -222,7 +222,8 @@ impl<'a> Lowerer<'a> {
 
     /// Reports a name that nothing declares, with the closest one that something does.
     pub(super) fn unknown<T>(&mut self, what: &str, name: &str, span: Span) -> Checked<T> {
-        if self.scene.is_partial {
+        // Looking for a close name takes long, and few errors are shown.
+        if self.scene.is_partial || self.diagnostics.len() > 4 * MAX_DIAGNOSTICS {
             return Err(Failed);
         }
         let locals = self.body.locals[self.body.frame().first_local..].iter().map(|local| local.name);

@@ -315,7 +315,10 @@ impl<'a> Lowerer<'a> {
         self.spend(1, span)?;
         if self.depth >= MAX_DEPTH || self.body.out.depth() >= MAX_BLOCK_DEPTH {
             self.work = MAX_WORK + 1;
-            return self.error(self.scene_span(span), "this is nested too deeply, counting the calls that lead here");
+            return self.error(
+                self.scene_span(span),
+                "this is nested too deeply, counting each `else if` and call that leads here",
+            );
         }
         self.depth += 1;
         let result = step(self);

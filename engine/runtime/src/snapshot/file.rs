@@ -10,7 +10,7 @@ use crate::Error;
 use crate::contents::{Contents, Entries};
 use crate::error::cannot_write;
 use crate::files::{self, Replacement};
-use crate::storage::check_fits;
+use crate::room::check_fits;
 
 const MAGIC: &[u8; 16] = b"VORTICA-SNAPSHOT";
 const VERSION: u32 = 1;
@@ -31,6 +31,7 @@ impl Snapshot {
         self.write(&mut file).and_then(|()| file.commit()).map_err(cannot_write(path))
     }
 
+    /// Reads a checkpoint.
     pub fn load(path: &Path) -> Result<Snapshot, Error> {
         let read = || {
             let (file, length) = files::open_regular(path).map_err(|error| error.to_string())?;

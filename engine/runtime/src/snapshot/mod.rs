@@ -10,6 +10,7 @@ use self::state::{FieldKey, carry_over, state_fields};
 use crate::action::{Hands, View};
 use crate::contents::Contents;
 use crate::reload::Start;
+use crate::room::stop_unless_fits;
 use crate::storage::Storage;
 use crate::{Error, Simulation};
 
@@ -56,7 +57,7 @@ impl Snapshot {
 
     /// The memory that it takes.
     pub fn bytes(&self) -> u64 {
-        self.contents.iter().flat_map(Contents::parts).map(|part| part.len() as u64).sum()
+        self.contents.iter().map(Contents::bytes).sum()
     }
 
     /// Whether a declared field of the scene holds a NaN or an infinity here.
@@ -133,8 +134,17 @@ impl Simulation {
         (self.fault, self.unfinished_start) = (None, Start::Needless);
         let (header, scene) = (&snapshot.header, self.program.scene.clone());
         let fields = &mut self.storage.as_mut().expect("just made").fields(&self.program);
-        carry_over(&header.fields, |key| Ok(snapshot.contents[key].clone()), fields, scene.module(), |_| true)
-            .map_err(|stop| self.explain(stop))?;
+        carry_over(
+            &header.fields,
+            |key| {
+                let contents = &snapshot.contents[key];
+                stop_unless_fits(contents.bytes()).map(|()| contents.clone())
+            },
+            fields,
+            scene.module(),
+            |_| true,
+        )
+        .map_err(|stop| self.explain(stop))?;
 
         self.drop_misleading_copies()?;
         self.clock.reset();

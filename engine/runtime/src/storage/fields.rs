@@ -7,6 +7,7 @@ use vortica_ir::{FieldId, Module, Storage as Stored};
 use super::{Memory, Storage};
 use crate::contents::{Contents, Entries};
 use crate::host::reserve;
+use crate::room::stop_unless_fits;
 
 pub(crate) struct Fields<'a> {
     pub(super) storage: &'a mut Storage,
@@ -40,7 +41,10 @@ impl Fields<'_> {
                 arrays.cells.replace(self.module, id, &contents.into_entries(field))
             }
             (_, Some(path), _) => self.write_cells(id, path, &contents.into_entries(field)),
-            _ => self.write_elements(id, &contents.into_dense(field)),
+            _ => {
+                stop_unless_fits(if matches!(contents, Contents::Sparse(_)) { field.bytes() } else { 0 })?;
+                self.write_elements(id, &contents.into_dense(field))
+            }
         }
     }
 
@@ -79,6 +83,7 @@ impl Fields<'_> {
     /// The first elements of a field that grows, or all of any other dense one, in C order.
     pub(super) fn read_first(&mut self, id: FieldId, count: usize) -> Result<Vec<u8>, Stop> {
         let (field, placement) = (&self.module[id], &self.layout[self.storage.homes[id.index()]]);
+        stop_unless_fits(count as u64 * field.element.bytes())?;
         let mut elements = vec![0; count * field.element.bytes() as usize];
         match self.storage.memory.device() {
             _ if count == 0 => {}

@@ -21,13 +21,11 @@ use crate::engine::Code;
 use crate::host::Host;
 use crate::profile::Timings;
 use crate::reference::{Arrays, Reference};
+use crate::room::check_fits;
 use crate::{Error, Program};
 
 pub(crate) use self::cells::full_pool;
 pub(crate) use self::fields::Fields;
-
-/// Below this, asking the system how much memory it has is not worth the time.
-const SURELY_FITS_BYTES: u64 = 256 << 20;
 
 pub(crate) struct Storage {
     pub memory: Memory,
@@ -50,17 +48,6 @@ impl Memory {
             Memory::Gpu(device) => Ok(&mut **device),
         }
     }
-}
-
-/// The system hands out more than it has, and kills the process that then uses it.
-pub(crate) fn check_fits(needed: u64) -> Result<(), Error> {
-    if needed <= SURELY_FITS_BYTES {
-        return Ok(());
-    }
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    let available = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
-    if needed > available && available > 0 { Err(Error::TooLarge { needed, available }) } else { Ok(()) }
 }
 
 impl Storage {

@@ -5,6 +5,7 @@ use vortica_ir::{Field, FieldId, Tensor};
 
 use super::Fields;
 use crate::contents::{Entries, add_element};
+use crate::room::stop_unless_fits;
 
 impl Fields<'_> {
     /// In the order in which they are stored.
@@ -22,6 +23,7 @@ impl Fields<'_> {
                 }
                 None => ((0..=parents as u32).map(|parent| parent * level.size).collect(), None),
             };
+            stop_unless_fits(4 * u64::from(pos[parents]) * rank as u64)?;
             let mut below = Vec::with_capacity(pos[parents] as usize * rank);
             for (index, range) in indices.chunks_mut(rank).zip(pos.windows(2)) {
                 for position in range[0]..range[1] {
@@ -55,6 +57,7 @@ impl Fields<'_> {
                 }
                 continue;
             };
+            stop_unless_fits(4 * count)?;
             let (mut pos, mut idx, mut last) = (Vec::new(), Vec::new(), None);
             for (position, at) in coordinates {
                 pos.resize(*position as usize + 1, idx.len() as u32);
@@ -67,6 +70,7 @@ impl Fields<'_> {
             self.write_words(arrays.idx, &idx)?;
         }
         let size = field.element.bytes() as usize;
+        stop_unless_fits(count * size as u64)?;
         let mut values = vec![0; count as usize * size];
         positions
             .iter()
