@@ -150,7 +150,7 @@ impl Worker<'_> {
         let latest = snapshots.iter().rfind(|snapshot| snapshot.frame() <= frame).cloned();
         let past =
             Past { frames: snapshots.iter().map(|it| it.frame()).collect(), bytes: self.history.bytes(), latest };
-        let state = [Report::Printed(lines), Report::Progress(frame, self.meter.speed()), Report::Past(past)];
+        let state = [Report::Printed(lines), Report::Past(past), Report::Progress(frame, self.meter.speed())];
         answers.into_iter().map(Report::Answered).chain(state).for_each(|report| self.report(report));
     }
 

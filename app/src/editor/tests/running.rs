@@ -57,6 +57,7 @@ fn a_recording_drops_no_frame_and_its_take_renders_alike() {
     editor.until("frames after the move", |session| session.task.is_some_and(|task| task.done > moved + 3));
     editor.click("Record");
     editor.click("Stop and keep");
+ editor.until("the recording to end", |session| session.task.is_none());
     editor.click("Render again with these settings");
     editor.sees("shot-2");
 
@@ -112,5 +113,6 @@ fn after_a_lost_device_the_run_goes_on_from_the_last_snapshot() {
 fn stop_pauses() {
     let mut editor = Editor::open("on frame { if frame == 4 { stop() } }");
     editor.sees("the scene called `stop()`");
-    assert!(editor.session().frame == 5 && !editor.session().is_running());
+    editor.until("the last frame", |session| session.frame == 5);
+ assert!(!editor.session().is_running());
 }
