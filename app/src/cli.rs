@@ -83,7 +83,8 @@ pub struct Run {
     /// Replay the mouse, keys, buttons and sliders of a take
     #[arg(long, value_name = "TAKE")]
     pub input: Option<PathBuf>,
-    /// Write a field after the last frame, to .npy, .csv, .vti, .vtp, .mtx or .tns; with %04d in the name, a series; repeatable
+    /// Write a field after the last frame, to .npy, .csv, .vti, .vtp, .mtx or .tns; with %04d in the name, a series;
+    /// repeatable
     #[arg(long, value_name = "FIELD=FILE", value_parser = assignment)]
     pub save: Vec<(String, String)>,
     /// Write the plotted scalars as CSV, a row for each frame

@@ -4,6 +4,7 @@ mod cli;
 mod commands;
 mod editor;
 mod lsp;
+mod panics;
 mod scene_source;
 mod studio;
 

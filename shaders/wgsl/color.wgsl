@@ -2,7 +2,6 @@
 
 const SCALAR = 0u;
 const COMPLEX = 1u;
-const RGB = 2u;
 const RGBA = 3u;
 
 const MAGENTA = vec4f(1.0, 0.0, 1.0, 1.0);

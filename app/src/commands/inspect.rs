@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use crate::scene_source::SceneSource;
-use vortica_runtime::Options;
-use vortica_runtime::{Engine, Stage};
+use vortica_runtime::{Engine, Options, Stage};
 
 use super::{compile, report, say, wrong_call};
 use crate::cli::{Common, Emit, StageName};
+use crate::scene_source::SceneSource;
 
 pub fn check(scenes: &[PathBuf], common: &Common) -> ExitCode {
     let errors = scenes.iter().filter_map(|scene| compile(scene, common).err());

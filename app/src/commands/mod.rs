@@ -7,6 +7,7 @@ mod new;
 mod outputs;
 mod record;
 mod run;
+mod schedule;
 mod test;
 
 use std::io::Write;
@@ -24,6 +25,8 @@ use crate::scene_source::SceneSource;
 const FIRST_SCENE: &str = "ink";
 /// The exit status of a wrong call. That of a mistake in a scene, a fault or a failed test is 1.
 const WRONG_CALL: u8 = 2;
+/// What a shell reports for a program whose reader, such as `head`, has had enough.
+const CLOSED_PIPE: u8 = 141;
 
 pub fn dispatch(Cli { scene, command, common }: Cli) -> anyhow::Result<ExitCode> {
     match command {
@@ -63,14 +66,17 @@ pub fn report(error: &anyhow::Error) -> ExitCode {
     let is_wrong_call = matches!(error.downcast_ref(), Some(Error::Request(_)))
         || matches!(error.downcast_ref(), Some(CaptureError::UnknownFormat { .. }))
         || error.downcast_ref().is_some_and(is_override);
-    // Whoever closed the pipe, such as `head`, has read enough.
-    if error.downcast_ref().is_some_and(|error: &std::io::Error| error.kind() == std::io::ErrorKind::BrokenPipe) {
-        return ExitCode::SUCCESS;
+    if error.downcast_ref().is_some_and(is_closed_pipe) {
+        return CLOSED_PIPE.into();
     }
     let has_location =
         error.is::<CompileError>() || matches!(error.downcast_ref(), Some(Error::Fault(_) | Error::LoopsCut(_)));
     eprintln!("{}{error:#}", if has_location { "" } else { "error: " });
     if is_wrong_call { WRONG_CALL.into() } else { ExitCode::FAILURE }
+}
+
+fn is_closed_pipe(error: &std::io::Error) -> bool {
+    error.kind() == std::io::ErrorKind::BrokenPipe
 }
 
 fn wrong_call(message: impl Into<String>) -> anyhow::Error {

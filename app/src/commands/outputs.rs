@@ -7,7 +7,7 @@ use vortica_runtime::capture::Sequence;
 use vortica_runtime::files::Replacement;
 use vortica_runtime::{PlotFile, Simulation};
 
-use super::run::Schedule;
+use super::schedule::Schedule;
 
 pub struct Outputs<'a> {
     checkpoint: Option<&'a Path>,

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::bail;
 use vortica_runtime::{Engine, Error, Orbit, Simulation, View};
 
-use super::run::Schedule;
+use super::schedule::Schedule;
 use super::{compile, prepare};
 use crate::cli::{Common, Record};
 use crate::studio::Studio;

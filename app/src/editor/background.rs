@@ -1,6 +1,5 @@
-//! What the threads behind the window have in common: waking it, surviving a panic, and ending.
+//! What the threads behind the window have in common: waking it, and ending.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
@@ -41,14 +40,6 @@ pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> JoinHandle<()>
     // As much as a main thread has, so that the editor runs whatever the commands do.
     const STACK_BYTES: usize = 8 << 20;
     thread::Builder::new().name(name.into()).stack_size(STACK_BYTES).spawn(work).expect("a thread can be started")
-}
-
-/// Turns a panic into a message, so that a bug in the engine does not cost the author their text.
-pub fn contain_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        format!("Vortica met a bug of its own: {}", text.unwrap_or("no details"))
-    })
 }
 
 /// Gives a thread a moment to end, as some drivers crash if the process exits while a thread is inside them.

@@ -9,6 +9,7 @@ use vortica_runtime::{Diagnostic, Engine, Options, Program, Scene, Sources, file
 
 use super::background::{self, Waker};
 use super::problem::Problem;
+use crate::panics::contain_panic;
 use crate::scene_source::SceneSource;
 
 pub struct Compiler {
@@ -97,7 +98,7 @@ impl Worker {
     fn run(mut self) {
         while let Ok(mut job) = self.inbox.recv() {
             self.catch_up(&mut job);
-            if let Err(message) = background::contain_panic(|| while !self.attempt(&mut job) {}) {
+            if let Err(message) = contain_panic(|| while !self.attempt(&mut job) {}) {
                 self.reported = None;
                 let result = Err(vec![Problem::general(message)]);
                 self.report(Outcome { files: vec![job.source.path], result, began: job.began });

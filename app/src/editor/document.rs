@@ -1,7 +1,7 @@
 //! The text being edited, and how it stands to its file. Neither is ever overwritten with the other unasked.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use vortica_runtime::{files, normalise};
 
@@ -101,8 +101,11 @@ impl Document {
 
     /// Takes the file's text if another program changed it; with edits here, that is a conflict instead.
     pub fn read_again(&mut self) -> io::Result<()> {
-        let Some(path) = self.file() else { return Ok(()) };
-        let result = fs::read_to_string(path);
+        self.file().map(files::read_text).map_or(Ok(()), |result| self.accept_file(result))
+    }
+
+    /// The same, for what has been read.
+    pub fn accept_file(&mut self, result: io::Result<String>) -> io::Result<()> {
         self.is_missing = result.is_err();
         self.rival = None;
         let raw = match result {
@@ -147,6 +150,8 @@ pub enum Side {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     fn document_of(raw: &str) -> (tempfile::TempDir, PathBuf, Document) {

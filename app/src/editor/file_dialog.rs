@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::background::{self, Waker};
 use super::document::Document;
+use crate::panics::contain_panic;
 
 /// rfd answers alike when the user cancels and when the system has no dialog, but nobody cancels this fast.
 const QUICKEST_CANCEL: Duration = Duration::from_millis(300);
@@ -86,7 +87,7 @@ impl FileDialog {
         let (outbox, choice) = mpsc::channel();
         background::spawn("file dialog", move || {
             let began = Instant::now();
-            let path = background::contain_panic(|| match name {
+            let path = contain_panic(|| match name {
                 None => dialog.pick_file(),
                 Some(name) => dialog.set_file_name(name).save_file(),
             });

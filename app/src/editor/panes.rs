@@ -104,7 +104,7 @@ impl Panes {
             self.gallery = None;
         }
         self.is_help_shown = self.is_help_shown && help::show(ui);
-        session.runner.set_interest(std::mem::take(&mut session.questions), session.is_profiling);
+        session.runner.set_interest(std::mem::take(&mut session.queries), session.is_profiling);
     }
 
     fn show_around_viewport(

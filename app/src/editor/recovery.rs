@@ -55,7 +55,7 @@ pub struct Recovery {
     kept: Option<Draft>,
     updates: Option<Sender<Update>>,
     failures: Receiver<io::Error>,
-    thread: JoinHandle<()>,
+    thread: Option<JoinHandle<()>>,
 }
 
 impl Recovery {
@@ -83,7 +83,7 @@ impl Recovery {
                 }
             }
         });
-        Recovery { kept: None, updates: Some(updates), failures, thread }
+        Recovery { kept: None, updates: Some(updates), failures, thread: Some(thread) }
     }
 
     pub fn keep(&mut self, draft: Option<Draft>) {
@@ -110,7 +110,8 @@ impl Recovery {
 impl Drop for Recovery {
     fn drop(&mut self) {
         self.updates = None;
-        background::await_end(&self.thread, || {});
+        // The last draft must reach the disk, however slow that is.
+        self.thread.take().map(JoinHandle::join);
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use vortica_runtime::{Backend, Canvas, Const, Engine, Options, Printed, Program, Readout, Statistics, Take};
+use vortica_runtime::{Backend, Canvas, Const, Engine, Options, Printed, Program, Readout, Statistics, Take, files};
 
 use super::background::Waker;
 use super::charts::Charts;
@@ -14,7 +14,7 @@ use super::document::{Document, Side};
 use super::meter::Speed;
 use super::problem::Problem;
 use super::profile::Profile;
-use super::runner::{Answer, Cells, Order, Past, Progress, Question, Report, Runner};
+use super::runner::{Cells, Finding, Order, Past, Progress, Query, Report, Runner};
 use super::watcher::Watcher;
 
 const TYPING_PAUSE: Duration = Duration::from_millis(350);
@@ -33,7 +33,7 @@ pub struct Services {
     pub waker: Waker,
 }
 
-/// The latest answers to the panels' questions.
+/// The latest answers to the panels' queries.
 #[derive(Default)]
 pub struct Findings {
     pub readouts: Vec<Readout>,
@@ -68,7 +68,7 @@ pub struct Session {
     pub past: Past,
     pub findings: Findings,
     /// What the panels ask in this layout.
-    pub questions: Vec<Question>,
+    pub queries: Vec<Query>,
     pub is_profiling: bool,
     pub task: Option<Progress>,
     /// The last one that was recorded or opened.
@@ -89,6 +89,8 @@ pub struct Session {
     pub fault_count: u64,
     compiler: Compiler,
     watcher: Result<Watcher, Problem>,
+    /// Those that the scene reads.
+    files: Vec<PathBuf>,
     compile_at: Option<Instant>,
     /// When the files last changed, until they have been read.
     files_changed_at: Option<Instant>,
@@ -114,7 +116,7 @@ impl Session {
             profile: Profile::default(),
             past: Past::default(),
             findings: Findings::default(),
-            questions: Vec::new(),
+            queries: Vec::new(),
             is_profiling: false,
             task: None,
             take: None,
@@ -128,6 +130,7 @@ impl Session {
             fault_count: 0,
             compiler: Compiler::new(options, services.waker.clone()),
             watcher: Watcher::new(services.waker.clone()).map_err(cannot_watch),
+            files: Vec::new(),
             compile_at: None,
             files_changed_at: None,
             read_at: None,
@@ -203,8 +206,13 @@ impl Session {
     }
 
     pub fn read_file(&mut self) {
-        let error = self.document.read_again().err();
-        self.file_trouble = error.map(|it| Problem::general(format!("cannot read {}: {it}", self.document.name())));
+        let outcome = self.document.read_again();
+        self.note_reading(outcome);
+    }
+
+    fn note_reading(&mut self, outcome: std::io::Result<()>) {
+        self.file_trouble =
+            outcome.err().map(|it| Problem::general(format!("cannot read {}: {it}", self.document.name())));
     }
 
     pub fn resolve_conflict(&mut self, winner: Side) {
@@ -255,18 +263,24 @@ impl Session {
     }
 
     fn follow_files(&mut self, now: Instant) {
-        let is_empty = self.document.file().is_some_and(|file| file.metadata().is_ok_and(|it| it.len() == 0));
+        // A folder may have gone, or been made again.
+        self.watch();
+        let read = self.document.file().map(files::read_text);
         match self.files_changed_at.take().map(|at| at + EMPTY_FILE_PAUSE) {
-            Some(later) if is_empty && later > now => self.read_at = Some(later),
+            Some(later) if later > now && matches!(&read, Some(Ok(text)) if text.is_empty()) => {
+                self.read_at = Some(later)
+            }
             _ => {
-                self.read_file();
+                let outcome = read.map_or(Ok(()), |read| self.document.accept_file(read));
+                self.note_reading(outcome);
                 self.compile(false);
             }
         }
     }
 
     fn accept_outcome(&mut self, outcome: Outcome) {
-        self.watch(&outcome.files);
+        self.files = outcome.files;
+        self.watch();
         match outcome.result {
             Ok(program) => {
                 self.errors.clear();
@@ -276,9 +290,9 @@ impl Session {
         }
     }
 
-    fn watch(&mut self, files: &[PathBuf]) {
+    fn watch(&mut self) {
         if let (Ok(watcher), Some(_)) = (&mut self.watcher, self.document.file())
-            && let Err(error) = watcher.watch(files)
+            && let Err(error) = watcher.watch(&self.files)
         {
             self.watcher = Err(cannot_watch(error));
         }
@@ -332,12 +346,12 @@ impl Session {
 }
 
 impl Findings {
-    fn accept(&mut self, answer: Answer) {
+    fn accept(&mut self, answer: Finding) {
         match answer {
-            Answer::Readouts(readouts) => self.readouts = readouts,
-            Answer::Statistics(statistics) => self.statistics = statistics,
-            Answer::Window(cells) => (self.window, self.version) = (Some(cells), self.version + 1),
-            Answer::Activity(activity) => (self.activity, self.version) = (activity, self.version + 1),
+            Finding::Readouts(readouts) => self.readouts = readouts,
+            Finding::Statistics(statistics) => self.statistics = statistics,
+            Finding::Window(cells) => (self.window, self.version) = (Some(cells), self.version + 1),
+            Finding::Activity(activity) => (self.activity, self.version) = (activity, self.version + 1),
         }
     }
 }

@@ -49,11 +49,17 @@ impl Watcher {
             // It fails for a folder that is gone, whose watch went with it.
             let _ = self.watcher.unwatch(folder);
         }
-        let added: Vec<_> = folders.difference(&self.folders).cloned().collect();
-        self.folders = folders;
         // A file that is new to us may have changed since it was read.
-        self.shared.has_changed.fetch_or(are_names_new || !added.is_empty(), Ordering::Release);
-        added.iter().try_for_each(|folder| self.watcher.watch(folder, RecursiveMode::NonRecursive))
+        self.shared.has_changed.fetch_or(are_names_new || !folders.is_subset(&self.folders), Ordering::Release);
+        self.folders = folders;
+        // All of them, since one that was deleted and made again has lost its watch.
+        self.folders.iter().try_for_each(|folder| match self.watcher.watch(folder, RecursiveMode::NonRecursive) {
+            Err(_) if !folder.exists() => {
+                self.shared.has_changed.store(true, Ordering::Release);
+                Ok(())
+            }
+            outcome => outcome,
+        })
     }
 
     pub fn take_change(&self) -> bool {

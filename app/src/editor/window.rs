@@ -13,12 +13,13 @@ use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::window::{Fullscreen, Icon, Window, WindowId};
 
-use super::background::{Waker, contain_panic};
+use super::background::Waker;
 use super::command::Command;
 use super::screen::{Painted, Screen};
 use super::session::Services;
 use super::settings::Folders;
 use super::workbench::{Opening, Workbench};
+use crate::panics::contain_panic;
 
 const DEFAULT_SIZE: LogicalSize<f64> = LogicalSize::new(1360.0, 820.0);
 const MIN_SIZE: LogicalSize<f64> = LogicalSize::new(720.0, 440.0);

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use egui::{TextureId, Theme, Ui};
+use vortica_runtime::files::unused_path;
 use vortica_runtime::{Backend, Canvas, Engine, Options};
 
 use super::background;
@@ -11,10 +12,9 @@ use super::command::{Command, Showing};
 use super::document::Document;
 use super::file_dialog::{Choice, FileDialog, Purpose};
 use super::panels::question::{Answer, Question};
-use super::panels::record::unused_path;
 use super::panes::{Panes, Surroundings};
 use super::recovery::{self, Orphan, Recovery};
-use super::runner::Order;
+use super::runner::{Order, Task};
 use super::session::{Services, Session};
 use super::settings::{Folders, Settings};
 use crate::scene_source::SceneSource;
@@ -50,6 +50,8 @@ pub struct Workbench {
     dialog: Option<FileDialog>,
     /// Waits for the text to be saved or given up.
     departure: Option<Departure>,
+    /// Whether the departure waits for a capture to end.
+    awaits_task: bool,
     has_quit: bool,
     wants_new_device: bool,
 }
@@ -81,6 +83,7 @@ impl Workbench {
             question: loaded.err().map(|reason| Question::Failure { heading: "The settings were not read", reason }),
             dialog: None,
             departure: None,
+            awaits_task: false,
             has_quit: false,
             wants_new_device: false,
         };
@@ -152,7 +155,14 @@ impl Workbench {
                 Choice::NoDialog => self.question = Some(Question::path(purpose, &self.session.document)),
             }
         }
-        self.session.receive() | has_news
+        let has_news = self.session.receive() | has_news;
+        if self.session.task.is_none()
+            && std::mem::take(&mut self.awaits_task)
+            && let Some(departure) = self.departure.take().filter(|_| self.session.failure.is_none())
+        {
+            self.ask_to_depart(departure);
+        }
+        has_news
     }
 
     pub fn next_deadline(&mut self) -> Option<Instant> {
@@ -233,6 +243,10 @@ impl Workbench {
             Answer::Save => self.save(),
             Answer::Discard => self.depart(),
             Answer::Cancel => self.departure = None,
+            Answer::EndTask(order) => {
+                self.session.runner.order(order);
+                self.awaits_task = true;
+            }
             Answer::Keep(winner) => self.session.resolve_conflict(winner),
             Answer::File(purpose, path) => self.use_file(purpose, &path),
         }
@@ -280,6 +294,7 @@ impl Workbench {
         match self.session.document.file().map(PathBuf::from) {
             None => self.browse(Purpose::Save),
             Some(_) if self.session.document.has_conflict() => self.departure = None,
+            Some(path) if self.session.file_trouble.is_some() => self.question = Some(Question::Unreadable(path)),
             Some(path) => self.use_file(Purpose::Save, &path),
         }
     }
@@ -291,7 +306,9 @@ impl Workbench {
 
     fn ask_to_depart(&mut self, departure: Departure) {
         self.departure = Some(departure);
-        if self.session.document.is_unsaved() {
+        if let Some(progress) = self.session.task.filter(|progress| progress.task != Task::FindingNan) {
+            self.question = Some(Question::Unfinished(progress.task));
+        } else if self.session.document.is_unsaved() {
             self.question = Some(Question::Unsaved);
         } else {
             self.depart();

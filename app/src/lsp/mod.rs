@@ -12,6 +12,7 @@ use vortica_runtime::analysis::{Symbol, SymbolKind};
 use vortica_runtime::{Diagnostic, Options, Scene, Sources, analyse, files, normalise};
 
 use self::positions::{offset_of, path_of, range_of, uri_of};
+use crate::panics::contain_panic;
 
 /// The open texts, normalised, by their URIs.
 #[derive(Default)]
@@ -19,21 +20,31 @@ struct Server(HashMap<String, String>);
 
 pub fn serve() -> anyhow::Result<()> {
     let (mut input, mut output, mut server) = (io::stdin().lock(), io::stdout().lock(), Server::default());
-    while let Some(message) = Message::read(&mut input)? {
-        match message {
-            Message::Request(request) => Message::from(server.answer(request)).write(&mut output)?,
-            Message::Notification(notification) if notification.method == "exit" => break,
-            Message::Notification(notification) => server.hear(&notification, &mut output)?,
-            Message::Response(_) => {}
+    loop {
+        match Message::read(&mut input) {
+            Ok(Some(Message::Request(request))) => {
+                let id = request.id.clone();
+                let failed = |bug| Response::new_err(id, ErrorCode::InternalError as i32, bug);
+                Message::from(contain_panic(|| server.answer(request)).unwrap_or_else(failed)).write(&mut output)?
+            }
+            Ok(Some(Message::Notification(notification))) if notification.method != "exit" => {
+                contain_panic(|| server.hear(&notification, &mut output)).unwrap_or(Ok(()))?
+            }
+            Ok(Some(Message::Notification(_)) | None) => return Ok(()),
+            Ok(Some(Message::Response(_))) => {}
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+                eprintln!("note: a message was skipped: {error}")
+            }
+            Err(error) => return Err(error.into()),
         }
     }
-    Ok(())
 }
 
 impl Server {
     /// An open text comes before its file.
     fn read(&self, path: &Path) -> io::Result<String> {
-        let open = self.0.iter().find(|(uri, _)| path_of(uri) == path);
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+        let open = self.0.iter().find(|(uri, _)| real(&path_of(uri)) == real(path));
         open.map_or_else(|| files::read_text(path), |(_, text)| Ok(text.clone()))
     }
 
@@ -64,7 +75,8 @@ impl Server {
             };
             let hint = hint.as_ref().map(|hint| format!("\n{hint}")).unwrap_or_default();
             let message = format!("{place}{message}{hint}");
-            json!({"range": range_of(&sources.files[0].text, range), "severity": 1, "source": "vortica", "message": message})
+            let range = range_of(&sources.files[0].text, range);
+            json!({"range": range, "severity": 1, "source": "vortica", "message": message})
         };
         compiled
             .err()

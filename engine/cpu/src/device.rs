@@ -8,8 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use smallvec::{SmallVec, smallvec};
-use vortica_ir::device::with_headroom;
-use vortica_ir::device::{Device, Prints, Stop};
+use vortica_ir::device::{Device, Prints, Stop, with_headroom};
 use vortica_ir::layout::Layout;
 use vortica_ir::plan::{Kernel, Launch, Source};
 use vortica_ir::{Const, FieldId, Slot};
@@ -17,7 +16,8 @@ use vortica_ir::{Const, FieldId, Slot};
 use crate::abi::{Printer, Words};
 use crate::compiler::{Compiled, CpuProgram};
 use crate::jit::Failure;
-use crate::memory::{Buffer, Merge};
+use crate::memory::Buffer;
+use crate::merge::merge;
 use crate::schedule::Schedule;
 use crate::strategy::Scatter;
 
@@ -75,7 +75,8 @@ impl CpuDevice {
         words
     }
 
-    /// The words of each share of the launch but the first, with its own copies in place of the fields that it scatters into.
+    /// The words of each share of the launch but the first, with its own copies in place of the fields that it scatters
+    /// into.
     fn words_of_copies(&mut self, kernel: &Kernel, compiled: &Compiled, words: &WordList) -> io::Result<Vec<WordList>> {
         let mut all = Vec::new();
         for copies in self.copies.iter_mut().filter(|_| private_fields(compiled).next().is_some()) {
@@ -133,7 +134,7 @@ impl CpuDevice {
             for ((field, ty), copy) in private_fields(compiled).zip(copies) {
                 let placement = &self.layout[homes[launch.fields[field].index()]];
                 let bytes = &mut self.buffers[placement.buffer].bytes()[to_usize(placement.range())];
-                Merge::new(bytes, copy.bytes(), ty).run(&self.program.pool);
+                merge(bytes, copy.bytes(), ty, &self.program.pool);
             }
         }
     }
@@ -245,13 +246,8 @@ impl Device for CpuDevice {
     fn time_copy(&mut self, bytes: u64) -> Result<Duration, Stop> {
         const CHUNK_BYTES: usize = 1 << 20;
         let (source, mut target) = (vec![1u8; bytes as usize], vec![2u8; bytes as usize]);
-        let pairs: Vec<_> = source.chunks(CHUNK_BYTES).zip(target.chunks_mut(CHUNK_BYTES)).map(Mutex::new).collect();
-        let began = Instant::now();
-        self.program.pool.run(pairs.len(), &|chunk| {
-            if let Ok((from, to)) = pairs[chunk].lock().as_deref_mut() {
-                to.copy_from_slice(from);
-            }
-        });
+        let (pairs, began) = (source.chunks(CHUNK_BYTES).zip(target.chunks_mut(CHUNK_BYTES)), Instant::now());
+        self.program.pool.run_each(pairs, |(from, to)| to.copy_from_slice(from));
         Ok(began.elapsed())
     }
 }

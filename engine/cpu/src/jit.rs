@@ -106,7 +106,8 @@ impl FlushSubnormals {
         // SAFETY: this reads and sets the control register of this thread only.
         unsafe {
             std::arch::asm!("stmxcsr [{}]", in(reg) &raw mut before, options(nostack));
-            std::arch::asm!("ldmxcsr [{}]", in(reg) &(before | Self::FLUSH_TO_ZERO_AND_DENORMALS_ARE_ZERO), options(nostack));
+            let flushing = before | Self::FLUSH_TO_ZERO_AND_DENORMALS_ARE_ZERO;
+            std::arch::asm!("ldmxcsr [{}]", in(reg) &flushing, options(nostack));
         }
         FlushSubnormals { before }
     }

@@ -1,7 +1,7 @@
 //! The CPU back end: kernels become SIMD code through Cranelift, and run on all cores.
 //!
-//! This is the only crate with `unsafe`, in `jit` (calling generated code), `memory` (private copies) and `pool`
-//! (lending a job to threads). It relies on the IR's invariant that every access that runs is inside its field.
+//! This is the only crate with `unsafe`, in `jit` (calling generated code) and `pool` (lending a job to threads).
+//! It relies on the IR's invariant that every access that runs is inside its field.
 
 mod abi;
 mod codegen;
@@ -9,8 +9,8 @@ mod compiler;
 mod device;
 #[allow(unsafe_code)]
 mod jit;
-#[allow(unsafe_code)]
 mod memory;
+mod merge;
 #[allow(unsafe_code)]
 mod pool;
 mod schedule;

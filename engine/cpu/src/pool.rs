@@ -6,11 +6,14 @@
 //! not begun.
 
 use std::cell::UnsafeCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
+
+use crossbeam_utils::CachePadded;
 
 const SPIN_TIME: Duration = Duration::from_micros(150);
 const SPINS_BEFORE_YIELDING: u32 = 2000;
@@ -22,20 +25,17 @@ const NEXT_JOB: u64 = 1 << 17;
 /// Takes the number of a chunk.
 type Job<'a> = &'a (dyn Fn(usize) + Sync);
 
-#[repr(align(128))]
-#[derive(Default)]
-struct CacheLine<T>(T);
-
 struct Shared {
-    state: CacheLine<AtomicU64>,
+    state: CachePadded<AtomicU64>,
     job: UnsafeCell<(Option<Job<'static>>, usize)>,
     /// How many chunks of each thread's share have been taken.
-    taken: Vec<CacheLine<AtomicUsize>>,
-    sleepers: CacheLine<AtomicUsize>,
+    taken: Vec<CachePadded<AtomicUsize>>,
+    sleepers: CachePadded<AtomicUsize>,
     is_closing: AtomicBool,
 }
 
-// SAFETY: `job` is written only while the state is closed with no worker in it, and read only by workers that are in it.
+// SAFETY: `job` is written only while the state is closed with no worker in it, and read only by workers that are in
+// it.
 unsafe impl Sync for Shared {}
 
 pub struct Pool {
@@ -48,10 +48,10 @@ impl Pool {
     /// Threads start with the first job.
     pub fn new(threads: usize) -> Pool {
         let shared = Shared {
-            state: CacheLine::default(),
+            state: CachePadded::default(),
             job: UnsafeCell::new((None, 0)),
-            taken: (0..threads.clamp(1, OPEN as usize - 1)).map(|_| CacheLine::default()).collect(),
-            sleepers: CacheLine::default(),
+            taken: (0..threads.clamp(1, OPEN as usize - 1)).map(|_| CachePadded::default()).collect(),
+            sleepers: CachePadded::default(),
             is_closing: AtomicBool::new(false),
         };
         Pool { shared: Arc::new(shared), workers: Mutex::default() }
@@ -61,7 +61,12 @@ impl Pool {
         self.shared.taken.len()
     }
 
-    /// Runs `job` once for each chunk. It must not panic.
+    pub fn run_each<T: Send>(&self, items: impl Iterator<Item = T>, job: impl Fn(&mut T) + Sync) {
+        let items: Vec<Mutex<T>> = items.map(Mutex::new).collect();
+        self.run(items.len(), &|k| job(&mut items[k].lock().expect("jobs do not panic")));
+    }
+
+    /// Runs `job` once for each chunk. If it panics, the process aborts.
     pub fn run(&self, chunks: usize, job: Job) {
         let (shared, mut workers) = (&self.shared, self.workers.lock().expect("jobs do not panic"));
         if workers.is_empty() {
@@ -71,18 +76,18 @@ impl Pool {
                 Some(thread::Builder::new().spawn(move || shared.serve(number)).ok()?.thread().clone())
             }));
         }
-        shared.taken.iter().for_each(|taken| taken.0.store(0, Relaxed));
+        shared.taken.iter().for_each(|taken| taken.store(0, Relaxed));
         // SAFETY: no worker is in a job, as the last call waited for them and the lock keeps out other callers. The
         // borrow is not used after this call, which closes the job and waits again.
         unsafe { *shared.job.get() = (Some(std::mem::transmute::<Job, Job<'static>>(job)), chunks) };
-        shared.state.0.fetch_add(NEXT_JOB | OPEN, SeqCst);
-        if shared.sleepers.0.load(SeqCst) > 0 {
+        shared.state.fetch_add(NEXT_JOB | OPEN, SeqCst);
+        if shared.sleepers.load(SeqCst) > 0 {
             workers.iter().for_each(Thread::unpark);
         }
         shared.work(0, chunks, job);
-        shared.state.0.fetch_sub(OPEN, Relaxed);
+        shared.state.fetch_sub(OPEN, Relaxed);
         let mut spins = 0;
-        while shared.state.0.load(Acquire) % OPEN != 0 {
+        while shared.state.load(Acquire) % OPEN != 0 {
             spins += 1;
             if spins < SPINS_BEFORE_YIELDING { std::hint::spin_loop() } else { thread::yield_now() }
         }
@@ -95,11 +100,12 @@ impl Shared {
         for owner in (number..threads).chain(0..number) {
             let (first, end) = (chunks * owner / threads, chunks * (owner + 1) / threads);
             loop {
-                let chunk = first + self.taken[owner].0.fetch_add(1, Relaxed);
+                let chunk = first + self.taken[owner].fetch_add(1, Relaxed);
                 if chunk >= end {
                     break;
                 }
-                job(chunk);
+                // Unwinding would end the borrow of the job while other threads are still in it.
+                catch_unwind(AssertUnwindSafe(|| job(chunk))).unwrap_or_else(|_| std::process::abort());
             }
         }
     }
@@ -107,12 +113,12 @@ impl Shared {
     fn serve(&self, number: usize) {
         let mut last_job = 0;
         while let Some(state) = self.wait_for_job(last_job) {
-            if self.state.0.compare_exchange(state, state + 1, Acquire, Relaxed).is_ok() {
+            if self.state.compare_exchange(state, state + 1, Acquire, Relaxed).is_ok() {
                 last_job = state / NEXT_JOB;
                 // SAFETY: this worker is counted in the open job, so the caller is still inside `run`.
                 let (job, chunks) = unsafe { *self.job.get() };
                 self.work(number, chunks, job.expect("an open job is set"));
-                self.state.0.fetch_sub(1, Release);
+                self.state.fetch_sub(1, Release);
             }
         }
     }
@@ -120,7 +126,7 @@ impl Shared {
     /// The state of an open job other than the last, or none when the pool is dropped.
     fn wait_for_job(&self, last_job: u64) -> Option<u64> {
         let new_job =
-            || Some(self.state.0.load(SeqCst)).filter(|state| state & OPEN != 0 && state / NEXT_JOB != last_job);
+            || Some(self.state.load(SeqCst)).filter(|state| state & OPEN != 0 && state / NEXT_JOB != last_job);
         while !self.is_closing.load(Acquire) {
             let began = Instant::now();
             while began.elapsed() < SPIN_TIME {
@@ -131,11 +137,11 @@ impl Shared {
                     std::hint::spin_loop();
                 }
             }
-            self.sleepers.0.fetch_add(1, SeqCst);
+            self.sleepers.fetch_add(1, SeqCst);
             if new_job().is_none() {
                 thread::park();
             }
-            self.sleepers.0.fetch_sub(1, SeqCst);
+            self.sleepers.fetch_sub(1, SeqCst);
         }
         None
     }

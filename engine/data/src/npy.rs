@@ -40,6 +40,7 @@ fn begin(mut file: File) -> Result<(Npy, Kind, ReadNumbers)> {
     // npyz explains a bad header over several lines, in the terms of its grammar.
     let npy = NpyFile::new(BufReader::new(file)).map_err(|_| damaged_header())?;
     npy.shape().iter().try_for_each(|&size| check_axis(size).map(drop)).map_err(Problem::new)?;
+    product(npy.shape()).ok_or_else(too_large)?;
     let dtype = npy.dtype();
     let (kind, read_numbers) = reader(&dtype)?;
     let promised_bytes = npy.len().saturating_mul(dtype.num_bytes().expect("numbers have a fixed size") as u64);
@@ -61,10 +62,16 @@ fn data_offset(start: &[u8]) -> Result<usize> {
         None => return Err(Problem::new("it is not a NumPy array file, as `numpy.save` writes")),
     };
     let header = String::from_utf8_lossy(start[header_offset..].get(..length).ok_or_else(damaged_header)?);
-    let tuple = header.rsplit_once('(').and_then(|(_, rest)| rest.split(')').next()).unwrap_or_default();
-    let sizes: Vec<u64> = tuple.split(',').filter_map(|size| size.trim().parse().ok()).filter(|&n| n > 0).collect();
-    product(&sizes).ok_or_else(|| Problem::new("the header's shape is too large"))?;
+    for list in header.split(['(', '[']) {
+        let items = list.split([')', ']']).next().unwrap_or_default().split(',');
+        let sizes: Vec<u64> = items.filter_map(|size| size.trim().parse().ok()).filter(|&size| size > 0).collect();
+        product(&sizes).ok_or_else(too_large)?;
+    }
     Ok(header_offset + length)
+}
+
+fn too_large() -> Problem {
+    Problem::new("the header's shape is too large")
 }
 
 fn damaged_header() -> Problem {

@@ -2,9 +2,10 @@
 //!
 //! Arrays are inline base64, which is exact, holds NaN and infinity, and leaves the file well-formed XML.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use base64::prelude::BASE64_STANDARD;
+use base64::write::EncoderWriter;
 
 use crate::error::Problem;
 use crate::{Export, Kind, Scalar};
@@ -93,21 +94,18 @@ impl<'a> DataArray<'a> {
             Scalar::F64 => ("Float64", 8),
         };
         writeln!(out, r#"<DataArray type="{ty}" Name="{name}" NumberOfComponents="{components}" format="binary">"#)?;
-        let mut bytes = (tuples * components * size_bytes).to_le_bytes().to_vec();
+        let mut encoder = BufWriter::new(EncoderWriter::new(&mut *out, &BASE64_STANDARD));
+        encoder.write_all(&(tuples * components * size_bytes).to_le_bytes())?;
         for number in numbers {
             match scalar {
-                Scalar::Bool => bytes.push(u8::from(number != 0.0)),
-                Scalar::I32 => bytes.extend((number as i32).to_le_bytes()),
-                Scalar::U32 => bytes.extend((number as u32).to_le_bytes()),
-                Scalar::F32 => bytes.extend((number as f32).to_le_bytes()),
-                Scalar::F64 => bytes.extend(number.to_le_bytes()),
-            }
-            // Pieces of base64 join without padding when their lengths are multiples of 3.
-            if bytes.len() >= 1 << 14 && bytes.len().is_multiple_of(3) {
-                out.write_all(BASE64_STANDARD.encode(&bytes).as_bytes())?;
-                bytes.clear();
-            }
+                Scalar::Bool => encoder.write_all(&[u8::from(number != 0.0)]),
+                Scalar::I32 => encoder.write_all(&(number as i32).to_le_bytes()),
+                Scalar::U32 => encoder.write_all(&(number as u32).to_le_bytes()),
+                Scalar::F32 => encoder.write_all(&(number as f32).to_le_bytes()),
+                Scalar::F64 => encoder.write_all(&number.to_le_bytes()),
+            }?;
         }
-        writeln!(out, "{}\n</DataArray>", BASE64_STANDARD.encode(bytes))
+        encoder.into_inner().map_err(io::IntoInnerError::into_error)?.finish()?;
+        writeln!(out, "\n</DataArray>")
     }
 }

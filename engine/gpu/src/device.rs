@@ -6,8 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
-use vortica_ir::device::with_headroom;
-use vortica_ir::device::{Device, Prints, Stop};
+use vortica_ir::device::{Device, Prints, Stop, with_headroom};
 use vortica_ir::layout::Layout;
 use vortica_ir::plan::Launch;
 use vortica_ir::{FieldId, Slot, cost};

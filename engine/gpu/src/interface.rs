@@ -137,6 +137,7 @@ impl Interface {
                 false => workgroup_size(kernel) * reducing_share,
             },
         };
+        assert!(!(kernel.has_teams() && interface.has_shares()), "the library gives a team no reduction or late count");
         for (field, &id) in launch.fields.iter().enumerate() {
             let shares_buffer = |other: usize| {
                 let other_id = launch.fields[other];

@@ -1,7 +1,6 @@
 //! Appends instructions to a function, folding operations on constants.
 
-use crate::If;
-use crate::{BinaryOp, Block, Const, Expr, Function, Inst, Operand, Reg, Ty, UnaryOp};
+use crate::{BinaryOp, Block, Const, Expr, Function, If, Inst, Operand, Reg, Ty, UnaryOp};
 
 #[derive(Default)]
 pub struct Builder {
@@ -31,6 +30,11 @@ impl Builder {
 
     pub fn extend(&mut self, insts: Vec<Inst>) {
         self.current.extend(insts);
+    }
+
+    /// What the innermost open block holds so far.
+    pub fn current(&self) -> &[Inst] {
+        &self.current
     }
 
     pub fn last_mut(&mut self) -> Option<&mut Inst> {

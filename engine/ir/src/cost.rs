@@ -1,8 +1,9 @@
 //! Rough estimates of the work in a block, for decisions that need only its order of magnitude.
 
-use crate::Forall;
-use crate::{Block, Inst, Loop, Operand, ReductionId};
+use crate::{Block, Forall, Inst, Loop, Operand, ReductionId};
 
+/// A memory access is many instructions on a device, and a software GPU takes minutes to compile thousands.
+pub const ACCESS_SIZE: u64 = 16;
 /// What a loop is taken to run when its count is not a constant.
 const UNKNOWN_PASSES: f64 = 16.0;
 

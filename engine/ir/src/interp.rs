@@ -7,9 +7,9 @@ use smallvec::SmallVec;
 
 use crate::device::Stop;
 use crate::{
-    Access, Block, Const, Expr, FieldId, Forall, Function, Input, Inst, Loop, Operand, Reduction, SiteId, Slot,
+    Access, Block, Const, Drive, Expr, FieldId, Forall, Function, Input, Inst, Loop, Operand, Reduction, SiteId, Slot,
+    SparseOp,
 };
-use crate::{Drive, SparseOp};
 
 /// What a function can do besides compute. Each user provides the part that its functions hold.
 #[allow(unused_variables)]

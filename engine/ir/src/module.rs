@@ -2,8 +2,10 @@
 
 use std::fmt::Write;
 
-use crate::{Component, Const, Drawing, Element, Function, Ty};
-use crate::{Indexes, Initial, NodeId, Operand, Path, Role, SparseNode, Storage, Tensor, Tree};
+use crate::{
+    Component, Const, Drawing, Element, Function, Indexes, Initial, NodeId, Operand, Path, Role, SparseNode, Storage,
+    Tensor, Tree, Ty,
+};
 
 /// A range of bytes in one of the scene's source files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -195,6 +197,11 @@ impl Field {
     /// The counts of a loop over it.
     pub fn counts(&self) -> Vec<Operand> {
         self.shape.iter().map(|&size| (size as i32).into()).collect()
+    }
+
+    /// In row-major order.
+    pub fn flat_index(&self, index: &[u32]) -> usize {
+        index.iter().zip(&self.shape).fold(0, |outer, (&at, &size)| outer * size as usize + at as usize)
     }
 
     pub fn element_count(&self) -> u64 {

@@ -2,10 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::Storage;
 use crate::{
     Access, Axis, BinaryOp, Block, Builder, Carried, Const, Expr, FieldId, Forall, Inst, Loop, Module, Operand,
-    ReduceOp, Reduction, ReductionId, Reg, SiteId, Ty, UnaryOp,
+    ReduceOp, Reduction, ReductionId, Reg, SiteId, Storage, Ty, UnaryOp,
 };
 
 macro_rules! operations {

@@ -6,8 +6,7 @@
 //! - what only the host can do stands outside any `forall`, and a reduction inside the one that lists it;
 //! - a `forall` inside another has constant counts, and neither has reductions.
 
-use crate::Storage;
-use crate::{Access, Block, Expr, Function, Inst, Module, Operand, Reduction, Reg, Site, Ty};
+use crate::{Access, Block, Expr, Function, Inst, Module, Operand, Reduction, Reg, Site, Storage, Ty};
 
 #[derive(Debug, thiserror::Error)]
 #[error("invalid IR: {0}")]

@@ -1,4 +1,5 @@
-//! The syntax tree. Half-typed text still gives one, with `Invalid` where a statement or declaration was not understood.
+//! The syntax tree. Half-typed text still gives one, with `Invalid` where a statement or declaration was not
+//! understood.
 
 use vortica_ir::{EntryKind, Span};
 

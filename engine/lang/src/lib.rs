@@ -33,7 +33,8 @@ pub struct Options {
     pub loop_budget: u32,
     /// Names of fields, each with a file that replaces the one after its `from`.
     pub loads: Vec<(String, PathBuf)>,
-    /// A kernel or formula that gets an entry point of its own, if it takes no arguments, so that its code can be listed.
+    /// A kernel or formula that gets an entry point of its own, if it takes no arguments, so that its code can be
+    /// listed.
     pub listed: Option<String>,
     /// Whether a NaN or an infinity in a field is a fault.
     pub stops_on_nan: bool,

@@ -66,6 +66,10 @@ pub struct Value {
 }
 
 impl Value {
+    pub fn field(id: vortica_ir::FieldId) -> Value {
+        Value::marker(Type::Field(id))
+    }
+
     pub fn nothing() -> Value {
         Value::marker(Type::Nothing)
     }

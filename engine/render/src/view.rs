@@ -3,6 +3,7 @@
 use glam::{DVec2, UVec2};
 use vortica_ir::{Bounds, Layer, LayerShape};
 
+use crate::orbit::MAX_MARGIN;
 use crate::{Picture, RenderError};
 
 /// Says what lies under a point of a drawn target. The default spreads the unit square over it.
@@ -25,7 +26,8 @@ impl ViewMap {
     }
 }
 
-/// The view box in one target; in a 3D scene, the unit square stretched over it. A point's pixel is `point * scale + shift`.
+/// The view box in one target; in a 3D scene, the unit square stretched over it. A point's pixel is `point * scale +
+/// shift`.
 pub struct Viewport {
     pub corners: [DVec2; 2],
     pub scale: DVec2,
@@ -54,7 +56,8 @@ impl Viewport {
         }
         let zoom = picture.orbit.zoom.exp();
         let scale = zoom * (target_size / extent.abs()).min_element() * extent.signum() * DVec2::new(1.0, -1.0);
-        let centre = target_size / 2.0 + zoom * target_size.y * DVec2::from(picture.orbit.pan);
+        let reach = (extent * scale).abs() / 2.0 + MAX_MARGIN * target_size;
+        let centre = target_size / 2.0 + (zoom * target_size.y * DVec2::from(picture.orbit.pan)).min(reach).max(-reach);
         Ok(Viewport { corners, scale, shift: centre - start.midpoint(end) * scale, target_size })
     }
 

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use vortica_ir::Module;
-use vortica_ir::{Const, Element, Field, FieldId, Ty};
+use vortica_ir::{Const, Element, Field, FieldId, Module, Ty};
 
 use crate::Error;
 use crate::error::unknown;

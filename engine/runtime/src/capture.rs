@@ -35,7 +35,8 @@ pub enum CaptureError {
         path.display()
     )]
     UnknownFormat { path: PathBuf },
-    #[error("cannot record {}x{} pixels to `{}`: each side must be from 1 to {limit}", size[0], size[1], path.display())]
+    #[error("cannot record {}x{} pixels to `{}`: each side must be from 1 to {limit}",
+        size[0], size[1], path.display())]
     Size { path: PathBuf, size: [u32; 2], limit: u32 },
     #[error("cannot record `{}` at {fps} frames a second: the rate must be {allowed}", path.display())]
     Rate { path: PathBuf, fps: f64, allowed: &'static str },

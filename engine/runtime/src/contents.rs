@@ -108,8 +108,7 @@ impl Contents {
         };
         let mut elements = vec![0; field.bytes() as usize];
         for (index, element) in entries.iter(field) {
-            let flat =
-                index.iter().zip(&field.shape).fold(0, |outer, (&at, &size)| outer * size as usize + at as usize);
+            let flat = field.flat_index(index);
             let place = &mut elements[flat * element.len()..][..element.len()];
             if place.iter().all(|&byte| byte == 0) {
                 place.copy_from_slice(element)

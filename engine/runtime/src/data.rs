@@ -32,12 +32,20 @@ fn triangles(path: &Path, holds_integers: bool) -> Option<Result<Table, DataErro
     (holds_integers && Format::of(path) == Ok(Format::Obj)).then(|| vortica_data::read_triangles(path))
 }
 
+/// A CSV file is held whole, and each of its numbers, of two bytes or more, takes eight.
+fn check_text_fits(path: &Path) -> Result<(), Error> {
+    let bytes = path.metadata().ok().filter(|_| Format::of(path) == Ok(Format::Csv)).map_or(0, |file| file.len());
+    check_fits(bytes.saturating_mul(5))
+}
+
 pub(crate) fn measure(path: &Path, holds_integers: bool) -> Result<Vec<u64>, String> {
+    check_text_fits(path).map_err(|error| error.to_string())?;
     let shape = triangles(path, holds_integers).map_or_else(|| vortica_data::shape(path), |table| Ok(table?.shape));
     shape.map_err(|error| error.to_string())
 }
 
-/// Whether a file of that shape suits a field. An axis of size 1 does not count, and an element's numbers may be in one row.
+/// Whether a file of that shape suits a field. An axis of size 1 does not count, and an element's numbers may be in one
+/// row.
 pub(crate) fn check_shape(field: &Field, array: &Array, path: &Path, found: &[u64]) -> Result<(), String> {
     let (own, scalars) = (&array.shape[..field.shape.len()], scalars_an_element(field, array) as u64);
     let squeezed = |shape: &[u64]| shape.iter().copied().filter(|&size| size != 1).collect::<Vec<_>>();
@@ -67,6 +75,10 @@ pub(crate) fn read(field: &Field, array: &Array, path: &Path) -> Result<Contents
         let pixels = if Format::of(path) == Ok(Format::Png) { 48 * field.element_count() } else { 0 };
         check_fits(dense_bytes(field).saturating_mul(3).max(pixels))?;
     }
+    if matches!(Format::of(path), Ok(Format::Npy | Format::Png)) {
+        check_shape(field, array, path, &measure(path, false).map_err(Error::Data)?).map_err(Error::Data)?;
+    }
+    check_text_fits(path)?;
     let table = triangles(path, array.ty.is_integer()).unwrap_or_else(|| vortica_data::read(path));
     let mut table = table.map_err(|error| Error::Data(error.to_string()))?;
     check_shape(field, array, path, &table.shape).map_err(Error::Data)?;

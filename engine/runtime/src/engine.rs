@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::Fault;
 use vortica_cpu::{Cpu, CpuProgram};
 use vortica_gpu::{Gpu, GpuCompiler, GpuProgram};
 use vortica_ir::device::Stop;
@@ -10,7 +9,7 @@ use vortica_ir::layout::{Layout, Region};
 use vortica_ir::plan::{Plan, Target};
 use vortica_ir::{FieldId, Module, Span};
 
-use crate::{Error, Scene, Test};
+use crate::{Error, Fault, Scene, Test};
 
 /// What runs a scene.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -45,7 +45,8 @@ pub enum Error {
     Cancelled,
     #[error("the fields have no memory yet: start the simulation first")]
     NotMaterialized,
-    #[error("this needs {needed} bytes of memory, and {}", available.map_or("the process may not take that much".into(), |bytes| format!("{bytes} are free")))]
+    #[error("this needs {needed} bytes of memory, and {}",
+        available.map_or("the process may not take that much".into(), |bytes| format!("{bytes} are free")))]
     TooLarge { needed: u64, available: Option<u64> },
     /// The scene needs something that the adapter lacks.
     #[error("the GPU cannot run this scene: {0}")]

@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
+use vortica_lang::MAX_SOURCE_BYTES;
 
 /// New content for a file, written beside it. Dropped without `commit`, it leaves the old file as it was.
 pub struct Replacement {
@@ -72,9 +73,15 @@ pub fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     replacement.commit()
 }
 
-/// A scene's text. It stops just past the greatest size that the compiler takes, so that any file is refused quickly.
+/// A scene's text. It reads no more than the compiler takes, so that any file is refused quickly.
 pub fn read_text(path: &Path) -> io::Result<String> {
-    utf8(io::read_to_string(std::fs::File::open(path)?.take(vortica_lang::MAX_SOURCE_BYTES as u64 + 1)))
+    let mut file = std::fs::File::open(path)?.take(MAX_SOURCE_BYTES as u64 + 1);
+    let text = utf8(io::read_to_string(&mut file));
+    if file.limit() == 0 {
+        Err(io::Error::other(format!("it is larger than {} MiB", MAX_SOURCE_BYTES >> 20)))
+    } else {
+        text
+    }
 }
 
 /// With its length. A pipe would wait forever.
@@ -99,4 +106,18 @@ pub(crate) fn utf8(read: io::Result<String>) -> io::Result<String> {
         io::ErrorKind::InvalidData => io::Error::other("it is not UTF-8 text; save it with the encoding UTF-8"),
         _ => error,
     })
+}
+
+/// `a.mp4`, or else `a-2.mp4`, and so on.
+pub fn unused_path(path: &Path) -> PathBuf {
+    let numbered = (2..).map(|number| {
+        let mut name = path.file_stem().unwrap_or_default().to_owned();
+        name.push(format!("-{number}"));
+        path.with_file_name(name).with_added_extension(path.extension().unwrap_or_default())
+    });
+    [path.into()]
+        .into_iter()
+        .chain(numbered)
+        .find(|path: &PathBuf| !path.exists())
+        .expect("there are numbers without end")
 }

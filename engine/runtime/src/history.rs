@@ -9,6 +9,7 @@ use crate::{Action, Error, Simulation, Snapshot, Take};
 const MIN_FRAMES_APART: i32 = 6;
 /// Snapshots take at most one part in this many of the time.
 const TIME_SHARE: u32 = 25;
+const MAX_PAUSE: Duration = Duration::from_secs(30);
 const MAX_SNAPSHOTS: usize = 240;
 /// Ten minutes. It bounds the events that are kept.
 const MAX_FRAMES_BACK: i32 = 36_000;
@@ -19,12 +20,20 @@ pub struct History {
     /// By frame. After a rewind, some lie ahead.
     snapshots: Vec<Arc<Snapshot>>,
     events: Vec<Event>,
+    /// How the run began, as long as the events reach back to there.
+    beginning: Option<Log>,
     next_snapshot: Instant,
 }
 
 impl History {
     pub fn new(budget_bytes: u64) -> History {
-        History { budget: budget_bytes, snapshots: Vec::new(), events: Vec::new(), next_snapshot: Instant::now() }
+        History {
+            budget: budget_bytes,
+            snapshots: Vec::new(),
+            events: Vec::new(),
+            beginning: None,
+            next_snapshot: Instant::now(),
+        }
     }
 
     pub fn set_budget(&mut self, bytes: u64) {
@@ -51,7 +60,7 @@ impl History {
     }
 
     pub fn record(&mut self, simulation: &Simulation, action: &Action) {
-        if !self.snapshots.is_empty() {
+        if !self.snapshots.is_empty() || (self.beginning.is_some() && simulation.frame() < MAX_FRAMES_BACK) {
             self.events.push(Event { frame: simulation.frame(), action: action.clone() });
         }
     }
@@ -65,18 +74,30 @@ impl History {
         self.keep(simulation)
     }
 
-    /// Takes a snapshot now, unless this frame has one or the state is too large.
+    /// Takes a snapshot now, unless the last one has this state or the state is too large.
     pub fn keep(&mut self, simulation: &mut Simulation) -> Result<(), Error> {
-        let has_one = self.snapshots.last().is_some_and(|last| last.frame() >= simulation.frame());
+        let frame = simulation.frame();
+        if frame == 0 && self.beginning.is_none() {
+            self.beginning = Some(Take::from_start(simulation).log);
+        }
+        let has_changed = self.events.last().is_some_and(|event| event.frame == frame);
+        let has_one =
+            self.snapshots.last().is_some_and(|last| last.frame() > frame || (last.frame() == frame && !has_changed));
         if has_one || simulation.program.scene.dense_bytes() > self.budget / 2 {
             return Ok(());
         }
         let began = Instant::now();
-        self.snapshots.push(Arc::new(simulation.snapshot()?));
+        // What sparse fields and tensors take shows only now.
+        let snapshot = simulation.snapshot().map(|snapshot| (snapshot.bytes() <= self.budget / 2).then_some(snapshot));
+        let pause =
+            if matches!(snapshot, Ok(Some(_))) { MAX_PAUSE.min(began.elapsed() * TIME_SHARE) } else { MAX_PAUSE };
+        self.next_snapshot = Instant::now() + pause;
+        let Some(snapshot) = snapshot? else { return Ok(()) };
+        self.snapshots.pop_if(|last| last.frame() == frame);
+        self.snapshots.push(Arc::new(snapshot));
         // The snapshot holds their effects.
-        self.events.truncate(self.events.partition_point(|event| event.frame < simulation.frame()));
+        self.events.truncate(self.events.partition_point(|event| event.frame < frame));
         self.thin_out();
-        self.next_snapshot = Instant::now() + (began.elapsed() * TIME_SHARE).min(Duration::from_secs(30));
         Ok(())
     }
 
@@ -90,7 +111,8 @@ impl History {
             let least = (1..self.snapshots.len() - 1).min_by(|&a, &b| loss(a).total_cmp(&loss(b)));
             self.snapshots.remove(least.unwrap_or(0));
         }
-        let first = self.snapshots.first().map_or(i32::MAX, |first| first.frame());
+        let first = self.snapshots.first().map_or(0, |first| first.frame());
+        self.beginning.take_if(|_| first > 0);
         self.events.drain(..self.events.partition_point(|event| event.frame < first));
     }
 
@@ -105,7 +127,8 @@ impl History {
         let clean = self.snapshots.iter().take_while(|it| it.frame() <= last_frame && !it.has_nan(fields));
         // A NaN may have come and gone, but one that is there now came after the last clean snapshot.
         let start = clean.last().cloned();
-        let log = Log { last_frame, events: self.events.clone(), ..Take::from_start(simulation).log };
+        let beginning = self.beginning.clone().unwrap_or_else(|| Take::from_start(simulation).log);
+        let log = Log { last_frame, events: self.events.clone(), ..beginning };
         Take { start, log }
     }
 }

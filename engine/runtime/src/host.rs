@@ -3,15 +3,15 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use crate::Program;
-use crate::room::stop_unless_fits;
 use vortica_ir::device::{Device, Stop};
 use vortica_ir::interp::{self, World};
 use vortica_ir::plan::Source;
 use vortica_ir::{Const, FieldId, Input, Slot};
 
+use crate::Program;
 use crate::clock::Clock;
 use crate::profile::Timings;
+use crate::room::stop_unless_fits;
 
 pub(crate) fn reserve(device: &mut dyn Device, buffer: usize, bytes: u64) -> Result<(), Stop> {
     stop_unless_fits(bytes)?;

@@ -18,7 +18,8 @@
 //! ```
 //!
 //! What this documentation shows will keep working in later releases. [`Options`], [`EngineOptions`] and [`Controls`]
-//! may gain fields, so build them with `..Default::default()`. Hidden items serve the `vortica` program, and may change.
+//! may gain fields, so build them with `..Default::default()`. Hidden items serve the `vortica` program, and may
+//! change.
 
 mod action;
 mod array;
@@ -39,6 +40,7 @@ mod listing;
 mod painter;
 mod plots;
 mod profile;
+mod readout;
 mod reference;
 mod reload;
 mod room;
@@ -60,20 +62,20 @@ pub use snapshot::Snapshot;
 pub use take::Take;
 pub use vortica_ir::{Const, Control, Controls, KEY_NAMES, Param, Span, Ty};
 pub use vortica_lang::{Diagnostic, Loader, Location, Options, Sources};
-
 // For the `vortica` program alone.
 #[doc(hidden)]
 pub use {
-    action::{Action, Hands, View},
+    action::{Action, View},
     history::History,
-    inspect::{FieldInfo, Readout, Statistics, Window},
+    inspect::{FieldInfo, Statistics, Window},
     listing::Stage,
     painter::{Canvas, Painter, Pixels, SoftwarePainter},
     plots::{PlotFile, Reading},
     profile::LaunchProfile,
+    readout::Readout,
     scene::{Test, analyse},
     simulation::Printed,
-    vortica_gpu::{Gpu, GpuCounters, GpuError},
+    vortica_gpu::{Gpu, GpuCounters},
     vortica_ir::layout::{Region, RegionKind},
     vortica_ir::{Colormap, Plot},
     vortica_lang::{analysis, lexer, normalise},

@@ -1,17 +1,16 @@
 //! Generated code as text. It needs no adapter, and takes no memory for fields.
 
-use crate::Backend;
-use serde_json::json;
 use std::ops::RangeInclusive;
+
+use serde_json::json;
 use vortica_cpu::Listing;
 use vortica_gpu::{Abilities, shader_sources};
 use vortica_ir::layout::Layout;
 use vortica_ir::plan::{Launch, Plan, Target};
-use vortica_ir::{Entry, FieldId, Module, Storage, passes};
-use vortica_ir::{EntryKind, print};
+use vortica_ir::{Entry, EntryKind, FieldId, Module, Storage, passes, print};
 
 use crate::error::unknown;
-use crate::{Engine, Error, Scene};
+use crate::{Backend, Engine, Error, Scene};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Stage {

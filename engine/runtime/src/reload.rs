@@ -104,13 +104,13 @@ impl Simulation {
             (Start::Needless, _) => Reload::Kept { fields: kept.len() },
         };
 
-        if reason == Start::Afresh {
-            self.unplaced = self.read_pinned();
-        }
         let is_in_place = reason == Start::Needless && have_same_memory(&old, &program);
         let is_adopted = is_in_place && self.storage.as_mut().map_or(Ok(false), |storage| storage.adopt(&program))?;
         // The old fields go only once the new ones have their memory.
         let fresh = (!is_adopted).then(|| Storage::materialize(&program, &self.is_cancelled)).transpose()?;
+        if reason != Start::Needless {
+            self.unplaced = self.read_pinned();
+        }
         let previous = fresh.and_then(|fresh| self.storage.replace(fresh)).filter(|_| reason != Start::Afresh);
         let inputs = self.clock.inputs.clone();
         self.clock.inputs = Inputs { params: kept_params(before, after, &self.clock.inputs), ..self.clock.inputs };
@@ -139,6 +139,10 @@ impl Simulation {
     /// These fields are put back after every `on start`, as long as they keep their type and shape.
     pub fn pin(&mut self, names: Vec<String>) {
         self.pinned = names;
+    }
+
+    pub fn pinned(&self) -> &[String] {
+        &self.pinned
     }
 
     /// After an `on start` that did not end, they are still waiting to be put back.

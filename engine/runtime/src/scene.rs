@@ -3,17 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use crate::{Array, Diagnostic, data};
 use vortica_ir::layout::Layout;
 use vortica_ir::plan::Target;
 use vortica_ir::verify::verify;
-use vortica_ir::{EntryKind, Module, Param, Span, passes};
-use vortica_ir::{Field, Initial};
+use vortica_ir::{EntryKind, Field, Initial, Module, Param, Span, passes};
 use vortica_lang::analysis::Analysis;
 use vortica_lang::{Compilation, Loader, Measurer, Options, Sources};
 
-use crate::CompileError;
 use crate::files::{self, Stamp};
+use crate::{Array, CompileError, Diagnostic, data};
 
 /// Checked text. It is cheap to clone.
 #[derive(Clone)]
@@ -116,11 +114,15 @@ impl Scene {
         self.module().declared_fields().map(|id| self.module()[id].name.as_str())
     }
 
+    pub(crate) fn loads(&self) -> &[(String, PathBuf)] {
+        &self.0.options.loads
+    }
+
     /// The files that fill fields after `on start`. The others replace a `from`.
     pub(crate) fn late_loads(&self) -> impl Iterator<Item = &(String, PathBuf)> {
         let has_source =
             |name: &str| self.module().field_named(name).is_some_and(|id| self.module()[id].initial.is_some());
-        self.0.options.loads.iter().filter(move |(name, _)| !has_source(name))
+        self.loads().iter().filter(move |(name, _)| !has_source(name))
     }
 
     /// How many layers are 2D, and how many 3D.
@@ -131,13 +133,11 @@ impl Scene {
     }
 
     #[doc(hidden)]
-
     pub fn is_3d(&self) -> bool {
         self.module().drawing.is_3d()
     }
 
     #[doc(hidden)]
-
     pub fn plots(&self) -> &[vortica_ir::Plot] {
         &self.module().drawing.plots
     }
@@ -148,7 +148,6 @@ impl Scene {
     }
 
     #[doc(hidden)]
-
     pub fn tests(&self) -> Vec<Test> {
         let tests = self.module().entries.iter().enumerate().filter(|(_, entry)| entry.kind == EntryKind::Test);
         tests.map(|(index, entry)| Test { name: entry.name.clone(), span: entry.span, entry: index }).collect()

@@ -87,16 +87,16 @@ impl Simulation {
         (self.fault, self.unfinished_start) = (None, reason);
         self.run(Module::START)?;
         self.finish()?;
-        self.load_given_files()?;
+        self.program.scene.clone().late_loads().try_for_each(|(name, path)| self.load(name, path))?;
         self.put_back_pinned()?;
         self.unfinished_start = Start::Needless;
         Ok(())
     }
 
-    /// Fills the fields that [`crate::Options::loads`] names and that have no `from`. A start does this by itself.
+    /// Fills the fields that [`crate::Options::loads`] names. A start does this by itself.
     #[doc(hidden)]
     pub fn load_given_files(&mut self) -> Result<(), Error> {
-        self.program.scene.clone().late_loads().try_for_each(|(name, path)| self.load(name, path))
+        self.program.scene.clone().loads().iter().try_for_each(|(name, path)| self.load(name, path))
     }
 
     /// Runs one frame. A GPU is not waited for, so its fault may come from a later call, or from [`Self::finish`].
@@ -164,7 +164,10 @@ impl Simulation {
                 .body
                 .any(&mut |inst| matches!(inst, &Inst::Reserve { field, .. } if is_tensors(field)))
         };
-        let is_sudden = !matches!(stop, Stop::Fault { site, .. } if self.program.module()[*site].format(&[]) != Site::TOO_MANY_ENTRIES);
+        let is_sudden = match stop {
+            Stop::Fault { site, .. } => self.program.module()[*site].format(&[]) == Site::TOO_MANY_ENTRIES,
+            _ => true,
+        };
         is_sudden && (rebuilds(entry) || (entry == Module::FRAME && rebuilds(Module::CHANGE)))
     }
 
@@ -227,7 +230,6 @@ impl Simulation {
     }
 
     #[doc(hidden)]
-
     pub fn set_view(&mut self, view: View) {
         self.view = view;
     }

@@ -82,6 +82,11 @@ impl Take {
         Take { start: None, log: Log { seed: inputs.seed, setup, ..Log::default() } }
     }
 
+    /// Whether it begins from stored fields, and not with `on start`.
+    pub fn has_fields(&self) -> bool {
+        self.start.is_some()
+    }
+
     pub fn first_frame(&self) -> i32 {
         self.start.as_ref().map_or(0, |start| start.frame())
     }
@@ -113,13 +118,19 @@ impl Take {
 
     /// Does what was done before the simulation's next frame, and runs that frame. Past the end, nothing is held.
     pub fn step(&self, simulation: &mut Simulation) -> Result<(), Error> {
-        let (frame, events) = (simulation.frame(), &self.log.events);
-        let due = events[events.partition_point(|event| event.frame < frame)..].iter();
-        due.take_while(|event| event.frame == frame).try_for_each(|event| replay(simulation, &event.action))?;
-        if frame >= self.log.last_frame {
+        self.act(simulation)?;
+        if simulation.frame() >= self.log.last_frame {
             simulation.release_controls();
         }
         simulation.step()
+    }
+
+    /// Does what was done before the simulation's next frame.
+    #[doc(hidden)]
+    pub fn act(&self, simulation: &mut Simulation) -> Result<(), Error> {
+        let (frame, events) = (simulation.frame(), &self.log.events);
+        let due = events[events.partition_point(|event| event.frame < frame)..].iter();
+        due.take_while(|event| event.frame == frame).try_for_each(|event| replay(simulation, &event.action))
     }
 
     pub fn save(&self, path: &Path) -> Result<(), Error> {

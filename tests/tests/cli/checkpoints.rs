@@ -123,3 +123,33 @@ fn stop_ends_the_run_after_its_frame() {
         assert!(fs::read_to_string(folder.path("x.csv")).unwrap().ends_with("3\n"));
     }
 }
+
+#[test]
+fn a_file_is_loaded_after_stored_fields_are() {
+    let folder = Folder::with_scene("field given: f32[2] from \"a.csv\"\non frame { print(given[0]) }");
+    fs::write(folder.path("a.csv"), "1\n2\n").unwrap();
+    fs::write(folder.path("b.csv"), "50\n60\n").unwrap();
+    folder.call("run scene.vort --backend cpu --frames 1 --checkpoint a", 0);
+    assert_eq!(folder.call("run scene.vort --backend cpu --frames 1 --resume a --load given=b.csv", 0).out, "50.0\n");
+}
+
+#[test]
+fn a_closed_pipe_ends_the_run_with_its_files_written_and_is_no_success() {
+    let folder = Folder::with_scene("field x: i32[2]\non frame { x += 1; print(frame) }");
+    let mut command = std::process::Command::new(vortica_tests::binary());
+    command.args("run scene.vort --backend cpu --frames 100000000 --save x=x.csv".split(' '));
+    let mut child = command.current_dir(folder.path(".")).stdout(std::process::Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    assert_eq!(child.wait().unwrap().code(), Some(141));
+    assert!(folder.path("x.csv").exists());
+}
+
+#[test]
+fn a_jump_or_an_infinity_that_is_never_stored_raises_no_alarm() {
+    let folder = Folder::with_scene(
+        "field f: f32[4]\non start { forall i in f { f[i] = if i == 2 { continue } else { 1.0 }; atomic_min(f[i], inf) }; print(sum(f)) }",
+    );
+    for backend in BACKENDS {
+        assert_eq!(folder.call(&format!("run scene.vort --stop-on-nan --backend {backend}"), 0).out, "3.0\n");
+    }
+}

@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 const URI: &str = "file:///a%20folder/scene.vort";
 const TEXT: &str = "## The 𝜌 of the gas.\r\nfield ρ: vec2[8]\r\non frame { print(\"𝜌\", ρ[0].";
 
-/// What the server sends for these messages.
+/// What the server sends for these messages. `HALF` stands for half a surrogate pair.
 fn exchange(messages: &[Value]) -> Vec<Value> {
     let mut server =
         Command::new(vortica_tests::binary()).arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    for message in messages.iter().map(Value::to_string) {
+    for message in messages.iter().map(|message| message.to_string().replace("HALF", "\\ud83d")) {
         write!(server.stdin.as_mut().unwrap(), "Content-Length: {}\r\n\r\n{message}", message.len()).unwrap();
     }
     let output = server.wait_with_output().unwrap();
@@ -48,4 +48,21 @@ fn it_reports_errors_completes_explains_and_finds_definitions() {
     let range = json!({"start": {"line": 1, "character": 6}, "end": {"line": 1, "character": 7}});
     assert_eq!(answers[5]["result"], json!({"uri": URI, "range": range}));
     assert_eq!(answers[6]["error"]["code"], -32601);
+}
+
+#[test]
+fn it_outlives_a_bad_message_and_sees_unsaved_text_by_any_path() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("scenes")).unwrap();
+    std::fs::write(folder.path().join("shared.vort"), "").unwrap();
+    let open = |name: &str, text: &str| {
+        let document = json!({"uri": format!("file://{}/{name}", folder.path().display()), "text": text});
+        json!({"method": "textDocument/didOpen", "params": {"textDocument": document}})
+    };
+    let answers = exchange(&[
+        open("shared.vort", "# HALF"),
+        open("shared.vort", "const J = 1"),
+        open("scenes/a.vort", "use \"../shared.vort\"\nconst K = J"),
+    ]);
+    assert!(answers.len() == 3 && answers.iter().all(|it| it["params"]["diagnostics"] == json!([])), "{answers:?}");
 }

@@ -118,3 +118,30 @@ draw image(v.y)";
         assert_eq!((&*readouts[0].place, &readouts[0].values[..]), ("v[3, 1]", &[3.0, 10.0][..]));
     }
 }
+
+#[test]
+fn without_snapshots_the_search_for_a_nan_still_replays_what_was_done() {
+    let (mut live, mut history) = (run(&engine(Backend::Cpu), WALK, 0), History::new(0));
+    history.keep_up(&mut live).unwrap();
+    advance(&mut live, 2);
+    let action = Action::Set("step".into(), vec![4.0]);
+    history.record(&live, &action);
+    live.act(&action).unwrap();
+    advance(&mut live, 2);
+    let (take, mut again) = (history.up_to_first_nan(&live), Simulation::new(live.program().clone()));
+    take.begin(&mut again).unwrap();
+    (0..take.frames()).for_each(|_| take.step(&mut again).unwrap());
+    assert_eq!(numbers(&mut again, "x"), numbers(&mut live, "x"));
+}
+
+#[test]
+fn a_snapshot_of_a_paused_frame_is_renewed_after_a_change() {
+    let (mut live, mut history) = (run(&engine(Backend::Cpu), WALK, 3), History::new(1 << 20));
+    history.keep(&mut live).unwrap();
+    let action = Action::Set("step".into(), vec![4.0]);
+    history.record(&live, &action);
+    live.act(&action).and_then(|()| history.keep(&mut live)).unwrap();
+    let mut again = Simulation::new(live.program().clone());
+    again.restore(history.nearest(3).unwrap()).unwrap();
+    assert_eq!((history.snapshots().len(), again.param_values()[0][0].as_f64()), (1, 4.0));
+}

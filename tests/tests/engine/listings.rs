@@ -37,6 +37,18 @@ fn wgsl() {
     insta::assert_snapshot!(listing(&compile(DIFFUSION), Stage::Wgsl));
 }
 
+/// A blend reads and rewrites its idle lanes, which would lose what another thread's border stores there meanwhile.
+#[test]
+fn the_interior_does_not_rewrite_elements_that_the_border_writes() {
+    let loads = |border: &str| {
+        let text = format!(
+            "field a, odd: i32[4096]\non frame {{ forall i in a {{ if i == 0 {{ {border} = 1 }} else if odd[i] == 0 {{ a[i] = 2 }} }} }}"
+        );
+        listing(&compile(&text), Stage::Clif).matches("load.i32x4").count()
+    };
+    assert!(loads("a[4095]") < loads("a[i]"));
+}
+
 #[test]
 fn several_errors_at_once() {
     let text = "\

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
+use egui::text::LayoutJob;
 use egui::{
     Color32, ColorImage, CursorIcon, FontId, Frame, Id, Key, Modal, Rect, Role, Sense, TextEdit, TextureHandle, Ui,
-    Vec2, WidgetInfo, pos2, text::LayoutJob, vec2,
+    Vec2, WidgetInfo, pos2, vec2,
 };
 use vortica_scenes::{GalleryScene, TOPICS, gallery};
 

@@ -4,8 +4,8 @@ use egui::{Align2, Color32, FontId, Rect, RichText, Sense, Ui, vec2};
 use vortica_runtime::{Region, RegionKind};
 
 use super::heatmap::{self, Heatmap};
-use super::widgets;
-use crate::editor::runner::Question;
+use super::{figures, widgets};
+use crate::editor::runner::Query;
 use crate::editor::session::Session;
 use crate::editor::theme;
 
@@ -29,7 +29,7 @@ impl Memory {
         let has_sparse_fields = program.scene().fields().iter().any(|field| field.bytes.is_none());
         widgets::scroll_area("memory").show(ui, |ui| {
             if has_sparse_fields {
-                session.questions.push(Question::Activity);
+                session.queries.push(Query::Activity);
                 self.activity(ui, session);
             }
             self.buffers.1.iter().enumerate().for_each(|(k, buffer)| _ = ui.push_id(k, |ui| show_buffer(ui, buffer)));
@@ -57,7 +57,7 @@ impl Memory {
 /// A bar for the whole buffer, and under it, one for a cell of each node that holds more than one thing.
 fn show_buffer(ui: &mut Ui, buffer: &Region) {
     let name = buffer.label.split(": ").next().filter(|_| buffer.kind == RegionKind::Buffer);
-    let title = name.map_or(buffer.label.clone(), |name| format!("{name}: {}", widgets::bytes(buffer.bytes)));
+    let title = name.map_or(buffer.label.clone(), |name| format!("{name}: {}", figures::bytes(buffer.bytes)));
     ui.label(RichText::new(title).small().color(theme::ink(ui).muted));
     if !buffer.parts.is_empty() {
         bar(ui, &buffer.parts, buffer.bytes);
@@ -78,7 +78,7 @@ fn show_node(ui: &mut Ui, node: &Region) {
         } else {
             String::new()
         };
-        let figures = format!("at {}, stride {cell_stride}, {}", node.offset, widgets::bytes(node.bytes));
+        let figures = format!("at {}, stride {cell_stride}, {}", node.offset, figures::bytes(node.bytes));
         ui.add(
             egui::Label::new(RichText::new(format!("{what}{}  {figures}", node.label)).monospace().size(10.5))
                 .truncate(),

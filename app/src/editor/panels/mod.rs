@@ -4,6 +4,7 @@ pub mod code;
 mod console;
 pub mod drawer;
 pub mod fields;
+pub mod figures;
 pub mod gallery;
 mod generated;
 mod heatmap;

@@ -4,7 +4,7 @@ use egui::{ComboBox, DragValue, Label, Response, RichText, Slider, SliderClampin
 use vortica_runtime::{Const, Control, Param, Ty};
 
 use super::icon::{self, Icon};
-use super::{prose, widgets};
+use super::{figures, prose, widgets};
 use crate::editor::runner::Order;
 use crate::editor::session::Session;
 use crate::editor::theme;
@@ -134,7 +134,7 @@ fn component(ui: &mut Ui, param: &Param, index: usize, value: &mut Const) -> Res
         .range(range)
         .clamp_existing_to_range(false)
         .update_while_editing(false)
-        .custom_formatter(|number, _| widgets::number(number))
+        .custom_formatter(|number, _| figures::number(number))
         .min_size(vec2(NUMBER_WIDTH, 20.0));
     if ty.is_integer() {
         field = field.max_decimals(0);

@@ -2,7 +2,7 @@
 
 use egui::{CursorIcon, Grid, Label, RichText, Sense, Ui, vec2};
 
-use super::widgets;
+use super::{figures, widgets};
 use crate::editor::command::{Command, Showing};
 use crate::editor::session::Session;
 use crate::editor::theme;
@@ -17,7 +17,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
     widgets::scroll_area("profile").hscroll(true).show(ui, |ui| {
         ui.spacing_mut().interact_size.y = 16.0;
         Grid::new("launches").spacing([14.0, 1.0]).show(ui, |ui| {
-            let total = format!("{} a frame", widgets::milliseconds(profile.seconds()));
+            let total = format!("{} a frame", figures::milliseconds(profile.seconds()));
             for heading in ["launch", "line", "runs", "time", "GB/s", &total] {
                 ui.label(RichText::new(heading).small().color(ink.muted));
             }
@@ -32,7 +32,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
                 }
                 ui.monospace(format!("{:>3}", row.line));
                 ui.monospace(format!("{:>3.0}", row.runs));
-                ui.monospace(format!("{:>8}", widgets::milliseconds(row.seconds)));
+                ui.monospace(format!("{:>8}", figures::milliseconds(row.seconds)));
                 ui.monospace(format!("{:>6.1}", row.gigabytes_a_second()));
                 let (mut bar, _) = ui.allocate_exact_size(vec2(bar_width, 8.0), Sense::hover());
                 ui.painter().rect_filled(bar, 2.0, ink.control);

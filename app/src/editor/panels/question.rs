@@ -6,11 +6,16 @@ use egui::{Align, Button, Frame, Id, Key, Layout, Modal, RichText, TextEdit, Ui,
 
 use crate::editor::document::{Document, Side};
 use crate::editor::file_dialog::Purpose;
+use crate::editor::runner::{Order, Task};
 use crate::editor::theme;
 
 pub enum Question {
     Unsaved,
     Conflict,
+    /// A capture is being made.
+    Unfinished(Task),
+    /// Another program has saved the file in a way that cannot be read.
+    Unreadable(PathBuf),
     /// Stands in for the file dialog on a system that has none.
     Path {
         purpose: Purpose,
@@ -27,6 +32,7 @@ pub enum Answer {
     Discard,
     Cancel,
     Keep(Side),
+    EndTask(Order),
     File(Purpose, PathBuf),
 }
 
@@ -63,6 +69,22 @@ impl Question {
                 buttons(
                     ui,
                     [("Keep my edits", Answer::Keep(Side::Editor)), ("Load the file", Answer::Keep(Side::File))],
+                )
+            }
+            Question::Unfinished(Task::Recording) => {
+                explain(ui, "Keep the recording so far?", "It is still under way.");
+                let [keep, discard] = [Order::FinishTask, Order::CancelTask].map(Answer::EndTask);
+                buttons(ui, [("Keep", keep), ("Discard", discard), ("Go on", Answer::Cancel)])
+            }
+            Question::Unfinished(_) => {
+                explain(ui, "A take is still being rendered", "Its file is written only at the end.");
+                buttons(ui, [("Go on", Answer::Cancel), ("Discard", Answer::EndTask(Order::CancelTask))])
+            }
+            Question::Unreadable(path) => {
+                explain(ui, &format!("{name} changed on disk, and cannot be read"), "Saving loses what it holds now.");
+                buttons(
+                    ui,
+                    [("Cancel", Answer::Cancel), ("Replace the file", Answer::File(Purpose::Save, path.clone()))],
                 )
             }
             Question::Path { purpose, typed } => {

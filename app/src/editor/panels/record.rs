@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use egui::{ComboBox, DragValue, Grid, Label, RichText, TextEdit, Ui};
+use vortica_runtime::files::unused_path;
 
 use super::widgets;
 use crate::editor::command::Command;
@@ -25,20 +26,6 @@ pub struct RecordPane {
     every: u32,
     seconds: f64,
     is_from_start: bool,
-}
-
-/// `a.mp4`, or else `a-2.mp4`, and so on: a capture never replaces a file.
-pub fn unused_path(path: &Path) -> PathBuf {
-    let numbered = (2..).map(|number| {
-        let mut name = path.file_stem().unwrap_or_default().to_owned();
-        name.push(format!("-{number}"));
-        path.with_file_name(name).with_added_extension(path.extension().unwrap_or_default())
-    });
-    [path.into()]
-        .into_iter()
-        .chain(numbered)
-        .find(|path: &PathBuf| !path.exists())
-        .expect("there are numbers without end")
 }
 
 impl RecordPane {

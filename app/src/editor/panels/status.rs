@@ -2,7 +2,7 @@
 
 use egui::{Align, Color32, Label, Layout, RichText, Sense, Ui, vec2};
 
-use super::widgets::milliseconds;
+use super::figures::milliseconds;
 use crate::editor::runner::Task;
 use crate::editor::session::Session;
 use crate::editor::theme::{self, Ink};

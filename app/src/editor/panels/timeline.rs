@@ -2,7 +2,7 @@
 
 use egui::{ComboBox, Rangef, Role, Sense, Ui, WidgetInfo, pos2, vec2};
 
-use super::widgets;
+use super::{figures, widgets};
 use crate::editor::runner::{FRAMES_A_SECOND, Order};
 use crate::editor::session::Session;
 use crate::editor::settings::Settings;
@@ -68,9 +68,9 @@ fn track(ui: &mut Ui, session: &mut Session, settings: &Settings) {
         target.and_then(|target| frames.iter().copied().chain([now]).min_by_key(|frame| frame.abs_diff(target)));
     let explanation = match nearest.filter(|_| !frames.is_empty()) {
         Some(frame) => {
-            format!("Go to frame {frame}\n{} snapshots in {}", frames.len(), widgets::bytes(session.past.bytes))
+            format!("Go to frame {frame}\n{} snapshots in {}", frames.len(), figures::bytes(session.past.bytes))
         }
-        None => format!("No snapshot fits in {}; the Scene menu has more", widgets::bytes(settings.rewind_bytes())),
+        None => format!("No snapshot fits in {}; the Scene menu has more", figures::bytes(settings.rewind_bytes())),
     };
     if let Some(frame) = nearest.filter(|&frame| frame != now && response.interact_pointer_pos().is_some()) {
         session.runner.order(Order::Rewind(frame));

@@ -3,8 +3,8 @@
 use egui::{Button, MenuBar, Theme, Ui};
 use vortica_runtime::Backend;
 
+use super::figures;
 use super::icon::{self, Icon};
-use super::widgets;
 use crate::editor::command::{Command, Showing};
 use crate::editor::file_dialog::Purpose;
 use crate::editor::panes::Surroundings;
@@ -92,7 +92,7 @@ fn scene_menu(ui: &mut Ui, session: &mut Session, around: &mut Surroundings) {
     item(ui, "Go on from a checkpoint…", Command::Browse(Purpose::OpenCheckpoint), around);
     ui.menu_button("Memory for rewinding", |ui| {
         for mebibytes in REWIND_MEBIBYTES {
-            let label = if mebibytes == 0 { "None".into() } else { widgets::bytes(u64::from(mebibytes) << 20) };
+            let label = if mebibytes == 0 { "None".into() } else { figures::bytes(u64::from(mebibytes) << 20) };
             if ui.radio_value(&mut around.settings.rewind_mebibytes, mebibytes, label).clicked() {
                 session.runner.order(Order::Budget(around.settings.rewind_bytes()));
             }

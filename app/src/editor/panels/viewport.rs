@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 
+use egui::emath::GuiRounding as _;
 use egui::{
     Align2, Color32, Event, EventFilter, FontId, Key, Modifiers, PointerButton, Popup, Pos2, Rect, Response, RichText,
-    Role, Sense, TextureId, Ui, Vec2, WidgetInfo, emath::GuiRounding as _, pos2, vec2,
+    Role, Sense, TextureId, Ui, Vec2, WidgetInfo, pos2, vec2,
 };
 use vortica_runtime::{KEY_NAMES, Orbit, Readout};
 
-use super::widgets;
+use super::figures;
 use crate::editor::input::{InputLatch, MouseButton};
-use crate::editor::runner::{Framing, Question};
+use crate::editor::runner::{Framing, Query};
 use crate::editor::session::Session;
 use crate::editor::theme;
 
@@ -42,7 +43,7 @@ impl ViewportPane {
         session.runner.set_framing(Framing { size, orbit: self.orbit });
         paint(ui, rect, session, texture);
         match response.hover_pos().filter(|_| !is_3d && !response.dragged()) {
-            Some(pointer) => session.questions.push(Question::Readouts(((pointer - rect.min) / rect.size()).into())),
+            Some(pointer) => session.queries.push(Query::Readouts(((pointer - rect.min) / rect.size()).into())),
             None => session.findings.readouts.clear(),
         }
         show_readouts(ui, rect, &session.findings.readouts);
@@ -75,7 +76,7 @@ impl ViewportPane {
             true => self.orbit.moved(f64::from(-drag.x) * RADIANS_A_POINT, f64::from(drag.y) * RADIANS_A_POINT, closer),
             false => {
                 let anchor = response.hover_pos().map_or(Vec2::ZERO, |pointer| pointer - rect.center());
-                self.orbit.panned(in_heights(drag), in_heights(anchor), closer)
+                self.orbit.panned(in_heights(drag), in_heights(anchor), closer, in_heights(rect.size())[0])
             }
         };
     }
@@ -181,7 +182,7 @@ fn paint(ui: &Ui, rect: Rect, session: &Session, texture: Option<TextureId>) {
 fn show_readouts(ui: &mut Ui, rect: Rect, readouts: &[Readout]) {
     const MAX_NUMBERS: usize = 4;
     let line = |Readout { place, values }: &Readout| {
-        let numbers: Vec<String> = values.iter().take(MAX_NUMBERS).map(|&value| widgets::number(value)).collect();
+        let numbers: Vec<String> = values.iter().take(MAX_NUMBERS).map(|&value| figures::number(value)).collect();
         format!("{place} = {}{}", numbers.join(", "), if values.len() > MAX_NUMBERS { ", …" } else { "" })
     };
     let text = readouts.iter().map(line).collect::<Vec<_>>().join("\n");

@@ -12,7 +12,7 @@ const REACH: f32 = 0.015;
 const ACTIVITY_SIDE: u32 = 90;
 
 #[derive(Clone, PartialEq)]
-pub enum Question {
+pub enum Query {
     /// At a point from 0 to 1 across the picture.
     Readouts([f32; 2]),
     Statistics,
@@ -20,7 +20,7 @@ pub enum Question {
     Activity,
 }
 
-pub enum Answer {
+pub enum Finding {
     Readouts(Vec<Readout>),
     Statistics(Vec<(String, Statistics)>),
     Window(Cells),
@@ -37,7 +37,7 @@ pub struct Cells {
 
 pub struct Inspector {
     /// Each with whether the state is still as it was then.
-    answered: Vec<(Question, bool)>,
+    answered: Vec<(Query, bool)>,
     next_refresh: Instant,
 }
 
@@ -50,54 +50,54 @@ impl Inspector {
         self.answered.iter_mut().for_each(|(_, is_fresh)| *is_fresh = false);
     }
 
-    fn due(&self, question: &Question, now: Instant) -> Option<Instant> {
-        match self.answered.iter().find(|(answered, _)| answered == question) {
+    fn due(&self, query: &Query, now: Instant) -> Option<Instant> {
+        match self.answered.iter().find(|(answered, _)| answered == query) {
             Some((_, is_fresh)) => (!is_fresh).then_some(self.next_refresh),
             None => Some(now),
         }
     }
 
-    pub fn next_due(&self, questions: &[Question], now: Instant) -> Option<Instant> {
-        questions.iter().filter_map(|question| self.due(question, now)).min()
+    pub fn next_due(&self, queries: &[Query], now: Instant) -> Option<Instant> {
+        queries.iter().filter_map(|query| self.due(query, now)).min()
     }
 
-    pub fn answer(&mut self, questions: &[Question], simulation: &mut Simulation, map: ViewMap) -> Vec<Answer> {
+    pub fn answer(&mut self, queries: &[Query], simulation: &mut Simulation, map: ViewMap) -> Vec<Finding> {
         let now = Instant::now();
-        let due: Vec<Question> =
-            questions.iter().filter(|it| self.due(it, now).is_some_and(|at| at <= now)).cloned().collect();
-        // A question fails if a reload has just taken its field away.
-        let answers = due.iter().filter_map(|question| look(question, simulation, map).ok()).collect();
+        let due: Vec<Query> =
+            queries.iter().filter(|it| self.due(it, now).is_some_and(|at| at <= now)).cloned().collect();
+        // A query fails if a reload has just taken its field away.
+        let answers = due.iter().filter_map(|query| look(query, simulation, map).ok()).collect();
         if !due.is_empty() && self.next_refresh <= now {
             self.next_refresh = now + (now.elapsed() * TIME_SHARE).max(MIN_INTERVAL);
         }
-        self.answered.retain(|(question, _)| questions.contains(question) && !due.contains(question));
-        self.answered.extend(due.into_iter().map(|question| (question, true)));
+        self.answered.retain(|(query, _)| queries.contains(query) && !due.contains(query));
+        self.answered.extend(due.into_iter().map(|query| (query, true)));
         answers
     }
 }
 
-fn look(question: &Question, simulation: &mut Simulation, map: ViewMap) -> Result<Answer, Error> {
+fn look(query: &Query, simulation: &mut Simulation, map: ViewMap) -> Result<Finding, Error> {
     let fields = simulation.program().scene().fields().into_iter();
     let cells = |simulation: &mut Simulation, field: String, window: Window| {
         simulation.window(&field, &window).map(|values| Cells { field, window, values })
     };
-    Ok(match question {
-        &Question::Readouts([u, v]) => {
+    Ok(match query {
+        &Query::Readouts([u, v]) => {
             let (point, near) = (map.to_view([u, v]), map.to_view([u, v + REACH]));
-            Answer::Readouts(simulation.readouts(point, (near[1] - point[1]).abs())?)
+            Finding::Readouts(simulation.readouts(point, (near[1] - point[1]).abs())?)
         }
-        Question::Statistics => {
+        Query::Statistics => {
             let statistics = fields.map(|field| simulation.statistics(&field.name).map(|it| (field.name, it)));
-            Answer::Statistics(statistics.collect::<Result<_, _>>()?)
+            Finding::Statistics(statistics.collect::<Result<_, _>>()?)
         }
-        Question::Window(field, window) => Answer::Window(cells(simulation, field.clone(), window.clone())?),
-        Question::Activity => {
+        Query::Window(field, window) => Finding::Window(cells(simulation, field.clone(), window.clone())?),
+        Query::Activity => {
             let activity = fields.filter(|field| field.bytes.is_none()).map(|field| {
                 let window = simulation.window_on_stored(&field.name, ACTIVITY_SIDE)?;
                 let stored = simulation.statistics(&field.name)?.stored_elements;
                 Ok((cells(simulation, field.name, window)?, stored))
             });
-            Answer::Activity(activity.collect::<Result<_, Error>>()?)
+            Finding::Activity(activity.collect::<Result<_, Error>>()?)
         }
     })
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use vortica_runtime::{Canvas, Const, LaunchProfile, Orbit, Printed, Program, Reading, Snapshot, Take};
 
-use super::inspector::Answer;
+use super::inspector::Finding;
 use crate::editor::meter::Speed;
 use crate::editor::problem::Problem;
 
@@ -59,7 +59,7 @@ pub enum Report {
     /// What is plotted at this frame.
     Plotted(i32, Vec<Reading>),
     Profiled(Vec<LaunchProfile>),
-    Answered(Answer),
+    Answered(Finding),
     /// To be given back once another is shown.
     Picture(Canvas),
     Task(Option<Progress>),

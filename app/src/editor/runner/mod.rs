@@ -6,6 +6,7 @@
 mod inspector;
 mod messages;
 mod orders;
+mod picture;
 mod tasks;
 mod worker;
 
@@ -16,7 +17,7 @@ use std::time::{Duration, Instant};
 
 use vortica_runtime::{Canceller, Canvas, Engine, Program};
 
-pub use self::inspector::{Answer, Cells, Question};
+pub use self::inspector::{Cells, Finding, Query};
 pub use self::messages::{Capture, Framing, Order, Past, Progress, Report, Task};
 pub use self::tasks::FRAMES_A_SECOND;
 use super::background::{self, Waker, lock};
@@ -60,7 +61,7 @@ struct Requests {
     framing: Option<Framing>,
     /// In frames a second.
     pace: f64,
-    questions: Vec<Question>,
+    queries: Vec<Query>,
     is_profiling: bool,
     /// The canvases that the window is not showing. `None` is one that is yet to be made.
     free_canvases: Vec<Option<Canvas>>,
@@ -144,9 +145,7 @@ impl Runner {
                 (Order::Set(name, _), Order::Set(again, _)) => name != again,
                 (waiting, order) => !matches!((waiting, order), (Order::Rewind(_), Order::Rewind(_))),
             });
-            if matches!(order, Order::CancelTask) {
-                requests.replay_canceller.iter().for_each(Canceller::cancel);
-            }
+
             requests.errands.orders.push(order);
         });
     }
@@ -156,11 +155,11 @@ impl Runner {
     }
 
     /// What the panels now show, for as long as they do.
-    pub fn set_interest(&self, questions: Vec<Question>, is_profiling: bool) {
+    pub fn set_interest(&self, queries: Vec<Query>, is_profiling: bool) {
         let mut requests = lock(&self.mailbox.requests);
         requests.is_profiling = is_profiling;
-        if requests.questions != questions {
-            requests.questions = questions;
+        if requests.queries != queries {
+            requests.queries = queries;
             self.mailbox.changed.notify_one();
         }
     }
@@ -186,9 +185,15 @@ impl Runner {
         self.reports.try_iter().find(|report| !(matches!(report, Report::ParamValues(_)) && has_newer_edits()))
     }
 
-    /// Cuts short whatever keeps a reload, a rewind or a reset waiting. Returns when to call it again.
+    /// Cuts short whatever keeps a reload, a rewind, a reset or a cancel waiting. Returns when to call it again.
     pub fn hurry(&mut self, now: Instant) -> Option<Instant> {
         let requests = lock(&self.mailbox.requests);
+        if requests.errands.orders.iter().any(|order| matches!(order, Order::CancelTask)) {
+            requests.replay_canceller.iter().for_each(Canceller::cancel);
+            if !requests.errands.replace_the_run() {
+                return Some(now + CANCEL_INTERVAL);
+            }
+        }
         if !requests.errands.replace_the_run() {
             self.cancel_at = None;
         } else if self.cancel_at.is_some_and(|at| at <= now) {

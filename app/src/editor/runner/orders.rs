@@ -71,7 +71,12 @@ impl Worker<'_> {
                         self.start();
                     }
                     let simulation = self.simulation()?;
-                    Ok(if from_start { Take::from_start(simulation) } else { Take::from_here(simulation)? })
+                    // Pinned fields outlast the reset, so the take must hold them.
+                    Ok(if from_start && simulation.pinned().is_empty() {
+                        Take::from_start(simulation)
+                    } else {
+                        Take::from_here(simulation)?
+                    })
                 })?;
                 (self.recording, self.noted_view) = (Some(recording), None);
                 lock(&self.mailbox.requests).is_playing = true;
@@ -115,7 +120,7 @@ impl Worker<'_> {
         }
     }
 
-    fn report_params(&self) {
+    pub(super) fn report_params(&self) {
         self.simulation
             .iter()
             .for_each(|simulation| self.report(Report::ParamValues(simulation.param_values().to_vec())));

@@ -23,7 +23,7 @@ impl Film {
     }
 
     fn after_frame(&mut self, simulation: &mut Simulation, done: u32) -> anyhow::Result<()> {
-        if (done - 1).is_multiple_of(self.every) { self.studio.shoot(simulation) } else { Ok(()) }
+        if done.is_multiple_of(self.every) { self.studio.shoot(simulation) } else { Ok(()) }
     }
 
     fn finish(self) -> anyhow::Result<Report> {
@@ -79,31 +79,25 @@ pub struct Replay {
     film: Option<Film>,
     /// Frames, once it has begun.
     done: Option<u32>,
-    total: u32,
+    /// Whether the frame after the take, which did not end, is replayed too.
+    is_halted: bool,
 }
 
 impl Replay {
     pub fn rendering(engine: &Engine, program: &Program, capture: Capture, take: Arc<Take>) -> anyhow::Result<Replay> {
         let film = Some(Film::new(engine, capture)?);
-        Ok(Replay { simulation: Simulation::new(program.clone()), total: take.frames(), take, film, done: None })
+        Ok(Replay { simulation: Simulation::new(program.clone()), take, film, done: None, is_halted: false })
     }
 
-    /// With `is_halted`, the frame that did not end is replayed too.
     pub fn finding_nan(engine: &Engine, program: &Program, take: Take, is_halted: bool) -> anyhow::Result<Replay> {
         let engine = engine.with_backend(if program.is_on_gpu() { Backend::Gpu } else { Backend::Cpu });
         let simulation = Simulation::new(engine.prepare(&program.scene().stopping_on_nan()?)?);
-        Ok(Replay {
-            simulation,
-            total: take.frames() + u32::from(is_halted),
-            take: Arc::new(take),
-            film: None,
-            done: None,
-        })
+        Ok(Replay { simulation, is_halted, take: Arc::new(take), film: None, done: None })
     }
 
     pub fn progress(&self) -> Progress {
         let task = if self.film.is_some() { Task::Rendering } else { Task::FindingNan };
-        Progress { task, done: self.done.unwrap_or(0), total: self.total }
+        Progress { task, done: self.done.unwrap_or(0), total: self.take.frames() }
     }
 
     /// Runs one frame. Gives the outcome after the last.
@@ -114,6 +108,10 @@ impl Replay {
             Some(_) => self.take.step(simulation),
         };
         let done = *self.done.insert(self.done.map_or(0, |done| done + 1));
+        let is_last = done >= self.take.frames();
+        let outcome =
+            outcome.and_then(|()| if is_last && self.film.is_none() { self.take.act(simulation) } else { Ok(()) });
+        let outcome = outcome.and_then(|()| if is_last && self.is_halted { simulation.step() } else { Ok(()) });
         match outcome.and_then(|()| simulation.finish()) {
             Err(fault @ Error::Fault(_)) if self.film.is_none() => {
                 return Ok(Some(Report::Found(Problem::of_error(&fault, simulation.program().scene().sources()))));
@@ -124,7 +122,7 @@ impl Replay {
         if let Some(film) = self.film.as_mut().filter(|_| done > 0) {
             film.after_frame(simulation, done)?;
         }
-        if done < self.total {
+        if !is_last {
             return Ok(None);
         }
         let frames = format!("frames {} to {}", self.take.first_frame(), simulation.frame());

@@ -5,14 +5,15 @@ use std::sync::PoisonError;
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
-use vortica_runtime::{Action, Canvas, Controls, Engine, Error, History, Painter, Reload, Simulation, View, ViewMap};
+use vortica_runtime::{Action, Controls, Engine, Error, History, Painter, Reload, Simulation, View, ViewMap};
 
 use super::inspector::Inspector;
 use super::tasks::{Recording, Replay};
 use super::{Errands, Framing, Load, Mailbox, Past, Report};
-use crate::editor::background::{Waker, contain_panic, lock};
+use crate::editor::background::{Waker, lock};
 use crate::editor::meter::Meter;
 use crate::editor::problem::Problem;
+use crate::panics::contain_panic;
 
 /// A profiled frame waits after each launch, so few are.
 const PROFILE_INTERVAL: Duration = Duration::from_millis(100);
@@ -40,7 +41,7 @@ pub(super) fn run(engine: &Engine, mailbox: &Mailbox, outbox: Sender<Report>, wa
     };
     while let Some((errands, controls)) = worker.wait() {
         if let Err(message) = contain_panic(|| worker.take_turn(errands, controls)) {
-            (worker.simulation, worker.replay, worker.is_started) = (None, None, false);
+            worker.drop_the_run();
             worker.halt(Problem::general(message));
         }
         waker.wake();
@@ -52,7 +53,7 @@ pub(super) struct Worker<'a> {
     pub mailbox: &'a Mailbox,
     outbox: Sender<Report>,
     pub engine: &'a Engine,
-    painter: Painter,
+    pub painter: Painter,
     pub simulation: Option<Simulation>,
     /// Whether `on start` has run to its end.
     pub is_started: bool,
@@ -62,7 +63,7 @@ pub(super) struct Worker<'a> {
     pub history: History,
     pub recording: Option<Recording>,
     pub replay: Option<Replay>,
-    inspector: Inspector,
+    pub inspector: Inspector,
     frame_due: Instant,
     profile_due: Instant,
     meter: Meter,
@@ -70,7 +71,7 @@ pub(super) struct Worker<'a> {
     pub drawn: Option<Framing>,
     /// The last one in the history and the take.
     pub noted_view: Option<View>,
-    view_map: ViewMap,
+    pub view_map: ViewMap,
 }
 
 impl Worker<'_> {
@@ -91,7 +92,7 @@ impl Worker<'_> {
                 return Some((mem::take(&mut requests.errands), Some(controls)));
             }
             let can_draw = self.needs_picture(requests.framing) && !requests.free_canvases.is_empty();
-            let answers_due = self.inspector.next_due(&requests.questions, now).filter(|_| self.is_started);
+            let answers_due = self.inspector.next_due(&requests.queries, now).filter(|_| self.is_started);
             if can_draw
                 || self.replay.is_some()
                 || !requests.errands.is_empty()
@@ -108,12 +109,30 @@ impl Worker<'_> {
         None
     }
 
-    pub fn can_run(&self) -> bool {
-        self.is_started && !self.is_halted
+    /// After a panic the fields cannot be trusted, but a reset or a rewind can go on with the program.
+    fn drop_the_run(&mut self) {
+        (self.replay, self.is_started) = (None, false);
+        self.simulation = self.simulation.take().map(|old| {
+            let mut fresh = Simulation::new(old.program().clone());
+            fresh.pin(old.pinned().into());
+            lock(&self.mailbox.requests).canceller = Some(fresh.canceller());
+            fresh
+        });
+        self.report_params();
     }
 
-    fn needs_picture(&self, framing: Option<Framing>) -> bool {
-        self.is_started && framing.is_some() && framing != self.drawn
+    /// Whether `on start` was cut short for an errand that did not start the run after all.
+    fn is_stranded(&self) -> bool {
+        let requests = lock(&self.mailbox.requests);
+        self.simulation.is_some()
+            && !self.is_started
+            && !self.is_halted
+            && !requests.errands.replace_the_run()
+            && !requests.is_closed
+    }
+
+    pub fn can_run(&self) -> bool {
+        self.is_started && !self.is_halted
     }
 
     fn take_turn(&mut self, errands: Errands, controls: Option<Controls>) {
@@ -125,7 +144,7 @@ impl Worker<'_> {
             self.load(load);
         }
         after.into_iter().for_each(|order| self.obey(order));
-        if errands.reset {
+        if errands.reset || self.is_stranded() {
             self.start();
         }
         if let Some(controls) = controls.filter(|_| self.can_run()) {
@@ -143,9 +162,9 @@ impl Worker<'_> {
         let progress = self.recording.as_ref().map(Recording::progress).or(self.replay.as_ref().map(Replay::progress));
         self.report(Report::Task(progress));
         let Some(simulation) = &mut self.simulation else { return };
-        let questions = lock(&self.mailbox.requests).questions.clone();
+        let queries = lock(&self.mailbox.requests).queries.clone();
         let answers =
-            if self.is_started { self.inspector.answer(&questions, simulation, self.view_map) } else { Vec::new() };
+            if self.is_started { self.inspector.answer(&queries, simulation, self.view_map) } else { Vec::new() };
         let (lines, frame, snapshots) = (simulation.take_printed(), simulation.frame(), self.history.snapshots());
         let latest = snapshots.iter().rfind(|snapshot| snapshot.frame() <= frame).cloned();
         let past =
@@ -202,7 +221,7 @@ impl Worker<'_> {
         let can_run = self.can_run();
         let Some(simulation) = self.simulation.as_mut().filter(|_| can_run) else { return };
         if let Err(error) = self.history.keep_up(simulation) {
-            self.fail(&error);
+            self.report(Report::Done(format!("no snapshot was kept for rewinding: {error}")));
         }
     }
 
@@ -272,40 +291,8 @@ impl Worker<'_> {
         action(simulation).and_then(|()| simulation.finish()).inspect_err(|error| self.fail(error)).is_ok()
     }
 
-    fn draw(&mut self) {
-        let mut requests = lock(&self.mailbox.requests);
-        let Some(framing) = requests.framing.filter(|&framing| self.needs_picture(Some(framing))) else { return };
-        let Some(free) = requests.free_canvases.pop() else { return };
-        drop(requests);
-        self.drawn = Some(framing);
-        self.inspector.outdate();
-        let problem = match contain_panic(|| self.paint(free, framing)) {
-            Ok(Ok(canvas)) => return self.report(Report::Picture(canvas)),
-            Ok(Err(error)) => self.problem_of(&error),
-            Err(message) => Some(Problem::general(message)),
-        };
-        lock(&self.mailbox.requests).free_canvases.push(None);
-        if let Some(problem) = problem {
-            self.halt(problem);
-        }
-    }
-
-    fn paint(&mut self, free: Option<Canvas>, Framing { size, orbit }: Framing) -> Result<Canvas, Error> {
-        let canvas = match free.filter(|canvas| canvas.size() == size) {
-            Some(canvas) => canvas,
-            None => self.painter.canvas(size[0], size[1])?,
-        };
-        let simulation = self.simulation.as_mut().expect("only a simulation needs a picture");
-        let view = View::new(orbit, size);
-        self.noted_view.take_if(|noted| *noted != view);
-        simulation.set_view(view);
-        self.view_map = simulation.draw(&mut self.painter, &canvas)?;
-        self.painter.wait()?;
-        Ok(canvas)
-    }
-
     /// `None` for a cancel, which only makes way for the errand that waits.
-    fn problem_of(&self, error: &Error) -> Option<Problem> {
+    pub fn problem_of(&self, error: &Error) -> Option<Problem> {
         let sources = self.simulation.as_ref()?.program().scene().sources();
         (!matches!(error, Error::Cancelled)).then(|| Problem::of_error(error, sources))
     }
@@ -317,7 +304,7 @@ impl Worker<'_> {
     }
 
     /// The first fault is the one to show.
-    fn halt(&mut self, problem: Problem) {
+    pub fn halt(&mut self, problem: Problem) {
         if !mem::replace(&mut self.is_halted, true) || !self.is_started {
             self.report(Report::Halted(problem));
         }

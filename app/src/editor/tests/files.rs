@@ -102,3 +102,27 @@ fn settings_and_drafts_of_version_1_are_read_and_changes_are_remembered() {
         "{settings}"
     );
 }
+
+#[test]
+fn a_save_from_elsewhere_that_cannot_be_read_is_not_replaced_unasked() {
+    let mut editor = Editor::open(COUNTER);
+    fs::write(editor.path("scene.vort"), b"# \xb5m").unwrap();
+    editor.press_with(Modifiers::COMMAND, Key::S);
+    assert_eq!(fs::read(editor.path("scene.vort")).unwrap(), b"# \xb5m");
+    editor.click("Replace the file");
+    assert_eq!(fs::read_to_string(editor.path("scene.vort")).unwrap(), COUNTER);
+}
+
+#[test]
+fn a_folder_that_is_deleted_and_made_again_is_still_followed() {
+    let mut editor = Editor::open(COUNTER);
+    for value in 1..=3 {
+        fs::remove_dir_all(editor.path("parts")).ok();
+        fs::create_dir(editor.path("parts")).unwrap();
+        fs::write(editor.path("parts/k.vort"), format!("const K = {value}")).unwrap();
+        if value == 1 {
+            fs::write(editor.path("scene.vort"), "use \"parts/k.vort\"\non frame { print(K) }").unwrap();
+        }
+        editor.until("the value", |session| session.printed.back().is_some_and(|it| it.text == value.to_string()));
+    }
+}

@@ -24,8 +24,13 @@ fn the_viewport_reads_out_cells_and_pans_zooms_and_fills_the_window() {
         modifiers: Modifiers::NONE,
     });
     editor.ui.run_steps(20);
+    editor.ui.hover_at(Pos2::ZERO);
+    editor.until("no readout", |session| session.queries.is_empty());
+    editor.ui.state_mut().session.findings.readouts.clear();
     editor.ui.hover_at(place + vec2(2.0 * cell, 2.0 * cell));
-    editor.until("the same cell further out", |session| session.findings.readouts[0].place == "count[2, 2]");
+    editor.until("the same cell further out", |session| {
+        session.findings.readouts.iter().any(|it| it.place == "count[2, 2]")
+    });
     editor.press(Key::F4);
     editor.sees("count[6, 0] = 7");
     editor.press(Key::F11);

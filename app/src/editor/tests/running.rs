@@ -57,7 +57,7 @@ fn a_recording_drops_no_frame_and_its_take_renders_alike() {
     editor.until("frames after the move", |session| session.task.is_some_and(|task| task.done > moved + 3));
     editor.click("Record");
     editor.click("Stop and keep");
- editor.until("the recording to end", |session| session.task.is_none());
+    editor.until("the recording to end", |session| session.task.is_none());
     editor.click("Render again with these settings");
     editor.sees("shot-2");
 
@@ -102,7 +102,10 @@ fn after_a_lost_device_the_run_goes_on_from_the_last_snapshot() {
         let (frame, loads) = (editor.session().past.latest.as_ref().unwrap().frame(), editor.session().load_count);
         editor.ui.state_mut().replace_engine(engine_on(&GPU, Backend::Gpu), losses);
         editor.until("the snapshot", |session| {
-            session.load_count > loads && session.picture.is_some() && session.past.frames == [frame]
+            session.load_count > loads
+                && session.picture.is_some()
+                && session.past.frames == [frame]
+                && session.frame == frame
         });
         editor.step_and_expect(&format!("count {}.0", frame + 1));
         assert_eq!(editor.session().program.as_ref().unwrap().is_on_gpu(), is_on_gpu);
@@ -114,5 +117,27 @@ fn stop_pauses() {
     let mut editor = Editor::open("on frame { if frame == 4 { stop() } }");
     editor.sees("the scene called `stop()`");
     editor.until("the last frame", |session| session.frame == 5);
- assert!(!editor.session().is_running());
+    assert!(!editor.session().is_running());
+}
+
+#[test]
+fn quitting_during_a_recording_asks_and_waits_for_its_file() {
+    let mut editor = Editor::open_paused(COUNTER);
+    editor.click("Record");
+    let choice = editor.path("kept.gif");
+    editor.ui.state_mut().use_file(Purpose::Capture(String::new()), &choice);
+    editor.click("Start recording");
+    editor.until("a frame", |session| session.task.is_some_and(|task| task.done > 0));
+    editor.press_with(Modifiers::COMMAND, Key::Q);
+    editor.click("Keep");
+    editor.wait("the end", |editor| editor.ui.state().has_quit());
+    assert!(choice.exists());
+}
+
+#[test]
+fn a_nan_from_a_button_that_was_just_pressed_is_found() {
+    let mut editor = Editor::open_paused(&COUNTER.replace("count = 0", "count = sqrt(-gain)"));
+    editor.click("Zero");
+    editor.press(Key::F8);
+    editor.sees("`Zero` wrote NaN to count[");
 }

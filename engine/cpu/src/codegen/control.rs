@@ -92,7 +92,8 @@ impl Emitter<'_, '_, '_> {
         self.unflatten(&branch.results, &values);
     }
 
-    /// The results start as what a side with no code yields, or else as zero, and each side with code blends in its own.
+    /// The results start as what a side with no code yields, or else as zero, and each side with code blends in its
+    /// own.
     fn divergent_branch(&mut self, branch: &If) {
         let cond = self.vectors(branch.cond);
         let inverse = self.invert(&cond);

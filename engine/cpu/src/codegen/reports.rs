@@ -66,11 +66,10 @@ impl Emitter<'_, '_, '_> {
         let mut signature = Signature::new(self.frame.isa.default_call_conv());
         signature.params = [types::I64, types::I32, types::I64, types::I32].map(AbiParam::new).into();
         let signature = self.frame.b.import_signature(signature);
-        let buffer = self.frame.b.create_sized_stack_slot(StackSlotData::new(
-            StackSlotKind::ExplicitSlot,
-            8 * values.len().max(1) as u32,
-            3,
-        ));
+        let empty = StackSlotData::new(StackSlotKind::ExplicitSlot, 8, 3);
+        let buffer = *self.frame.print_slot.get_or_insert_with(|| self.frame.b.create_sized_stack_slot(empty));
+        let size = &mut self.frame.b.func.sized_stack_slots[buffer].size;
+        *size = (*size).max(8 * values.len() as u32);
         self.each_running_lane(&[], |this, lane| {
             let address = this.ins().stack_addr(types::I64, buffer, 0);
             for (k, &value) in (0..).zip(values) {

@@ -25,7 +25,7 @@ pub(crate) fn read(file: File) -> Result<Table> {
         let mut cells: Vec<&str> = record.iter().map(cell::trim).collect();
         // Spreadsheets pad every row to the widest.
         while cells.pop_if(|cell| cell.is_empty()).is_some() {}
-        if cells.first().is_some_and(|first| !cell::starts_comment(first)) {
+        if cells.first().is_some_and(|first| !cell::starts_comment(first) && !first.starts_with("sep=")) {
             sheet.add_row(offset, &cells).map_err(locate)?;
         }
     }

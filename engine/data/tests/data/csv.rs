@@ -15,6 +15,7 @@ fn files_are_read_as_people_save_them() {
         "x, y\n1.5,\t\"2\"\n\u{2212}3.125,\t4000\n",
         "\"x, in m\",\"y\nin s\"\n\"1,5\",\"2\"\n\"-3,125\",\"4000\"\n",
         "sep=;\nx;y;\n1,5;2;\n;;\n-3,125;4000;\n;;\n",
+        "sep=,\n1.5,2\n-3.125,4000\n",
         "Run 3; cold, slow, dry\n\nx,y\nm,-\n1.5,2\n-3.125,4000\n",
         "Samples,2\n2024-01-05\nx1,e2\n1.5,2\n-3.125,4000\n",
         "# x, y, and more\n1.5,2\n# a pause\n-3.125,4000\n",

@@ -74,6 +74,7 @@ impl Writer<'_> {
         let (cell, [word, _]) = (self.cell(access), self.words_of(value));
         let function = format!("atomic{op:?}(&{}", cell.place);
         let before = match (cell.view, cell.ty, op) {
+            (.., ReduceOp::First) => return self.update_by_exchange(op, &cell, value, old),
             (View::AtomicFloats, ..) => format!("{function}, {})", self.operand(value)),
             (_, Ty::U32, _) | (_, Ty::I32, ReduceOp::Add) => format!("{function}, {word})"),
             _ => return self.update_by_exchange(op, &cell, value, old),

@@ -105,14 +105,16 @@ impl Writer<'_> {
     fn begin_entry(&mut self, name: &str) {
         let subgroups = match self.reduces_in_subgroups() {
             true => {
-                ", @builtin(subgroup_id) subgroup: u32, @builtin(num_subgroups) subgroup_count: u32, @builtin(subgroup_invocation_id) lane: u32"
+                ", @builtin(subgroup_id) subgroup: u32, @builtin(num_subgroups) subgroup_count: u32, \
+                 @builtin(subgroup_invocation_id) lane: u32"
             }
             false => "",
         };
         emit!(self, "\n@compute @workgroup_size({})", self.interface.workgroup_size);
         emit!(
             self,
-            "fn {name}(@builtin(workgroup_id) group_id: vec3<u32>, @builtin(local_invocation_index) thread: u32{subgroups}) {{"
+            "fn {name}(@builtin(workgroup_id) group_id: vec3<u32>, @builtin(local_invocation_index) thread: \
+             u32{subgroups}) {{"
         );
         HEADER.iter().enumerate().for_each(|(position, name)| emit!(self, "let {name} = {};", uniform_word(position)));
     }

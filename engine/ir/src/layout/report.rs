@@ -99,7 +99,10 @@ impl Layout {
             entry["pool"] = json!({"offset": node.offset, "bytes": node.bytes()});
         }
         if let Some(id) = node.sparse {
-            let table = |id: FieldId| json!({"name": module[id].name, "buffer": self[id].buffer, "offset": self[id].offset, "bytes": module[id].bytes()});
+            let table = |id: FieldId| {
+                let (field, place) = (&module[id], &self[id]);
+                json!({"name": field.name, "buffer": place.buffer, "offset": place.offset, "bytes": field.bytes()})
+            };
             entry["side_tables"] = module[id].tables().into_iter().map(table).collect();
         }
         entry["children"] = children.collect();

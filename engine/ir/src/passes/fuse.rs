@@ -2,9 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::cost;
 use crate::ownership::Ownership;
-use crate::{Access, Block, Expr, FieldId, Forall, Function, Inst, Operand, ReductionId};
+use crate::{Access, Block, Expr, FieldId, Forall, Function, Inst, Operand, ReductionId, cost};
 
 /// Past this many instructions, one more launch costs less than compiling a longer one.
 const MAX_FUSED_SIZE: usize = 2000;

@@ -16,10 +16,9 @@ pub use interior::interior;
 pub use interval::Interval;
 pub use updates::promote_reductions;
 
-use crate::Role;
 use crate::plan::Target;
 use crate::verify::verify;
-use crate::{Builder, Expr, Function, Input, Inst, Module};
+use crate::{Builder, Expr, Function, Input, Inst, Module, Role};
 
 /// Runs the passes that do not depend on the layout. Entry points that are not wanted are left empty.
 pub fn optimise(module: &Module, target: Target, is_wanted: impl Fn(usize) -> bool) -> Module {

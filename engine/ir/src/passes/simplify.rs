@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Interval;
 use super::facts::Facts;
+use crate::cost::ACCESS_SIZE;
 use crate::{
     Access, Axis, BinaryOp, Block, Carried, Expr, FieldId, Forall, Function, If, Index, Input, Inst, Loop, Operand,
     Reduction, Reg, Ty,
@@ -13,8 +14,6 @@ use crate::{
 const MAX_UNROLLED_PASSES: i64 = 32;
 /// In instructions, before they are simplified.
 const MAX_UNROLLED_SIZE: u64 = 8192;
-/// A memory access is many instructions on a device, and a software GPU takes minutes to compile thousands.
-const ACCESS_SIZE: u64 = 16;
 /// A long loop with a body up to this size does several passes at a time, to spend less on counting them.
 const MAX_TIGHT_SIZE: usize = 40;
 const GROUPED_PASSES: i64 = 4;

@@ -11,10 +11,9 @@ mod residence;
 
 use std::sync::Arc;
 
-use crate::Entry;
 use crate::layout::{Addressing, Layout};
 use crate::passes::Interval;
-use crate::{Const, FieldId, Function, Module, ReduceOp, SiteId, Slot, Span, Ty};
+use crate::{Const, Entry, FieldId, Function, Module, ReduceOp, SiteId, Slot, Span, Ty};
 
 /// What the plan must know of the device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

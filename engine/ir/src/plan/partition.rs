@@ -7,12 +7,11 @@ use rustc_hash::FxHashMap;
 use super::extract::{Extracted, extract};
 use super::residence::Residence;
 use super::{Kernel, KernelReduction, Launch, Plan, Source, Target};
-use crate::Input;
 use crate::layout::Layout;
 use crate::{
-    BinaryOp, Block, Builder, Carried, Expr, Forall, Function, If, Inst, Loop, Module, Operand, Reg, Slot, Ty, UnaryOp,
+    BinaryOp, Block, Builder, Carried, Drive, Emit, Expr, Forall, Function, If, Input, Inst, Loop, Module, Operand,
+    Reg, Role, Slot, Ty, UnaryOp, Writer,
 };
-use crate::{Drive, Emit, Role, Writer};
 
 pub(super) fn partition(
     module: &Module,

@@ -1,9 +1,8 @@
 //! Launches as text.
 
 use super::{Launch, Source};
-use crate::Role;
 use crate::print::{self, list, name_of};
-use crate::{Module, Operand};
+use crate::{Module, Operand, Role};
 
 fn source(source: &Source) -> String {
     match source {

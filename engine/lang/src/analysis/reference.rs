@@ -19,7 +19,8 @@ const VALUES: [(&str, &str, &str); 7] = [
     (
         "mouse",
         "struct",
-        "`pos` and `delta` in view coordinates, `left` and `right` while held, `pressed` and `released` for one frame, and `ray`.",
+        "`pos` and `delta` in view coordinates, `left` and `right` while held, `pressed` and `released` for one \
+         frame, and `ray`.",
     ),
     ("camera", "struct", "Its `position`, and `ray(uv)`: the origin and direction through a point of the picture."),
 ];
@@ -73,9 +74,9 @@ pub fn library_page() -> String {
         let (title, symbols) = (file.text.lines().next()?.strip_prefix("## ")?, functions(file).collect::<Vec<_>>());
         (!symbols.is_empty()).then(|| table(title, symbols))
     });
-    let introduction = "# The library\n\n\
-        Every scene can use these names, and its own hide them. Most are written in the scene language, in\n\
-        [`assets/lib`](../assets/lib). `vortica reference` makes this page from those definitions.\n";
+    let introduction = "# The library\n\nEvery scene can use these names, and its own hide them. Most are written in \
+                        the scene language, in\n[`assets/lib`](../assets/lib). `vortica reference` makes this page \
+                        from those definitions.\n";
     [introduction.into(), table("Values", values().collect())].into_iter().chain(sections).collect()
 }
 

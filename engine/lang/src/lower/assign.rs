@@ -1,13 +1,13 @@
 //! Assignments, and the updates that a `forall` makes without losing any.
 
-use super::whole::Assignment;
-use vortica_ir::{Access, Role};
-use vortica_ir::{BinaryOp, Expr as IrExpr, Inst, Operand, ReduceOp, Span, UnaryOp};
+use vortica_ir::{Access, BinaryOp, Expr as IrExpr, Inst, Operand, ReduceOp, Span, UnaryOp};
 
+use super::assign_whole::Assignment;
 use super::elements::Element;
+use super::fields::FieldInfo;
 use super::forall::Shared;
 use super::globals::Global;
-
+use super::operands::Draw;
 use super::place::{Place, Root};
 use super::scope::Binding;
 use super::{Checked, Lowerer};
@@ -23,33 +23,33 @@ impl<'a> Lowerer<'a> {
         if op.is_some() && targets.len() > 1 {
             return self.error(target.span, "only `=` can assign several targets");
         }
-        let operand =
-            self.named_choice(target, source).map_or_else(|| self.operand(source), |choice| Ok((choice?, false)));
-        let is_shared_draw = operand.as_ref().is_ok_and(|operand| operand.1);
+        let choice = self.named_choice(target, source);
+        let operand = choice.map_or_else(|| self.operand(source), |choice| Ok((choice?, Draw::None)));
+        let draw = operand.as_ref().map_or(Draw::None, |operand| operand.1);
         let values = operand.and_then(|(value, _)| self.unpack(value, targets.len(), source.span));
         // Whole fields of one shape that stand next to each other are assigned in one loop.
         let mut fields: Vec<Assignment> = Vec::new();
         let assigned = self.each(targets.iter().enumerate(), |this, (k, target)| {
+            let value = values.as_ref().map(|values| values[k].clone()).map_err(|&failed| failed);
             if matches!(&target.kind, ExprKind::Name(name) if name == "_") {
-                return values.as_ref().map(drop).map_err(|&failed| failed);
+                return value.map(drop);
             }
             if let Some(inputs) = this.settable_inputs(target) {
- let value = values.as_ref().map_err(|&failed| failed)?[k].clone();
- this.assign_pending(&mut fields, op, source.span)?;
- return this.assign_inputs(target, &inputs, op, value, source.span);
- }
- let place = this.assignable(target)?; let value = values.as_ref().map_err(|&failed| failed)?[k].clone();
+                this.assign_pending(&mut fields, op, source.span)?;
+                return this.assign_inputs(target, &inputs, op, value?, source.span);
+            }
+            let (place, value) = (this.assignable(target)?, value?);
             let Root::Field(field) = place.root.clone() else {
                 this.assign_pending(&mut fields, op, source.span)?;
                 return this.assign_place(place, op, value, source.span);
             };
             let value = match &source.kind {
-                ExprKind::Tuple(items) if items.len() == targets.len() && is_shared_draw => {
-                    this.operand(&items[k]).and_then(|(again, draws)| this.spread((if draws { again } else { value }, draws), &items[k], Some(&field)))?
-                }
-                _ => this.spread((value, is_shared_draw && targets.len() == 1), source, Some(&field))?,
+                _ if targets.len() == 1 => this.spread((value, draw), source, Some(&field))?,
+                ExprKind::Tuple(items) if draw != Draw::None => this.spread_item(value, &items[k], &field)?,
+                _ => value,
             };
-            let joins = |(other, _): &Assignment| matches!(&other.root, Root::Field(other) if other.shape == field.shape && this.is_dense(other.id));
+            let is_like = |other: &FieldInfo| other.shape == field.shape && this.is_dense(other.id);
+            let joins = |(other, _): &Assignment| matches!(&other.root, Root::Field(other) if is_like(other));
             if !(fields.iter().all(joins) && this.is_dense(field.id)) {
                 this.assign_pending(&mut fields, op, source.span)?;
             }
@@ -90,7 +90,7 @@ impl<'a> Lowerer<'a> {
                 Binding::Index => ("a loop's index", "copy it into a `var`"),
             },
             (Root::Field(field) | Root::Element(Element { field, .. }), _)
-                if self.module[field.id].role == Role::Value && !self.in_core() =>
+                if self.is_field_value(field) && !self.in_core() =>
             {
                 ("a field value", "copy it into a local field with `var`")
             }
@@ -303,7 +303,10 @@ impl<'a> Lowerer<'a> {
         for (is_chosen, atoms) in self.alternatives(place) {
             let happens = self.body.out.binary(BinaryOp::And, is_chosen, element.writable);
             let olds = self.only_if(happens, |this| {
-                this.check_written(element, change, place.span);
+                // An infinity is the usual way to leave a least or greatest alone.
+                if op == ReduceOp::Add {
+                    this.check_written(element, change, place.span);
+                }
                 let ((field, index), out) = (this.for_writing(element, place.span), &mut this.body.out);
                 let update = |(&atom, value): (&usize, Operand)| {
                     let (access, ty) = (Access { field, index: index.clone(), component: atom as u32 }, out.ty(value));

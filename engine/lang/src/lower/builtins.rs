@@ -1,16 +1,13 @@
-//! The part of the library that cannot be written in the scene language. Names that start with `_` are for the
-//! library alone.
+//! The part of the library that cannot be written in the scene language.
 
 use std::ops::RangeInclusive;
 
-use super::place::{Place, Root};
-use crate::ast::ExprKind;
-use vortica_ir::Role;
-use vortica_ir::{BinaryOp, Input, Inst, Operand, Piece, ReduceOp, Span, Ty, UnaryOp};
+use vortica_ir::{Input, Inst, Piece, ReduceOp, Span, Ty, UnaryOp};
 
+use super::place::{Place, Root};
 use super::{Checked, Lowerer};
-use crate::ast::{Arg, Expr, Operator};
-use crate::types::{BOOL, F32, F64, I32, Kind, Scalar, Shape, Type, U32};
+use crate::ast::{Arg, Expr, ExprKind, NodeWord, Operator};
+use crate::types::{BOOL, F32, F64, I32, Kind, Shape, Type};
 use crate::value::{Atom, Value};
 
 pub(super) struct Builtin {
@@ -98,60 +95,7 @@ pub(super) static BUILTINS: &[Builtin] = {
             }),
         ),
         builtin("advance", 1..=1, Written(|this, args, span| this.advance(args[0], span))),
-        // The second value, converted to the scalar type of the first.
-        builtin(
-            "_like",
-            2..=2,
-            Values(|this, values, span| {
-                let ((_, scalar), (shape, _)) =
-                    (this.number(&values[0], "_like", span)?, this.number(&values[1], "_like", span)?);
-                this.cast_number(&values[1], shape, scalar, true, span)
-            }),
-        ),
-        // Unlike `complex`, it keeps the width of its parts.
-        builtin(
-            "_complex",
-            2..=2,
-            Values(|this, values, span| {
-                let kind =
-                    values.iter().filter_map(|part| part.ty.kind()).fold(Kind::Real, |a, b| a.join(b).unwrap_or(a));
-                Ok(Value::complex(
-                    this.with_kind(&values[0], kind, false, span)?,
-                    this.with_kind(&values[1], kind, false, span)?,
-                ))
-            }),
-        ),
-        builtin("_is_f32", 1..=1, Values(|_, values, _| Ok(has_scalar(&values[0], |scalar| scalar.kind == F32)))),
-        builtin("_is_complex", 1..=1, Values(|_, values, _| Ok(has_scalar(&values[0], |scalar| scalar.is_complex)))),
-        // 0 for a single value, 1 for a vector, 2 for a matrix.
-        builtin(
-            "_rank",
-            1..=1,
-            Values(|this, values, span| {
-                this.number(&values[0], "_rank", span).map(|(shape, _)| Value::int(sizes(shape).len() as i64))
-            }),
-        ),
-        builtin(
-            "_require",
-            2..=2,
-            Written(|this, args, span| match this.condition(args[0])? {
-                Operand::FALSE => this.text(args[1], "a reason").and_then(|reason| this.error(span, reason)),
-                _ => Ok(Value::nothing()),
-            }),
-        ),
-        // The word that holds the sign and the exponent, and for an `f64` the other one.
-        builtin("_words", 1..=1, Values(|this, values, span| this.words(&values[0], span))),
-        // Takes a value of the wanted type, then the two words.
-        builtin("_from_words", 3..=3, Values(|this, values, span| this.float_of_words(&values, span))),
         builtin("camera.ray", 1..=1, Values(|this, values, span| this.camera_ray(values[0].clone(), span))),
-        builtin(
-            "_seed",
-            0..=0,
-            Values(|this, _, span| {
-                this.needs_inputs("random numbers or noise", span)?;
-                Ok(this.read_inputs(Type::vector(2, U32), [0, 1].map(|half| (Ty::U32, Input::Seed(half)))))
-            }),
-        ),
     ]
 };
 
@@ -159,11 +103,7 @@ pub(super) fn find(name: &str) -> Option<&'static Builtin> {
     BUILTINS.iter().chain(super::intrinsics::INTRINSICS).find(|builtin| builtin.name == name)
 }
 
-fn has_scalar(value: &Value, test: fn(Scalar) -> bool) -> Value {
-    Value::typed(Ty::Bool, value.ty.number().is_some_and(|(_, scalar)| test(scalar)))
-}
-
-fn sizes(shape: Shape) -> Vec<i64> {
+pub(super) fn sizes(shape: Shape) -> Vec<i64> {
     match shape {
         Shape::Single => Vec::new(),
         Shape::Vector(size) => vec![size as i64],
@@ -197,7 +137,8 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// One that works on the values of its arguments. Unless it is the library's own, it applies to each element of a field.
+    /// One that works on the values of its arguments. Unless it is the library's own, it applies to each element of a
+    /// field.
     pub(super) fn apply_builtin(&mut self, builtin: &Builtin, values: Vec<Value>, span: Span) -> Checked<Value> {
         let name = builtin.name;
         let apply = |this: &mut Self, mut values: Vec<Value>| match builtin.action {
@@ -314,6 +255,12 @@ impl<'a> Lowerer<'a> {
 
     fn length(&mut self, expr: &'a Expr) -> Checked<Value> {
         let place = self.place(expr)?;
+        if let Root::Field(field) = &place.root
+            && field.shape.len() == 1
+            && self.is_declared_under(field, |word| word == NodeWord::Dynamic)
+        {
+            self.needs_field(field, expr.span)?;
+        }
         if let Some(list) = self.as_list(&place) {
             return Ok(Value::typed(Ty::I32, self.list_length(&list, expr.span)?));
         }
@@ -326,7 +273,7 @@ impl<'a> Lowerer<'a> {
     fn swap(&mut self, args: &[&'a Expr], span: Span) -> Checked<Value> {
         self.needs_serial_kernel("`swap`", span)?;
         let fields = self.each(args, |this, arg| match this.field_or_value(arg)?.ty {
-            Type::Field(field) if this.module[field].role == Role::Value => this.error_with_hint(
+            Type::Field(field) if this.is_field_value(&this.field(field)) => this.error_with_hint(
                 arg.span,
                 "`swap` changes its fields, and this is a field value",
                 "copy it into a local field with `var`",
@@ -352,31 +299,12 @@ impl<'a> Lowerer<'a> {
         if [a, b].iter().any(|field| self.module[field.id].tensor().is_some()) {
             return self.swap_tensors([a, b], span);
         } else if self.is_list(a.id) || self.module[a.id].sparse_path() != self.module[b.id].sparse_path() {
-            return self.swap_sparse([a, b].map(|field| Value::marker(Type::Field(field.id))), span);
+            return self.swap_sparse([a, b].map(|field| Value::field(field.id)), span);
         }
         let site = self.site(span, vec![Piece::Text("swap".into())]);
-        self.body.out.push(Inst::Swap(a.id, b.id, site));
+        self.when_reached(Inst::Swap(a.id, b.id, site));
         // What is written to a local field is not checked.
         let mut filled = [(a.id, b.id), (b.id, a.id)].into_iter().filter(|&(_, from)| self.module[from].is_temporary());
         filled.next().map_or(Ok(()), |(field, _)| self.scan_for_nan(field, span)).map(|()| Value::nothing())
-    }
-
-    fn words(&mut self, value: &Value, span: Span) -> Checked<Value> {
-        let words = match value.ty.kind() {
-            Some(F32) => [self.body.out.unary(UnaryOp::Bitcast(Ty::U32), value.operand()), 0u32.into()],
-            _ => {
-                let wide = self.operand_as(value, Ty::F64, span)?;
-                [UnaryOp::HighWord, UnaryOp::LowWord].map(|op| self.body.out.unary(op, wide))
-            }
-        };
-        Ok(Value::from_operands(Type::Tuple([U32.into(), U32.into()].into()), words))
-    }
-
-    fn float_of_words(&mut self, values: &[Value], span: Span) -> Checked<Value> {
-        let (high, low) = (self.operand_as(&values[1], Ty::U32, span)?, self.operand_as(&values[2], Ty::U32, span)?);
-        Ok(match values[0].ty.kind() {
-            Some(F32) => Value::typed(Ty::F32, self.body.out.unary(UnaryOp::Bitcast(Ty::F32), high)),
-            _ => Value::typed(Ty::F64, self.body.out.binary(BinaryOp::FromWords, high, low)),
-        })
     }
 }

@@ -1,30 +1,25 @@
 //! Calls of functions and kernels, from the scene or the library. Every call is inlined.
 
-use super::builtins::Builtin;
-use super::computations::{self, Computation};
-use super::formula::Phase;
-use crate::types::Callee;
-use crate::types::Shape;
 use vortica_assets::Dialect;
 use vortica_ir::{EntryKind, Operand, Span};
 
+use super::computations::{self};
 use super::flow::Flow;
+use super::formula::Phase;
 use super::globals::Global;
-use super::place::Root;
 use super::scope::{Binding, Frame, Purpose};
 use super::statements::Want;
-use super::{Checked, Failed, Lowerer, builtins, widthless};
-use crate::ast::{Arg, DeclKind, Expr, ExprKind, FunctionDecl, Name, TypeExpr, TypeKind};
-use crate::diagnostic::suggestion;
-use crate::library::{self, LIBRARY, LibraryFunction};
-use crate::types::{BOOL, Kind, Type};
-use crate::value::{Atom, Value};
+use super::{Checked, Failed, Lowerer, builtins};
+use crate::ast::{Arg, DeclKind, FunctionDecl, Name, TypeExpr, TypeKind};
+use crate::library::{self, LIBRARY};
+use crate::types::{Callee, Type};
+use crate::value::Value;
 
 const MAX_RECURSION: usize = 32;
 
 /// The word that stands for a type, if it is one of those that are no types: `field`, and in the library `number`
 /// and `real`, which widen together with the others so marked.
-fn mark(ty: Option<&TypeExpr>) -> Option<&str> {
+pub(super) fn mark(ty: Option<&TypeExpr>) -> Option<&str> {
     match &ty?.kind {
         TypeKind::Named(name) => Some(name),
         _ => None,
@@ -92,54 +87,6 @@ impl<'a> Lowerer<'a> {
         self.error_with_hint(callee.span, format!("`{name}` is a {shadow}, not a function"), hint)
     }
 
-    pub(super) fn positional(&mut self, callee: &str, args: &'a [Arg]) -> Checked<Vec<Value>> {
-        self.forbid_names(callee, args)?;
-        self.operands(&args.iter().map(|arg| &arg.value).collect::<Vec<_>>())
-    }
-
-    /// Some of these are also functions of values, as `min(a, b)` is. One field alone makes it the computation.
-    fn call_computation(
-        &mut self,
-        computation: &Computation,
-        builtin: Option<&Builtin>,
-        args: &'a [Arg],
-        span: Span,
-    ) -> Checked<Value> {
-        let library_function = |arg: &Arg| match &arg.value.kind {
-            ExprKind::Name(name) if self.body.find(name).is_none() && self.global(name).is_none() => {
-                ["min", "max"].iter().position(|known| known == name)
-            }
-            _ => None,
-        };
-        let values = match args.get(1).and_then(library_function).filter(|_| builtin.is_none()) {
-            Some(which) => {
-                let combine = Value::marker(Type::Function(Callee {
-                    name: ["_least", "_greatest"][which].into(),
-                    is_library: true,
-                }));
-                self.each(
-                    args.iter().enumerate(),
-                    |this, (k, arg)| if k == 1 { Ok(combine.clone()) } else { this.expr(&arg.value) },
-                )?
-            }
-            None if builtin.is_none() || args.iter().any(|arg| arg.name.is_some()) => {
-                self.each(args, |this, arg| this.expr(&arg.value))?
-            }
-            None => self.positional(computation.name, args)?,
-        };
-        let is_for_elements = |field: std::rc::Rc<super::fields::FieldInfo>| {
-            computation.name == "transpose" && matches!(field.element, Type::Number(Shape::Matrix(..), _))
-        };
-        let is_of_values = args.iter().all(|arg| arg.name.is_none())
-            && (values.len() != 1 || self.as_field(&values[0]).is_none_or(is_for_elements));
-        match builtin.filter(|_| is_of_values) {
-            Some(builtin) => {
-                self.check_arity(builtin, args, span).and_then(|()| self.apply_builtin(builtin, values, span))
-            }
-            None => self.compute(computation, args, values, span),
-        }
-    }
-
     pub(super) fn function_of(&self, value: &Value) -> Option<&'a FunctionDecl> {
         match &value.ty {
             Type::Function(callee) if callee.is_library => Some(&LIBRARY[&*callee.name].decl),
@@ -160,63 +107,13 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    pub(super) fn forbid_names(&mut self, callee: &str, args: &[Arg]) -> Checked<()> {
-        match args.iter().find_map(|arg| arg.name.as_ref()) {
-            Some(name) => self.error(name.span, format!("`{callee}` has no argument called `{}`", name.text)),
-            None => Ok(()),
-        }
-    }
-
-    /// Evaluates the arguments as they are written, and returns them with their spans in the order of `names`. Where
-    /// `is_by_reference`, a field is passed on as it is. The others are operands, as of an operator.
-    pub(super) fn arranged(
-        &mut self,
-        callee: &str,
-        names: &[&str],
-        args: &'a [Arg],
-        span: Span,
-        is_by_reference: impl Fn(usize) -> bool,
-    ) -> Checked<Vec<(Value, Span)>> {
-        let signature = || format!("it is `{callee}({})`", names.join(", "));
-        if args.len() != names.len() {
-            let plural = if names.len() == 1 { "" } else { "s" };
-            let message = format!("`{callee}` takes {} argument{plural}, but is given {}", names.len(), args.len());
-            return self.error_with_hint(span, message, signature());
-        }
-        if let Some(late) = args.iter().skip_while(|arg| arg.name.is_none()).find(|arg| arg.name.is_none()) {
-            return self.error(late.value.span, "an argument after a named one needs its name too");
-        }
-        let mut is_given = vec![false; names.len()];
-        let mut values = self.each(args.iter().enumerate(), |this, (k, arg)| {
-            let position = match &arg.name {
-                None => k,
-                Some(name) => names.iter().position(|known| *known == name.text).map_or_else(
-                    || {
-                        let hint = suggestion(&name.text, names.iter().copied()).unwrap_or_else(signature);
-                        this.error_with_hint(name.span, format!("`{callee}` has nothing called `{}`", name.text), hint)
-                    },
-                    Ok,
-                )?,
-            };
-            if std::mem::replace(&mut is_given[position], true) {
-                return this.error(arg.value.span, format!("`{}` is given twice", names[position]));
-            }
-            let is_operand = !is_by_reference(position);
-            let operand =
-                if is_operand { this.operand(&arg.value)? } else { (this.field_or_value(&arg.value)?, false) };
-            Ok((position, is_operand, operand, &arg.value))
-        })?;
-        let field =
-            values.iter().find_map(|(_, is_operand, (value, _), _)| self.as_field(value).filter(|_| *is_operand));
-        values.sort_by_key(|&(position, ..)| position);
-        self.each(values, |this, (_, _, operand, expr)| {
-            Ok((this.spread(operand, expr, field.as_deref())?, this.scene_span(expr.span)))
-        })
-    }
-
-    /// A type in a function's signature, which sees the scene's names and not the caller's.
+    /// A type in a function's signature, which sees the names of its own side, and not the caller's.
     fn signature_type(&mut self, ty: &'a TypeExpr) -> Checked<Type> {
-        self.in_own_body(Purpose::Constant, "", |this| this.resolve_type(ty)).0
+        self.in_own_body(Purpose::Constant, "", |this| {
+            this.body.frame_mut().is_library = ty.span.file == library::FILE;
+            this.resolve_type(ty)
+        })
+        .0
     }
 
     /// Calls a function of the scene, or one of the library that is written as a scene would be.
@@ -251,7 +148,7 @@ impl<'a> Lowerer<'a> {
             ),
             // Its other calls would each go as deep.
             _ if self.endless.contains(name) => Err(Failed),
-            ..MAX_RECURSION => Ok(()),
+            1..MAX_RECURSION => Ok(()),
             _ => {
                 self.endless.insert(name);
                 let hint = "stop it with an `if` on constants, such as a field's `len`";
@@ -284,77 +181,12 @@ impl<'a> Lowerer<'a> {
         self.inline(decl, frame, values.into_iter().map(Ok).collect())
     }
 
-    /// A reference, if the expression names a field, also one of rank 0.
-    pub(super) fn field_or_value(&mut self, expr: &'a Expr) -> Checked<Value> {
-        let place = self.place(expr)?;
-        match (&place.root, &expr.kind) {
-            (Root::Element(element), ExprKind::Name(_)) => Ok(Value::marker(Type::Field(element.field.id))),
-            _ => self.read(place),
-        }
-    }
-
-    pub(super) fn call_library(&mut self, name: &str, values: Vec<Value>, span: Span) -> Checked<Value> {
-        let is_complex = values.iter().any(|value| value.ty.number().is_some_and(|(_, scalar)| scalar.is_complex));
-        let overload = is_complex.then(|| LIBRARY.get(&format!("_complex_{name}"))).flatten();
-        let function: &'static LibraryFunction = overload.unwrap_or_else(|| &LIBRARY[name]);
-        let is_by_component = function.dialect == Dialect::ByComponent;
-        let arguments: Vec<Type> = values.iter().map(|value| value.ty.clone()).collect();
-        if is_complex && overload.is_none() && is_by_component && !name.starts_with('_') {
-            return self.error_with_hint(
-                span,
-                format!("`{name}` takes real numbers, not complex ones"),
-                "take the `.re`, `.im` or `abs`",
-            );
-        }
-        let values = self.widen_together(&function.decl, values, name, span)?;
-        let inline = |this: &mut Self, values: Vec<Value>| {
-            let constants =
-                values.iter().map(|value| if let [Atom::Real(value)] = value.atoms[..] { Some(value) } else { None });
-            if let Some(value) =
-                constants.collect::<Option<Vec<f64>>>().and_then(|constants| widthless::function(name, &constants))
-            {
-                return Ok(Value::real(value));
-            }
-            let frame = Frame {
-                call: this.scene_span(span),
-                arguments: arguments.clone(),
-                is_library: true,
-                is_core: true,
-                ..Frame::default()
-            };
-            this.inline(&function.decl, frame, values.into_iter().map(Ok).collect())
-        };
-        if is_by_component { self.by_component(&values, name, span, inline) } else { inline(self, values) }
-    }
-
-    fn widen_together(
+    pub(super) fn inline(
         &mut self,
-        decl: &FunctionDecl,
-        values: Vec<Value>,
-        name: &str,
-        span: Span,
-    ) -> Checked<Vec<Value>> {
-        let marks: Vec<Option<&str>> = decl.params.iter().map(|(_, ty)| mark(ty.as_ref())).collect();
-        let mut kind = if marks.contains(&Some("real")) { Kind::Real } else { Kind::Int };
-        for (value, _) in values.iter().zip(&marks).filter(|(_, mark)| mark.is_some()) {
-            let given = self.number(value, name, span)?.1.kind;
-            let Some(wider) = kind.join(given).filter(|_| given != BOOL) else {
-                let types: Vec<String> = values.iter().map(|value| value.ty.to_string()).collect();
-                return self.error(span, format!("`{name}` cannot take {}", types.join(", ")));
-            };
-            kind = wider;
-        }
-        // The library treats a value with no width as known, which a choice is not.
-        if values.iter().flat_map(|value| &value.atoms).any(|atom| matches!(atom, Atom::Choice(_))) {
-            kind = Kind::Typed(kind.settled());
-        }
-        self.each(values.into_iter().zip(marks), |this, (value, mark)| match mark {
-            Some(_) => this.with_kind(&value, kind, false, span),
-            None => Ok(value),
-        })
-    }
-
-    fn inline(&mut self, decl: &'a FunctionDecl, frame: Frame<'a>, values: Vec<Checked<Value>>) -> Checked<Value> {
+        decl: &'a FunctionDecl,
+        frame: Frame<'a>,
+        values: Vec<Checked<Value>>,
+    ) -> Checked<Value> {
         let (name, call) = (decl.name.text.as_str(), frame.call);
         if !frame.is_library {
             self.called.insert(name);
@@ -416,6 +248,7 @@ impl<'a> Lowerer<'a> {
                 continue;
             }
             let _ = self.in_own_body(Purpose::Entry(EntryKind::Test), "", |this| {
+                this.body.is_only_checked = true;
                 let argument = |(_, ty): &'a (Name, Option<TypeExpr>)| {
                     let ty = this.signature_type(ty.as_ref().filter(|&ty| !is_untyped(Some(ty))).ok_or(Failed)?)?;
                     Ok(this.any_value(&ty))

@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use crate::Diagnostic;
-use crate::ast::{Expr, ExprKind};
 use vortica_ir::Span;
 
+use super::builtins::Builtin;
 use super::fields::FieldInfo;
 use super::{Checked, Lowerer};
-use crate::ast::{Arg, Operator};
-use crate::types::{BOOL, I32, Scalar, Shape, Type};
+use crate::Diagnostic;
+use crate::ast::{Arg, Expr, ExprKind, Operator};
+use crate::types::{BOOL, Callee, I32, Scalar, Shape, Type};
 use crate::value::Value;
 
 pub(super) struct Computation {
@@ -219,7 +219,52 @@ impl<'a> Lowerer<'a> {
         }
         let [left, right] = [a, b].map(|field| self.any_value(&field.element));
         let product = self.type_given(|this| this.binary(Operator::Mul, left, right, span))?;
-        let [a, b] = [a, b].map(|field| Value::marker(Type::Field(field.id)));
+        let [a, b] = [a, b].map(|field| Value::field(field.id));
         self.call_library("_matmul", vec![a, b, Value::zero(product)], span)
+    }
+}
+
+impl<'a> Lowerer<'a> {
+    /// Some of these are also functions of values, as `min(a, b)` is. One field alone makes it the computation.
+    pub(super) fn call_computation(
+        &mut self,
+        computation: &Computation,
+        builtin: Option<&Builtin>,
+        args: &'a [Arg],
+        span: Span,
+    ) -> Checked<Value> {
+        let library_function = |arg: &Arg| match &arg.value.kind {
+            ExprKind::Name(name) if self.body.find(name).is_none() && self.global(name).is_none() => {
+                ["min", "max"].iter().position(|known| known == name)
+            }
+            _ => None,
+        };
+        let values = match args.get(1).and_then(library_function).filter(|_| builtin.is_none()) {
+            Some(which) => {
+                let combine = Value::marker(Type::Function(Callee {
+                    name: ["_least", "_greatest"][which].into(),
+                    is_library: true,
+                }));
+                self.each(
+                    args.iter().enumerate(),
+                    |this, (k, arg)| if k == 1 { Ok(combine.clone()) } else { this.expr(&arg.value) },
+                )?
+            }
+            None if builtin.is_none() || args.iter().any(|arg| arg.name.is_some()) => {
+                self.each(args, |this, arg| this.expr(&arg.value))?
+            }
+            None => self.positional(computation.name, args)?,
+        };
+        let is_for_elements = |field: std::rc::Rc<super::fields::FieldInfo>| {
+            computation.name == "transpose" && matches!(field.element, Type::Number(Shape::Matrix(..), _))
+        };
+        let is_of_values = args.iter().all(|arg| arg.name.is_none())
+            && (values.len() != 1 || self.as_field(&values[0]).is_none_or(is_for_elements));
+        match builtin.filter(|_| is_of_values) {
+            Some(builtin) => {
+                self.check_arity(builtin, args, span).and_then(|()| self.apply_builtin(builtin, values, span))
+            }
+            None => self.compute(computation, args, values, span),
+        }
     }
 }

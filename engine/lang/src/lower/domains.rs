@@ -4,11 +4,12 @@ use std::rc::Rc;
 
 use vortica_ir::{BinaryOp, Builder, Emit, FieldId, Operand, Span, SparseOp, Ty, UnaryOp};
 
+use super::elements::Element;
 use super::fields::FieldInfo;
 use super::place::{Place, Root};
 use super::scope::Binding;
 use super::{Checked, Lowerer};
-use crate::ast::{Edge, Expr, ExprKind, Head, Range};
+use crate::ast::{Edge, Expr, ExprKind, Head, NodeWord, Range};
 use crate::types::{Kind, Shape, Type};
 use crate::value::Value;
 
@@ -52,6 +53,8 @@ enum Visit {
     Items(Value),
     /// One axis counts through a field of indices.
     Listed(Rc<FieldInfo>),
+    /// A row of a tensor, whose positions are read once the rest of the head can no longer change them.
+    Row(Element, Span),
     /// One axis counts through a tensor's positions. Within a row, it gives only the last index.
     Entries {
         tensor: Rc<FieldInfo>,
@@ -99,6 +102,7 @@ impl<'a> Lowerer<'a> {
     /// A head in which a field stands for its whole shape.
     pub(super) fn whole_head(&mut self, head: &'a Head) -> Checked<Vec<Domain>> {
         let domains = self.each(&head.domains, Self::domain)?;
+        let domains = self.each(domains, Self::with_row_positions)?;
         let rank: usize = domains.iter().map(Domain::rank).sum();
         let has_items = domains.iter().any(|domain| matches!(domain.visit, Visit::Items(_)));
         if head.names.len() != rank && (head.names.len() != 1 || has_items) {
@@ -123,7 +127,7 @@ impl<'a> Lowerer<'a> {
         let is_alone = domains.len() == 1;
         self.each(domains, |this, domain| {
             let Visit::Shape(field) = &domain.visit else { return Ok(domain) };
-            if !this.is_dense(field.id) {
+            if !this.is_dense(field.id) || this.is_declared_under(field, |word| word != NodeWord::Dense) {
                 this.needs_field(field, head.span)?;
             }
             let stored = this.stored_elements(field);
@@ -153,7 +157,7 @@ impl<'a> Lowerer<'a> {
 
     /// The stored elements as they are now, in row-major order.
     fn listed(&mut self, field: &Rc<FieldInfo>, span: Span) -> Checked<Domain> {
-        let listed = self.call_library("_list", vec![Value::marker(Type::Field(field.id))], span)?.parts();
+        let listed = self.call_library("_list", vec![Value::field(field.id)], span)?.parts();
         Ok(Domain::counted(listed[1].operand(), Visit::Listed(self.as_field(&listed[0]).expect("a field of indices"))))
     }
 
@@ -168,11 +172,7 @@ impl<'a> Lowerer<'a> {
             Place { root: Root::Line(list), .. } if self.is_list(list.field.id) => {
                 Ok(Domain::counted(self.list_length(&list, domain.span)?, Visit::Range))
             }
-            Place { root: Root::Line(row), .. } => {
-                let [start, end] = self.row_positions(&row, domain.span)?;
-                let axes = vec![Steps { count: self.sub(end, start), start, step: 1.into() }];
-                Ok(Domain { axes, visit: Visit::Entries { tensor: row.field, row: Some(row.read_index.to_vec()) } })
-            }
+            Place { root: Root::Line(row), .. } => Ok(Domain { axes: Vec::new(), visit: Visit::Row(row, domain.span) }),
             array @ Place { ty: Type::Array(_, length), .. } => {
                 let items = self.read(array).and_then(|items| self.settle(items, domain.span))?;
                 Ok(Domain::counted((length as i32).into(), Visit::Items(items)))
@@ -183,6 +183,13 @@ impl<'a> Lowerer<'a> {
                 "write `0..n`",
             ),
         }
+    }
+
+    fn with_row_positions(&mut self, domain: Domain) -> Checked<Domain> {
+        let Visit::Row(row, span) = domain.visit else { return Ok(domain) };
+        let [start, end] = self.row_positions(&row, span)?;
+        let axes = vec![Steps { count: self.sub(end, start), start, step: 1.into() }];
+        Ok(Domain { axes, visit: Visit::Entries { tensor: row.field, row: Some(row.read_index.to_vec()) } })
     }
 
     fn range(&mut self, range: &'a Range, span: Span) -> Checked<Steps> {

@@ -20,13 +20,6 @@ impl<'a> Lowerer<'a> {
         Ok(Value::nothing())
     }
 
-    fn when_reached(&mut self, inst: Inst) {
-        self.only_if(Operand::TRUE, |this| {
-            this.body.out.push(inst);
-            Vec::new()
-        });
-    }
-
     fn needs_test(&mut self, name: &str, span: Span) -> Checked<()> {
         if self.body.purpose != Purpose::Entry(EntryKind::Test) {
             return self.error(span, format!("only a `test` can call `{name}`"));
@@ -73,7 +66,7 @@ impl<'a> Lowerer<'a> {
             target = base;
         }
         let ExprKind::Name(name) = &target.kind else { return None };
-        let is_in_test = self.body.purpose == Purpose::Entry(EntryKind::Test) && !self.body.frames[0].name.is_empty();
+        let is_in_test = self.body.purpose == Purpose::Entry(EntryKind::Test) && !self.body.is_only_checked;
         match self.global(name) {
             _ if !is_in_test || self.body.find(name).is_some() => None,
             Some(Global::Param { index: param, .. }) => {

@@ -2,16 +2,12 @@
 
 use std::rc::Rc;
 
-use vortica_ir::{Access, BinaryOp, Builder, Expr, Index, Operand, Span, Ty, UnaryOp};
-use vortica_ir::{Emit, FieldId, Site, SparseOp};
+use vortica_ir::{Access, BinaryOp, Builder, Emit, Expr, FieldId, Index, Operand, Site, Span, SparseOp, Ty};
 
 use super::fields::FieldInfo;
 use super::forall::Shared;
-use super::place::{Place, Root};
 use super::{Checked, Lowerer};
-use crate::ast::{Edge, Operator};
-use crate::types::{BOOL, F32, Kind, Shape};
-use crate::value::Value;
+use crate::ast::Edge;
 
 #[derive(Clone)]
 pub(super) struct Element {
@@ -59,8 +55,7 @@ impl Lowerer<'_> {
             let (mut read, mut write) = (index, index);
             match edge {
                 Edge::Fault => {
-                    let holes = vec!["{}"; indices.len()].join(", ");
-                    let template = format!("{}[{holes}] is outside its shape {:?}", field.name, field.shape);
+                    let template = format!("{} is outside its shape {:?}", field.template(indices.len()), field.shape);
                     self.check_template(is_inside, &template, indices, span);
                 }
                 Edge::Wrap => (read, write) = [out.binary(FloorMod, index, size.into()); 2].into(),
@@ -93,13 +88,13 @@ impl Lowerer<'_> {
             element.writable = self.and(element.writable, is_within);
             return;
         }
-        let (is_dropped, holes) = (self.not(element.readable), vec!["{}"; index.len()].join(", "));
+        let is_dropped = self.not(element.readable);
         let (holds, values) = (self.or(is_within, is_dropped), [&index[..], &[length]].concat());
         let shown = values.len().min(Site::MAX_FAULT_VALUES);
         let length = if shown == values.len() { ", which has {} items" } else { "" };
         self.check_template(
             holds,
-            &format!("{}[{holes}] is past the end of its list{length}", field.name),
+            &format!("{} is past the end of its list{length}", field.template(index.len())),
             &values[..shown],
             span,
         );
@@ -114,10 +109,10 @@ impl Lowerer<'_> {
             }
             return (field.id, index.clone());
         };
-        let ((position, is_stored), holes) = (self.locate_entry(field.id, index), vec!["{}"; index.len()].join(", "));
+        let (position, is_stored) = self.locate_entry(field.id, index);
         self.check_template(
             is_stored,
-            &format!("{}[{holes}] is not stored; add it with `insert` and `pack`", field.name),
+            &format!("{} is not stored; add it with `insert` and `pack`", field.template(index.len())),
             index,
             span,
         );
@@ -147,56 +142,6 @@ impl Lowerer<'_> {
     pub(super) fn needs_field(&mut self, field: &FieldInfo, span: Span) -> Checked<()> {
         self.needs_kernel(&format!("the field `{}`", field.name), span)
     }
-
-    /// Linear interpolation along every axis of the field that `grid` is, or is a member of.
-    pub(super) fn sample(&mut self, grid: Place, position: &Value, span: Span) -> Checked<Value> {
-        let Root::Field(field) = grid.root.clone() else {
-            return self.error(grid.span, format!("`sample` takes a field with an axis, but this is {}", grid.ty));
-        };
-        let (shape, scalar) = self.number(position, "sample", span)?;
-        if matches!(shape, Shape::Matrix(..))
-            || shape.components() != field.shape.len()
-            || scalar.is_complex
-            || scalar.kind == BOOL
-        {
-            return self.error(
-                span,
-                format!("`{}` has rank {}, so it cannot be sampled at {}", field.name, field.shape.len(), position.ty),
-            );
-        }
-        let position = self.with_kind(position, Kind::Typed(scalar.kind.real().settled()), false, span)?;
-        let edges: Vec<Edge> =
-            field.edges.iter().map(|&edge| if edge == Edge::Fault { Edge::Clamp } else { edge }).collect();
-        let cell = |((at, &size), &edge): ((Operand, &u32), &Edge)| cell_around(&mut self.body.out, at, size, edge);
-        let cells: Vec<Cell> = position.operands().zip(&field.shape).zip(&edges).map(cell).collect();
-        self.interpolate(&grid, &cells, &edges, &[], span)
-    }
-
-    /// Over the axes after those that `corner` fixes.
-    fn interpolate(
-        &mut self,
-        grid: &Place,
-        cells: &[Cell],
-        edges: &[Edge],
-        corner: &[Operand],
-        span: Span,
-    ) -> Checked<Value> {
-        let (Root::Field(field), cell) = (&grid.root, cells.get(corner.len())) else {
-            unreachable!("checked by `sample`")
-        };
-        let Some(cell) = cell else {
-            let root = Root::Element(self.element(field.clone(), corner, edges, span)?);
-            let value = self.read(Place { root, ..grid.clone() })?;
-            let kind = self.number(&value, "sample", span)?.1.kind;
-            return self.with_kind(&value, if kind == BOOL { F32 } else { kind.real() }, true, span);
-        };
-        let low = self.interpolate(grid, cells, edges, &[corner, &[cell.low]].concat(), span)?;
-        let high = self.interpolate(grid, cells, edges, &[corner, &[cell.high]].concat(), span)?;
-        let rise = self.binary(Operator::Sub, high, low.clone(), span)?;
-        let part =
-            self.binary(Operator::Mul, rise, Value::typed(self.body.out.ty(cell.fraction), cell.fraction), span)?;
-        self.binary(Operator::Add, low, part, span)
-    }
 }
 
 /// An index as an `i32` that the edge rule treats the same.
@@ -207,30 +152,4 @@ fn signed(out: &mut Builder, index: Operand, size: u32, edge: Edge) -> Operand {
         _ => index,
     };
     out.convert(index, Ty::I32)
-}
-
-/// The two indices around a real one, and how far it is from the first to the second.
-struct Cell {
-    low: Operand,
-    high: Operand,
-    fraction: Operand,
-}
-
-fn cell_around(out: &mut Builder, mut at: Operand, size: u32, edge: Edge) -> Cell {
-    if edge == Edge::Clamp {
-        at = out.binary(BinaryOp::Max, out.number_like(at, 0.0), at);
-        at = out.binary(BinaryOp::Min, out.number_like(at, f64::from(size - 1)), at);
-    }
-    let floor = out.unary(UnaryOp::Floor, at);
-    let mut low = out.convert(floor, Ty::I32);
-    // Wrapped or clamped first, so that the next index needs no division.
-    match edge {
-        Edge::Wrap => low = out.binary(BinaryOp::FloorMod, low, (size as i32).into()),
-        Edge::Clamp => {
-            low = out.binary(BinaryOp::Max, low, 0.into());
-            low = out.binary(BinaryOp::Min, low, (size as i32 - 1).into());
-        }
-        Edge::Fault | Edge::Zero => {}
-    }
-    Cell { low, high: out.binary(BinaryOp::Add, low, 1.into()), fraction: out.binary(BinaryOp::Sub, at, floor) }
 }

@@ -1,17 +1,16 @@
 //! Expressions, and the names that need no declaration.
 
-use super::formula::Phase;
-use super::place::Root;
-use super::scope::Binding;
-use crate::types::Callee;
 use vortica_ir::{Input, Operand, Span, Ty};
 
+use super::formula::Phase;
 use super::globals::Global;
+use super::place::Root;
+use super::scope::Binding;
 use super::statements::Want;
 use super::{Checked, Lowerer};
 use crate::ast::{Expr, ExprKind, Operator};
 use crate::library::{LIBRARY, LibraryFunction};
-use crate::types::{BOOL, I32, Shape, Type};
+use crate::types::{BOOL, Callee, I32, Shape, Type};
 use crate::value::Value;
 
 const FRAMES_A_SECOND: i64 = 60;
@@ -43,14 +42,14 @@ impl<'a> Lowerer<'a> {
                 self.transposed_product(tensor, b, span)
             }
             ExprKind::Binary(op, a, b) => {
-                let mut pair = self.operands(&[a, b])?;
+                let mut pair = self.operands(&[a, b], |_| false)?;
                 self.binary(*op, pair.remove(0), pair.remove(0), span)
             }
             ExprKind::Comparisons(first, rest) if let [(op, second)] = &rest[..] => {
                 let mut pair = match (self.named_choice(first, second), self.named_choice(second, first)) {
                     (Some(choice), _) => vec![self.expr(first)?, choice?],
                     (_, Some(choice)) => vec![choice?, self.expr(second)?],
-                    _ => self.operands(&[first, second])?,
+                    _ => self.operands(&[first, second], |_| false)?,
                 };
                 self.binary(*op, pair.remove(0), pair.remove(0), span)
             }
@@ -113,7 +112,8 @@ impl<'a> Lowerer<'a> {
         let element =
             local.value.as_ref().ok().and_then(|value| self.as_field(value)).map(|field| field.element.to_string());
         let message = format!(
-            "`{name}` is given a whole field: declare it `{name}: {}` to work on each element, or `{name}: field` to take the whole field",
+            "`{name}` is given a whole field: declare it `{name}: {}` to work on each element, or `{name}: field` to \
+             take the whole field",
             element.unwrap_or_default()
         );
         self.error(expr.span, message)
@@ -139,7 +139,15 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn data_or_text(&mut self, expr: &'a Expr) -> Checked<Value> {
-        self.expr(expr).and_then(|value| self.only_data_or_text(value, expr))
+        let value = self.expr(expr)?;
+        self.only_printable(value, expr)
+    }
+
+    fn only_printable(&mut self, value: Value, expr: &Expr) -> Checked<Value> {
+        if matches!(value.ty, Type::Tuple(_)) {
+            value.parts().into_iter().try_for_each(|part| self.only_printable(part, expr).map(drop))?;
+        }
+        self.only_data_or_text(value, expr)
     }
 
     pub(super) fn only_data_or_text(&mut self, value: Value, expr: &Expr) -> Checked<Value> {

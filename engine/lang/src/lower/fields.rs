@@ -1,14 +1,12 @@
 //! Fields: those that the scene declares, and those that the compiler adds.
 
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use crate::ast::{Expr, ExprKind};
-use std::path::{Path, PathBuf};
-use vortica_ir::{Field, FieldId, Span};
-use vortica_ir::{Initial, Role};
+use vortica_ir::{Field, FieldId, Initial, Role, Span};
 
 use super::{Checked, Lowerer};
-use crate::ast::{Edge, FieldsDecl, LayoutNode};
+use crate::ast::{Edge, Expr, ExprKind, FieldsDecl, LayoutNode};
 use crate::types::Type;
 use crate::value::Value;
 
@@ -24,6 +22,8 @@ pub(super) struct FieldInfo {
     pub shape: Vec<u32>,
     /// Of each axis.
     pub edges: Vec<Edge>,
+    /// A copy of the field that a branch chose. A write would not reach that one.
+    pub is_chosen: bool,
     pub span: Span,
 }
 
@@ -37,6 +37,11 @@ impl FieldInfo {
     /// For a message.
     pub fn title(&self) -> String {
         if self.name.starts_with('_') { "this value".into() } else { format!("`{}`", self.name) }
+    }
+
+    /// An element for a fault's message, with a hole for each index: `f[{}, {}]`.
+    pub fn template(&self, indices: usize) -> String {
+        if indices == 0 { self.name.clone() } else { format!("{}[{}]", self.name, vec!["{}"; indices].join(", ")) }
     }
 
     /// As `f32[17, 3]`.
@@ -87,7 +92,7 @@ impl<'a> Lowerer<'a> {
                 return self.error_with_hint(first, message, "give one rule for all axes, or one for each");
             }
         };
-        let field = FieldInfo { id, name: name.into(), element, shape, edges, span };
+        let field = FieldInfo { id, name: name.into(), element, shape, edges, is_chosen: false, span };
         self.module.fields[id.index()] = Field { initial: source.map(Initial::File), ..field.to_field() };
         match &decl.format {
             Some(format) if !nodes.is_empty() => {
@@ -101,7 +106,7 @@ impl<'a> Lowerer<'a> {
             None => {}
         }
         self.fields[id.index()] = Some(Rc::new(field));
-        Ok(Value::marker(Type::Field(id)))
+        Ok(Value::field(id))
     }
 
     fn check_bytes(&mut self, name: &str, element: &Type, shape: &[u32], span: Span) -> Checked<()> {
@@ -171,7 +176,7 @@ impl<'a> Lowerer<'a> {
         span: Span,
     ) -> Rc<FieldInfo> {
         let (id, edges) = (FieldId(self.fields.len() as u32), vec![Edge::Fault; shape.len()]);
-        let field = Rc::new(FieldInfo { id, name, element, shape, edges, span });
+        let field = Rc::new(FieldInfo { id, name, element, shape, edges, is_chosen: false, span });
         self.module.add_field(Field { role, ..field.to_field() });
         self.fields.push(Some(field.clone()));
         field
@@ -201,7 +206,9 @@ impl<'a> Lowerer<'a> {
 
     /// Gives a temporary the name that a `let` or `var` has for it, unless it has one.
     pub(super) fn name_field(&mut self, value: &Value, name: &str) {
-        if let Some(field) = self.as_field(value).filter(|field| field.name.starts_with('_')) {
+        if let Some(field) =
+            self.as_field(value).filter(|field| field.name.starts_with('_') && self.module[field.id].is_temporary())
+        {
             self.module.fields[field.id.index()].name = format!("{name}{}", field.name);
             // Messages use only the scene's names.
             if !self.in_library() {
@@ -210,7 +217,7 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn replace_info(&mut self, field: FieldInfo) -> Rc<FieldInfo> {
+    pub(super) fn replace_info(&mut self, field: FieldInfo) -> Rc<FieldInfo> {
         let id = field.id;
         self.fields[id.index()].insert(Rc::new(field)).clone()
     }

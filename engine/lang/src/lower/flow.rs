@@ -209,16 +209,28 @@ impl<'a> Lowerer<'a> {
         })
     }
 
-    /// Emits plain instructions that run only if `cond` holds and no jump is under way. Their values are zero otherwise.
+    /// Emits plain instructions that run only if `cond` holds and no jump is under way. Their values are zero
+    /// otherwise.
     pub(super) fn only_if(&mut self, cond: Operand, emit: impl FnOnce(&mut Self) -> Vec<Operand>) -> Vec<Operand> {
         let cond = self.body.out.binary(BinaryOp::And, cond, self.body.flow.live);
         self.body.out.open();
+        let running = Flow::running(self.body.flow.draws);
+        let flow = std::mem::replace(&mut self.body.flow, running);
         let (values, out) = (emit(self), &mut self.body.out);
+        self.body.flow = flow;
         let mut join = Join { cond, blocks: [out.close(Vec::new()), Block::default()], results: Vec::new() };
         let values =
             values.into_iter().map(|value| join.operand(out, [value, Const::zero(out.ty(value)).into()])).collect();
         join.finish(out);
         values
+    }
+
+    /// Emits one instruction, which is skipped while a jump is under way.
+    pub(super) fn when_reached(&mut self, inst: Inst) {
+        self.only_if(Operand::TRUE, |this| {
+            this.body.out.push(inst);
+            Vec::new()
+        });
     }
 
     pub(super) fn only_when_live(&mut self, emit: impl FnOnce(&mut Self) -> Operand) -> Operand {

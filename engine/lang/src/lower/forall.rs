@@ -184,10 +184,7 @@ impl<'a> Lowerer<'a> {
             let message = format!("`{}` is reduced in two ways in one `forall`", self.body.locals[local].name);
             return self.error_with_hint(span, message, "the result would depend on the order; use two variables");
         }
-        self.only_if(Operand::TRUE, |this| {
-            this.body.out.push(Inst::Reduce(reduction.id, value));
-            Vec::new()
-        });
+        self.when_reached(Inst::Reduce(reduction.id, value));
         Ok(())
     }
 

@@ -2,15 +2,16 @@
 
 use std::rc::Rc;
 
-use super::computations::COMPUTATIONS;
-use crate::ast::FormulaDecl;
 use vortica_ir::{FieldId, Param, Span};
 
 use super::builtins::BUILTINS;
+use super::computations::COMPUTATIONS;
 use super::scope::Purpose;
 use super::{Checked, Failed, Lowerer};
 use crate::Diagnostic;
-use crate::ast::{DeclKind, Expr, FieldsDecl, FunctionDecl, LayoutChild, LayoutNode, Name, ParamDecl, TypeExpr};
+use crate::ast::{
+    DeclKind, Expr, FieldsDecl, FormulaDecl, FunctionDecl, LayoutChild, LayoutNode, Name, ParamDecl, TypeExpr,
+};
 use crate::diagnostic::{MAX_DIAGNOSTICS, suggestion};
 use crate::library::LIBRARY;
 use crate::load::Override;

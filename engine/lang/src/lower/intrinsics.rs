@@ -1,18 +1,70 @@
-//! What only the library can call, to write whole-field computations.
+//! What only the library can call.
 //!
-//! It sees a field of any rank as *lines* along one axis. A line is named by `column`, its last index if that is not
-//! the axis, and `rest`, which counts through all other indices.
+//! To write whole-field computations, it sees a field of any rank as *lines* along one axis. A line is named by
+//! `column`, its last index if that is not the axis, and `rest`, which counts through all other indices.
 
-use vortica_ir::{Emit, Initial, Input, Operand, Role, Span, Ty};
+use vortica_ir::{BinaryOp, Emit, Initial, Input, Operand, Role, Span, Ty, UnaryOp};
 
-use super::builtins::Action::Values;
-use super::builtins::{Builtin, MANY, builtin};
+use super::builtins::Action::{Values, Written};
+use super::builtins::{Builtin, MANY, builtin, sizes};
 use super::{Checked, Lowerer};
 use crate::ast::Edge;
-use crate::types::{BOOL, I32, Type};
+use crate::types::{BOOL, F32, I32, Kind, Scalar, Type, U32};
 use crate::value::Value;
 
 pub(super) static INTRINSICS: &[Builtin] = &[
+    // The second value, converted to the scalar type of the first.
+    builtin(
+        "_like",
+        2..=2,
+        Values(|this, values, span| {
+            let ((_, scalar), (shape, _)) =
+                (this.number(&values[0], "_like", span)?, this.number(&values[1], "_like", span)?);
+            this.cast_number(&values[1], shape, scalar, true, span)
+        }),
+    ),
+    // Unlike `complex`, it keeps the width of its parts.
+    builtin(
+        "_complex",
+        2..=2,
+        Values(|this, values, span| {
+            let kind = values.iter().filter_map(|part| part.ty.kind()).fold(Kind::Real, |a, b| a.join(b).unwrap_or(a));
+            Ok(Value::complex(
+                this.with_kind(&values[0], kind, false, span)?,
+                this.with_kind(&values[1], kind, false, span)?,
+            ))
+        }),
+    ),
+    builtin("_is_f32", 1..=1, Values(|_, values, _| Ok(has_scalar(&values[0], |scalar| scalar.kind == F32)))),
+    builtin("_is_complex", 1..=1, Values(|_, values, _| Ok(has_scalar(&values[0], |scalar| scalar.is_complex)))),
+    // 0 for a single value, 1 for a vector, 2 for a matrix.
+    builtin(
+        "_rank",
+        1..=1,
+        Values(|this, values, span| {
+            this.number(&values[0], "_rank", span).map(|(shape, _)| Value::int(sizes(shape).len() as i64))
+        }),
+    ),
+    builtin(
+        "_require",
+        2..=2,
+        Written(|this, args, span| match this.condition(args[0])? {
+            Operand::FALSE => this.text(args[1], "a reason").and_then(|reason| this.error(span, reason)),
+            _ => Ok(Value::nothing()),
+        }),
+    ),
+    // The word that holds the sign and the exponent, and for an `f64` the other one.
+    builtin("_words", 1..=1, Values(|this, values, span| this.words(&values[0], span))),
+    // Takes a value of the wanted type, then the two words.
+    builtin("_from_words", 3..=3, Values(|this, values, span| this.float_of_words(&values, span))),
+    builtin(
+        "_seed",
+        0..=0,
+        Values(|this, _, span| {
+            this.needs_inputs("random numbers or noise", span)?;
+            Ok(this.read_inputs(Type::vector(2, U32), [0, 1].map(|half| (Ty::U32, Input::Seed(half)))))
+        }),
+    ),
     builtin("_is_gpu", 0..=0, Values(|this, _, _| Ok(this.read_inputs(BOOL.into(), [(Ty::Bool, Input::IsGpu)])))),
     // False of an option that the call leaves out.
     builtin("_is_given", 1..=1, Values(|_, values, _| Ok(truth(values[0].ty != Type::Nothing)))),
@@ -165,7 +217,7 @@ impl Lowerer<'_> {
                 self.temporary(element, &shape, &vec![Edge::Fault; shape.len()], role, span)?.id
             }
         };
-        Ok(Value::marker(Type::Field(id)))
+        Ok(Value::field(id))
     }
 
     /// Equal tables are one field.
@@ -180,6 +232,31 @@ impl Lowerer<'_> {
             self.module.fields[id.index()].initial = initial.clone();
             id
         });
-        Value::marker(Type::Field(id))
+        Value::field(id)
     }
+}
+
+impl Lowerer<'_> {
+    fn words(&mut self, value: &Value, span: Span) -> Checked<Value> {
+        let words = match value.ty.kind() {
+            Some(F32) => [self.body.out.unary(UnaryOp::Bitcast(Ty::U32), value.operand()), 0u32.into()],
+            _ => {
+                let wide = self.operand_as(value, Ty::F64, span)?;
+                [UnaryOp::HighWord, UnaryOp::LowWord].map(|op| self.body.out.unary(op, wide))
+            }
+        };
+        Ok(Value::from_operands(Type::Tuple([U32.into(), U32.into()].into()), words))
+    }
+
+    fn float_of_words(&mut self, values: &[Value], span: Span) -> Checked<Value> {
+        let (high, low) = (self.operand_as(&values[1], Ty::U32, span)?, self.operand_as(&values[2], Ty::U32, span)?);
+        Ok(match values[0].ty.kind() {
+            Some(F32) => Value::typed(Ty::F32, self.body.out.unary(UnaryOp::Bitcast(Ty::F32), high)),
+            _ => Value::typed(Ty::F64, self.body.out.binary(BinaryOp::FromWords, high, low)),
+        })
+    }
+}
+
+fn has_scalar(value: &Value, test: fn(Scalar) -> bool) -> Value {
+    Value::typed(Ty::Bool, value.ty.number().is_some_and(|(_, scalar)| test(scalar)))
 }

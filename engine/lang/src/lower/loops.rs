@@ -1,8 +1,8 @@
 //! Serial loops.
 
-use super::domains::Domain;
 use vortica_ir::{BinaryOp, Block as IrBlock, Builder, Carried, Const, Inst, Loop, Operand, Reg, Span, Ty, UnaryOp};
 
+use super::domains::Domain;
 use super::flow::Flow;
 use super::scope::{Binding, EnclosingLoop};
 use super::statements::Want;

@@ -79,10 +79,7 @@ impl<'a> Lowerer<'a> {
             return self.error(span, format!("one `print` shows at most {MAX_PRINTED_VALUES} numbers"));
         }
         let site = self.site(span, line.pieces);
-        self.only_if(Operand::TRUE, |this| {
-            this.body.out.push(Inst::Print { site, values: line.values });
-            Vec::new()
-        });
+        self.when_reached(Inst::Print { site, values: line.values });
         Ok(Value::nothing())
     }
 }

@@ -3,8 +3,10 @@
 //! A step that fails has reported why, and returns [`Failed`]. What depends on it then fails in silence, so one
 //! mistake gives one message, and independent mistakes are reported together.
 
+mod arguments;
 mod arithmetic;
 mod assign;
+mod assign_whole;
 mod builtins;
 mod calls;
 mod computations;
@@ -15,6 +17,7 @@ mod domains;
 mod drawing;
 mod driving;
 mod elements;
+mod entries;
 mod expressions;
 mod fields;
 mod flow;
@@ -22,17 +25,19 @@ mod forall;
 mod formula;
 mod globals;
 mod intrinsics;
+mod library_calls;
 mod loops;
 mod matrices;
 mod messages;
 mod nan_checks;
+mod operands;
 mod packing;
 mod params;
-
 mod place;
 mod pointing;
 mod power;
 mod probe;
+mod sampling;
 mod scope;
 mod sparse;
 mod statements;
@@ -42,16 +47,8 @@ mod type_names;
 mod whole;
 mod widthless;
 
-use crate::lexer::{self, TokenKind};
-use crate::value::Atom;
-use crate::value::Value;
-use crate::{Measurer, Sources};
-use rustc_hash::FxHasher;
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::hash::{Hash, Hasher};
-use vortica_ir::Tensor;
-use vortica_ir::{Builder, Emit, FieldId};
-use vortica_ir::{Entry, EntryKind, Function, Module, Site, SiteId, Span};
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+use vortica_ir::{Builder, Emit, FieldId, Module, Site, SiteId, Span};
 
 use self::fields::FieldInfo;
 #[cfg(test)]
@@ -59,10 +56,9 @@ pub use self::globals::function_names;
 use self::globals::{Global, Resolution};
 pub use self::probe::Probe;
 use self::scope::{Body, Purpose};
-use self::statements::Want;
-use crate::ast::{Block, DeclKind};
 use crate::load::Scene;
-use crate::{Diagnostic, Options, library};
+use crate::value::Value;
+use crate::{Diagnostic, Measurer, Options, Sources, library};
 
 /// Expressions and scalars, over the whole scene, with every call inlined.
 const MAX_WORK: usize = 3_000_000;
@@ -153,103 +149,6 @@ impl Emit for Lowerer<'_> {
 }
 
 impl<'a> Lowerer<'a> {
-    fn entries(&mut self) {
-        for (kind, name) in [
-            (EntryKind::Start, "on start"),
-            (EntryKind::Frame, "on frame"),
-            (EntryKind::Draw, "draw"),
-            (EntryKind::Draw, "plot"),
-            (EntryKind::Change, "on change"),
-        ] {
-            let (name, doc) = (name.into(), String::new());
-            self.module.entries.push(Entry { kind, name, doc, span: Span::default(), function: Function::default() });
-        }
-        let mut seen: FxHashMap<(u8, &str), Span> = FxHashMap::default();
-        for declaration in &self.scene.declarations {
-            let DeclKind::Entry { kind, label, body } = &declaration.kind else { continue };
-            let span = declaration.span;
-            if let Some(first) = seen.insert((*kind as u8, label), span).filter(|_| *kind != EntryKind::Test) {
-                self.report(Diagnostic::new(span, format!("`{label}` is declared twice")).note(first, "first here"));
-            }
-            self.used_text = FxHasher::default();
-            self.note_text(span);
-            let function = self.entry(*kind, label, body);
-            let entry = Entry { kind: *kind, name: label.clone(), doc: declaration.doc.clone(), span, function };
-            match kind {
-                EntryKind::Start => {
-                    (self.module.entries[Module::START], self.module.start_text) = (entry, self.used_text.finish())
-                }
-                EntryKind::Frame => self.module.entries[Module::FRAME] = entry,
-                EntryKind::Change => self.module.entries[Module::CHANGE] = entry,
-                _ => self.module.entries.push(entry),
-            }
-        }
-        // Data from files must be scanned too.
-        if self.options.stops_on_nan && !seen.contains_key(&(EntryKind::Start as u8, "on start")) {
-            let (_, code) = self.in_own_body(Purpose::Entry(EntryKind::Start), "on start", |this| {
-                this.scan_all_for_nan(Span::default())
-            });
-            self.module.entries[Module::START].function = code.finish(0, Vec::new());
-        }
-    }
-
-    /// Spaces and comments do not count.
-    fn note_text(&mut self, span: Span) {
-        if self.body.purpose != Purpose::Entry(EntryKind::Start) && self.body.purpose != Purpose::Constant {
-            return;
-        }
-        let text = &self.sources.file(span).text[span.start as usize..span.end as usize];
-        let words = lexer::tokens(text)
-            .into_iter()
-            .filter(|token| !matches!(token.kind, TokenKind::Comment | TokenKind::Newline));
-        words.for_each(|token| text[token.range].hash(&mut self.used_text));
-    }
-
-    fn note_value(&mut self, value: &Value) {
-        if self.body.purpose == Purpose::Entry(EntryKind::Start) {
-            let field = self.as_field(value).map(|field| {
-                (field.describe(), field.edges.clone(), self.module[field.id].tensor().map(Tensor::format))
-            });
-            format!("{:?}", field.ok_or(value)).hash(&mut self.used_text);
-        }
-    }
-
-    fn listed_entry(&mut self) {
-        let Some((&name, (global, span))) =
-            self.options.listed.as_ref().and_then(|name| self.globals.get_key_value(name.as_str()))
-        else {
-            return;
-        };
-        let (kind, global, span) = (EntryKind::Listed, global.clone(), *span);
-        let (called, code) = self.in_own_body(Purpose::Entry(kind), name, |this| match global {
-            Global::Formula(decl) => this.call_formula(decl, formula::Phase::Both, span),
-            Global::Function(decl) if decl.is_kernel && decl.params.is_empty() => {
-                this.call_with(decl, Vec::new(), span)
-            }
-            _ => Err(Failed),
-        });
-        // What it returns is yielded, so that the code for it stays.
-        self.module.entries.extend(called.map(|result| {
-            let function = code.finish(
-                0,
-                result
-                    .atoms
-                    .iter()
-                    .filter_map(|atom| if let Atom::Typed(operand) = atom { Some(*operand) } else { None })
-                    .collect(),
-            );
-            Entry { kind, name: name.into(), doc: String::new(), span, function }
-        }));
-    }
-
-    fn entry(&mut self, kind: EntryKind, name: &'a str, body: &'a Block) -> Function {
-        let (_, builder) = self.in_own_body(Purpose::Entry(kind), name, |this| {
-            this.statement_block(body, Want::Nothing)
-                .and_then(|_| this.scan_all_for_nan(Span { end: body.span.start + 1, ..body.span }))
-        });
-        builder.finish(0, Vec::new())
-    }
-
     /// Reports a mistake. One that shows inside the library is the caller's, so it is reported at the call.
     fn report(&mut self, mut diagnostic: Diagnostic) -> Failed {
         let frames = &self.body.frames;

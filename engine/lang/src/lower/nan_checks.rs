@@ -26,10 +26,9 @@ impl Lowerer<'_> {
     fn check_finite(&mut self, field: &FieldInfo, index: &[Operand], value: &Value, verb: &str, span: Span) {
         let kernel =
             self.body.frames.iter().rfind(|frame| !frame.is_library && !frame.is_fn).expect("the entry point").name;
-        let holes = if index.is_empty() { String::new() } else { format!("[{}]", vec!["{}"; index.len()].join(", ")) };
         // A button's label must not be taken for a hole.
-        let (kernel, name) = (kernel.replace("{}", "{ }"), &field.name);
-        let template = |what: &str| format!("NaN or infinity: `{kernel}` {} {name}{holes}", verb.replace("{}", what));
+        let (kernel, name) = (kernel.replace("{}", "{ }"), field.template(index.len()));
+        let template = |what: &str| format!("NaN or infinity: `{kernel}` {} {name}", verb.replace("{}", what));
         for number in value.operands().filter(|&number| self.body.out.ty(number).is_float()).collect::<Vec<_>>() {
             let test = |this: &mut Self, name: &str| {
                 let truth = this.call_library(name, vec![Value::typed(this.body.out.ty(number), number)], span);

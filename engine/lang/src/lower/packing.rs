@@ -22,11 +22,7 @@ const DEFAULT_CAPACITIES: [u64; 2] = [1 << 20, 1 << 27];
 pub(super) struct Queue {
     indices: FieldId,
     values: FieldId,
-    count: FieldId,
-}
-
-fn whole(field: FieldId) -> Value {
-    Value::marker(Type::Field(field))
+    pub count: FieldId,
 }
 
 impl<'a> Lowerer<'a> {
@@ -115,7 +111,8 @@ impl<'a> Lowerer<'a> {
         })
     }
 
-    /// Replaces a tensor with `count` entries. Their indices are in the order of its levels. Without values, it holds zeros.
+    /// Replaces a tensor with `count` entries. Their indices are in the order of its levels. Without values, it holds
+    /// zeros.
     pub(super) fn build_tensor(
         &mut self,
         field: FieldId,
@@ -129,12 +126,12 @@ impl<'a> Lowerer<'a> {
             Type::vector(tensor.levels.len(), I32),
             tensor.levels.iter().map(|level| (level.size as i32).into()),
         );
-        let sorted = self.call_library("_pack_sort", vec![whole(indices), count.clone(), sizes], span)?;
+        let sorted = self.call_library("_pack_sort", vec![Value::field(indices), count.clone(), sizes], span)?;
         let mut positions = Value::typed(Ty::I32, 1);
         for (depth, level) in (0..).zip(&tensor.levels) {
             let common = [sorted.clone(), count.clone(), Value::int(depth), positions];
             let (name, own) = match level.arrays {
-                Some(arrays) => ("_pack_sparse", vec![whole(arrays.pos), whole(arrays.idx)]),
+                Some(arrays) => ("_pack_sparse", vec![Value::field(arrays.pos), Value::field(arrays.idx)]),
                 None => ("_pack_dense", vec![Value::int(level.size.into())]),
             };
             positions = self.call_library(name, [&common[..], &own].concat(), span)?;
@@ -142,8 +139,13 @@ impl<'a> Lowerer<'a> {
         self.reserve(tensor.values, positions.operand());
         self.zero_values(field, positions.operand(), span);
         self.count_change(field);
-        let add =
-            |values| self.call_library("_pack_values", vec![sorted, count, whole(values), whole(tensor.values)], span);
+        let add = |values| {
+            self.call_library(
+                "_pack_values",
+                vec![sorted, count, Value::field(values), Value::field(tensor.values)],
+                span,
+            )
+        };
         values.map(add).transpose().map(drop)
     }
 

@@ -40,7 +40,9 @@ impl<'a> Lowerer<'a> {
             }
             Some(setting) => match choices.iter().position(|choice| *choice == setting.text) {
                 Some(position) => self.assigned(Value::int(position as i64), &ty, setting.span)?,
-                None if matches!(&setting.value, Ok(Expr { kind: ExprKind::Name(name), .. }) if !choices.is_empty() && self.global(name).is_none()) =>
+                None if let Ok(Expr { kind: ExprKind::Name(name), .. }) = &setting.value
+                    && !choices.is_empty()
+                    && self.global(name).is_none() =>
                 {
                     return self.no_such_choice(&setting.text, choices, setting.span);
                 }

@@ -40,6 +40,11 @@ impl Place {
         Place { root, alternatives: vec![(0..ty.atoms()).collect()], ty, selector: 0.into(), span }
     }
 
+    /// Whether it is only some members or components of the root's elements, or those in another order.
+    pub fn is_part_of(&self, element: &Type) -> bool {
+        !self.alternatives[0].iter().copied().eq(0..element.atoms())
+    }
+
     /// The part of type `ty` that is made of these of its atoms.
     fn part(self, ty: Type, atoms: &[usize]) -> Place {
         let alternatives = self.alternatives.iter().map(|all| atoms.iter().map(|&k| all[k]).collect()).collect();
@@ -220,7 +225,7 @@ impl<'a> Lowerer<'a> {
             }
             Root::Element(element) => self.load(element, &needed, place.span)?.into_iter().map(Atom::Typed).collect(),
             Root::Field(field) if needed.iter().copied().eq(0..field.element.atoms()) && place.ty == field.element => {
-                return Ok(Value::marker(Type::Field(field.id)));
+                return Ok(Value::field(field.id));
             }
             Root::Field(field) => {
                 let (field, span) = (field.clone(), place.span);

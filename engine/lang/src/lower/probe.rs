@@ -7,7 +7,6 @@ use super::globals::{Global, Resolution};
 use super::scope::Binding;
 use crate::analysis::{Symbol, SymbolKind};
 use crate::types::{Shape, Type};
-use crate::value::Value;
 
 #[derive(Default)]
 pub struct Probe {
@@ -46,15 +45,11 @@ impl Lowerer<'_> {
                 Binding::Var => "var ",
                 Binding::Parameter | Binding::Untyped | Binding::Index => "",
             };
-            let ty = local.value.as_ref().map(|value| format!(": {}", self.type_of(value))).unwrap_or_default();
+            let ty = local.value.as_ref().map(|value| format!(": {}", self.describe(value))).unwrap_or_default();
             let signature = format!("{word}{}{ty}", local.name);
             Symbol { definition: Some(local.span), ..Symbol::new(local.name, SymbolKind::Local, signature) }
         });
         self.probe.locals = symbols.collect();
-    }
-
-    fn type_of(&self, value: &Value) -> String {
-        self.as_field(value).map_or_else(|| value.ty.to_string(), |field| field.describe())
     }
 
     pub(super) fn probe_members(&mut self, ty: &Type, member: Span) {
@@ -98,7 +93,7 @@ impl Lowerer<'_> {
             };
             let (kind, signature) = match (global, value) {
                 (Global::Field { .. }, Some(value)) => {
-                    (SymbolKind::Field, format!("field {name}: {}", self.type_of(value)))
+                    (SymbolKind::Field, format!("field {name}: {}", self.describe(value)))
                 }
                 (Global::Const { .. }, Some(value))
                     if let [atom] = &value.atoms[..]

@@ -1,7 +1,6 @@
 //! The state of the function being lowered: its code so far, its locals, and the calls being inlined into it.
 
-use vortica_ir::FieldId;
-use vortica_ir::{Builder, EntryKind, Operand, Span};
+use vortica_ir::{Builder, EntryKind, FieldId, Operand, Span};
 
 use super::flow::Flow;
 use super::forall::Parallel;
@@ -34,6 +33,8 @@ pub(super) struct Body<'a> {
     pub entries: Vec<VisitedEntry>,
     /// The element that `is_active` is being asked about, which may lie past the end of its list.
     pub asks_about: Option<Span>,
+    /// Of a function that nothing calls, which is lowered as a test for its mistakes alone.
+    pub is_only_checked: bool,
 }
 
 pub(super) struct VisitedEntry {
@@ -102,6 +103,7 @@ impl<'a> Body<'a> {
             temporaries: 0,
             entries: Vec::new(),
             asks_about: None,
+            is_only_checked: false,
         }
     }
 

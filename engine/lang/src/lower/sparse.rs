@@ -9,7 +9,6 @@ use super::fields::FieldInfo;
 use super::place::{Place, Root};
 use super::{Checked, Lowerer};
 use crate::ast::Expr;
-use crate::types::Type;
 use crate::value::Value;
 
 impl<'a> Lowerer<'a> {
@@ -31,11 +30,11 @@ impl<'a> Lowerer<'a> {
         let failed = self.sparse(SparseOp::Activate, field.id, index);
         for (k, level) in (0..).zip(&path.levels) {
             let Some(pool) = self.module[level.node].pool() else { continue };
-            let (holes, capacity) = (vec!["{}"; index.len()].join(", "), pool.capacity);
+            let (element, capacity) = (field.template(index.len()), pool.capacity);
             let which =
                 if path.levels.len() > 1 { format!(" (sparse node {} from the top)", k + 1) } else { String::new() };
             let template = format!(
-                "the pool of `{0}`{which} is full: {0}[{holes}] needs more than its capacity of {capacity} cells",
+                "the pool of `{}`{which} is full: {element} needs more than its capacity of {capacity} cells",
                 field.name
             );
             let has_room = self.unequal(failed, k);
@@ -71,12 +70,10 @@ impl<'a> Lowerer<'a> {
         let slot = self.only_if(list.writable, |this| {
             this.activate(field, index, span);
             let (slot, most) = (this.sparse(SparseOp::Extend, field.id, index), field.shape[index.len()]);
-            let holes =
-                if index.is_empty() { String::new() } else { format!("[{}]", vec!["{}"; index.len()].join(", ")) };
             let has_room = this.below(slot, most as i32);
             this.check_template(
                 has_room,
-                &format!("the list {}{holes} is full, with {most} items", field.name),
+                &format!("the list {} is full, with {most} items", field.template(index.len())),
                 index,
                 span,
             );
@@ -139,12 +136,19 @@ impl<'a> Lowerer<'a> {
             return Ok(self.stored_count(&field));
         }
         self.needs_whole_fields("`active_count`", span)?;
-        self.call_library("_active_count", vec![Value::marker(Type::Field(field.id))], span)
+        self.call_library("_active_count", vec![Value::field(field.id)], span)
     }
 
     pub(super) fn clear(&mut self, expr: &'a Expr, span: Span) -> Checked<Value> {
         let place = self.assignable(expr)?;
         match (self.as_list(&place), &place.root) {
+            (_, Root::Field(field) | Root::Line(Element { field, .. })) if place.is_part_of(&field.element) => {
+                return self.error_with_hint(
+                    expr.span,
+                    "`clear` cannot take a part of each element",
+                    "assign 0 to that part",
+                );
+            }
             (Some(list), root) if matches!(root, Root::Line(_)) || self.body.parallel.is_some() => {
                 self.needs_field(&list.field, span)?;
                 self.only_if(list.writable, |this| {

@@ -204,7 +204,8 @@ impl<'a> Lowerer<'a> {
         index.split_off(row.map_or(0, <[Operand]>::len))
     }
 
-    /// A loop over entries holds positions, which a new pattern would leave outside the arrays. With no tensor, any may change.
+    /// A loop over entries holds positions, which a new pattern would leave outside the arrays. With no tensor, any may
+    /// change.
     pub(super) fn needs_no_visit(&mut self, tensor: Option<FieldId>, span: Span) -> Checked<()> {
         match self.body.entries.iter().find(|visited| tensor.is_none_or(|tensor| tensor == visited.tensor)) {
             Some(visited) => self.error(

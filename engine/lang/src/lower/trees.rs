@@ -5,6 +5,7 @@ use vortica_ir::{
     Field, FieldId, Level, Masks, NodeId, NodeKind, Path, Pool, Role, Span, SparseNode, Storage, Tree, TreeChild, Ty,
 };
 
+use super::fields::FieldInfo;
 use super::globals::Global;
 use super::{Checked, Failed, Lowerer};
 use crate::ast::{DeclKind, LayoutChild, LayoutNode, NodeWord};
@@ -23,6 +24,13 @@ struct Above {
 
 impl<'a> Lowerer<'a> {
     fn node_axes(&mut self, node: &'a LayoutNode) -> Checked<Vec<(String, u32)>> {
+        if node.axes.is_empty() {
+            return self.error_with_hint(
+                node.span,
+                "this node has no axis",
+                "name one with its count, as in `dense(i: 8)`",
+            );
+        }
         self.each(node.axes.iter().enumerate(), |this, (k, (name, count))| {
             if node.axes[..k].iter().any(|(earlier, _)| earlier.text == name.text) {
                 return this.error(name.span, format!("this node names the axis `{}` twice", name.text));
@@ -44,6 +52,12 @@ impl<'a> Lowerer<'a> {
             Some((name, _)) => self.error(span, format!("the axis `{name}` is longer than {}", Field::MAX_AXIS)),
             None => Ok(axes.into_iter().map(|(_, size)| size).collect()),
         }
+    }
+
+    /// Constants are computed before the trees are laid out, when only the declaration tells that a field is sparse.
+    pub(super) fn is_declared_under(&self, field: &FieldInfo, is_meant: fn(NodeWord) -> bool) -> bool {
+        matches!(self.globals.get(field.name.as_str()),
+ Some((Global::Field { id, nodes, .. }, _)) if *id == field.id && nodes.iter().any(|node| is_meant(node.word)))
     }
 
     pub(super) fn layout_trees(&mut self) {

@@ -1,11 +1,10 @@
 //! What stands at the top level of a file.
 
-use crate::ast::FormulaDecl;
 use vortica_ir::EntryKind;
 
 use super::docs::doc_above;
 use super::{Parsed, Parser};
-use crate::ast::{Decl, DeclKind, FunctionDecl, ParamDecl};
+use crate::ast::{Decl, DeclKind, FormulaDecl, FunctionDecl, ParamDecl};
 use crate::diagnostic::suggestion;
 use crate::lexer::{DECLARATION_WORDS, TokenKind};
 

@@ -3,8 +3,7 @@
 use super::type_names::size_count;
 use super::{Parsed, Parser};
 use crate::Diagnostic;
-use crate::ast::Name;
-use crate::ast::{Arg, Block, Expr, ExprKind, Operator, Prefix, Range, Stmt, StmtKind};
+use crate::ast::{Arg, Block, Expr, ExprKind, Name, Operator, Prefix, Range, Stmt, StmtKind};
 use crate::lexer::TokenKind;
 
 const SUM_LEVEL: u8 = 5;
@@ -157,7 +156,10 @@ impl Parser<'_> {
                 }
                 "(" if matches!(expr.kind, ExprKind::Member(..)) => {
                     let error = Diagnostic::new(expr.span, "values have no methods");
-                    return Err(Box::new(error.hint("call a function on the value, as in `length(v)`; only a formula has `.assemble()` and `.compute()`")));
+                    return Err(Box::new(error.hint(
+                        "call a function on the value, as in `length(v)`; only a formula has `.assemble()` and \
+                         `.compute()`",
+                    )));
                 }
                 _ => return Ok(expr),
             };

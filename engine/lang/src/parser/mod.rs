@@ -220,7 +220,8 @@ impl<'a> Parser<'a> {
         while self.eat("\n") || self.eat(";") {}
     }
 
-    /// Parses one statement or declaration. After a mistake, reports it, skips to the next, and gives the names declared.
+    /// Parses one statement or declaration. After a mistake, reports it, skips to the next, and gives the names
+    /// declared.
     fn line<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Result<T, Vec<Name>> {
         let (start, outer) = (self.at, std::mem::take(&mut self.declared));
         let parsed = parse(self)

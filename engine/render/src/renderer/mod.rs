@@ -1,6 +1,7 @@
 //! Paints the background, the visible layers and then their colour bars, in one submission.
 //!
-//! Layers go in source order, except that all 3D ones go where the first does: solids share one stage, and volumes follow.
+//! Layers go in source order, except that all 3D ones go where the first does: solids share one stage, and volumes
+//! follow.
 
 mod prepare;
 

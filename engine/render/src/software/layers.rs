@@ -8,6 +8,8 @@ use super::values::{Colors, Values};
 use crate::view::Viewport;
 use crate::{Picture, shapes};
 
+/// A mesh is painted in bands of so many pixels, whose samples take 64 bytes each.
+const MAX_SAMPLED_PIXELS: f64 = 250_000.0;
 const MIN_RADIUS: f64 = 0.75;
 const WIRE_WIDTH: f64 = 1.25;
 /// From a pixel's centre, as multisampling has them.
@@ -139,13 +141,23 @@ impl Brush<'_> {
     /// Each sample is painted on its own, so that no seam shows between triangles.
     fn mesh(&self, sheet: &mut Sheet, faces: usize, is_wireframe: bool) {
         let size = self.viewport.target_size;
-        let mut samples = vec![[Vec4::ZERO; 4]; size.element_product() as usize];
-        let at = |pixel: DVec2| pixel.y as usize * size.x as usize + pixel.x as usize;
+        let rows = (MAX_SAMPLED_PIXELS / size.x).floor().clamp(1.0, size.y);
+        for top in (0..size.y as u32).step_by(rows as usize) {
+            let band = [f64::from(top), size.y.min(f64::from(top) + rows)];
+            self.mesh_between(sheet, band, faces, is_wireframe);
+        }
+    }
+
+    fn mesh_between(&self, sheet: &mut Sheet, [top, bottom]: [f64; 2], faces: usize, is_wireframe: bool) {
+        let width = self.viewport.target_size.x;
+        let mut samples = vec![[Vec4::ZERO; 4]; (width * (bottom - top)) as usize];
+        let at = |pixel: DVec2| (pixel.y - top) as usize * width as usize + pixel.x as usize;
         for (face, corners) in (0..faces).filter_map(|face| Some((face, self.corners::<3>(face)?))) {
-            let (points @ [a, b, c], lights) = (corners.map(|k| self.pixel(k)), corners.map(|k| self.light(k, face)));
+            let ([a, b, c], lights) = (corners.map(|k| self.pixel(k)), corners.map(|k| self.light(k, face)));
             let (edges, area) = ([(b, c), (c, a), (a, b)], (b - a).perp_dot(c - a));
             let heights = area.abs() / DVec3::from(edges.map(|(from, to)| from.distance(to)));
-            sheet.fill(&points, 1.0, |pixel| {
+            let (low, high) = (a.min(b).min(c) - 1.0, a.max(b).max(c) + 1.0);
+            sheet.fill(&[low.with_y(low.y.clamp(top, bottom)), high.with_y(high.y.clamp(top, bottom))], 0.0, |pixel| {
                 for (sample, offset) in samples[at(pixel)].iter_mut().zip(SAMPLES) {
                     let weights =
                         DVec3::from(edges.map(|(from, to)| (to - from).perp_dot(pixel + DVec2::from(offset) - from)))
@@ -160,7 +172,9 @@ impl Brush<'_> {
                 Vec4::ZERO
             });
         }
-        sheet.fill(&[DVec2::ZERO, size], 0.0, |pixel| samples[at(pixel)].iter().sum::<Vec4>() / 4.0);
+        sheet.fill(&[DVec2::new(0.0, top), DVec2::new(width, bottom)], 0.0, |pixel| {
+            samples[at(pixel)].iter().sum::<Vec4>() / 4.0
+        });
     }
 }
 

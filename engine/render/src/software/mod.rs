@@ -40,7 +40,8 @@ impl SoftwareRenderer {
         Ok(SoftwareRenderer { size, slots: Vec::new() })
     }
 
-    /// Leaves out 3D layers. Gives rows of RGBA, the top one first. `fields` has the elements of each drawn field, in C order.
+    /// Leaves out 3D layers. Gives rows of RGBA, the top one first. `fields` has the elements of each drawn field, in C
+    /// order.
     pub fn draw(&mut self, picture: &Picture, fields: &HashMap<FieldId, Vec<u8>>) -> Result<Vec<u8>, RenderError> {
         let (viewport, layers) = (Viewport::fit(picture, self.size)?, &picture.module.drawing.layers);
         let mut sheet = Sheet::new(self.size, picture.background(), viewport.clip(viewport.corners));

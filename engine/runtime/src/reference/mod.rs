@@ -6,8 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use vortica_ir::device::{Prints, Stop};
 use vortica_ir::interp::{self, World};
-use vortica_ir::{Const, FieldId, Input, Module, SiteId, Ty};
-use vortica_ir::{SparseOp, Storage};
+use vortica_ir::{Const, FieldId, Input, Module, SiteId, SparseOp, Storage, Ty};
 
 use crate::clock::Clock;
 

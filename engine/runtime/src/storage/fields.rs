@@ -53,8 +53,7 @@ impl Fields<'_> {
         let (field, placement) = (&self.module[id], &self.layout[self.storage.homes[id.index()]]);
         let size = field.element.bytes() as usize;
         let Ok(device) = self.storage.memory.device() else {
-            let flat =
-                index.iter().zip(&field.shape).fold(0, |outer, (&at, &size)| outer * size as usize + at as usize);
+            let flat = field.flat_index(index);
             return Ok(self.read(id)?.into_dense(field)[flat * size..][..size].to_vec());
         };
         let digits = placement.addressing.digits.iter().map(|digit| index[digit.axis] / digit.divisor % digit.count);

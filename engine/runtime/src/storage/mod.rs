@@ -7,25 +7,21 @@ mod tensors;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use crate::contents::Contents;
-use crate::{Array, data, tables};
 use vortica_cpu::CpuDevice;
 use vortica_gpu::GpuDevice;
-use vortica_ir::FieldId;
-use vortica_ir::Initial;
 use vortica_ir::device::{Device, Prints, Stop};
-use vortica_ir::{Field, Role};
+use vortica_ir::{Field, FieldId, Initial, Role};
 
+pub(crate) use self::cells::full_pool;
+pub(crate) use self::fields::Fields;
 use crate::clock::Clock;
+use crate::contents::Contents;
 use crate::engine::Code;
 use crate::host::Host;
 use crate::profile::Timings;
 use crate::reference::{Arrays, Reference};
 use crate::room::check_fits;
-use crate::{Error, Program};
-
-pub(crate) use self::cells::full_pool;
-pub(crate) use self::fields::Fields;
+use crate::{Array, Error, Program, data, tables};
 
 pub(crate) struct Storage {
     pub memory: Memory,

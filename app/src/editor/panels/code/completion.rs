@@ -1,6 +1,6 @@
 //! The list of names that go on from what is being typed.
 
-use egui::{Area, Button, Frame, Id, Key, Order, RichText, Ui};
+use egui::{Align2, Area, Button, Frame, Id, Key, Order, RichText, Ui};
 use vortica_runtime::analyse;
 use vortica_runtime::analysis::{Completions, Symbol};
 
@@ -12,6 +12,8 @@ use crate::editor::clerk::Clerk;
 use crate::editor::theme;
 
 const ROWS: usize = 7;
+/// With a long description. With less room than this below the word, the list goes above it.
+const MAX_HEIGHT: f32 = 240.0;
 
 pub struct Completion {
     clerk: Clerk<Spot, Completions>,
@@ -62,7 +64,7 @@ impl Completion {
     pub fn show(&mut self, ui: &Ui, page: &Page, spot: Spot) -> bool {
         let before = &spot.text[..spot.offset];
         let start = before.trim_end_matches(is_in_word).len();
-        let (typed, anchor) = (before[start..].to_owned(), page.rect_at(start).left_bottom());
+        let (typed, word) = (before[start..].to_owned(), page.rect_at(start));
         // An answer for less of the same word will do until the next one comes.
         let answer = self.clerk.ask(spot).filter(|(_, completions)| completions.typed.start == start);
         let symbols = answer.iter().flat_map(|(_, completions)| &completions.symbols);
@@ -75,10 +77,12 @@ impl Completion {
         if is_done {
             return false;
         }
-        let area = Area::new(Id::unique("completions"))
-            .order(Order::Foreground)
-            .fade_in(false)
-            .fixed_pos(anchor + egui::vec2(-9.0, 2.0));
+        let (pivot, anchor) = match word.bottom() + MAX_HEIGHT < ui.ctx().content_rect().bottom() {
+            true => (Align2::LEFT_TOP, word.left_bottom() + egui::vec2(-9.0, 2.0)),
+            false => (Align2::LEFT_BOTTOM, word.left_top() + egui::vec2(-9.0, -2.0)),
+        };
+        let area =
+            Area::new(Id::unique("completions")).order(Order::Foreground).fade_in(false).pivot(pivot).fixed_pos(anchor);
         area.show(ui.ctx(), |ui| Frame::popup(ui.style()).inner_margin(3).show(ui, |ui| self.list(ui)).inner).inner
     }
 

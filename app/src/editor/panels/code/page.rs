@@ -6,8 +6,8 @@ use egui::text::CCursor;
 use egui::{Align2, Color32, FontId, Galley, Id, Pos2, Rect, Shape, Stroke, Ui, pos2, vec2};
 use vortica_runtime::lexer::{self, Token};
 
-use super::super::widgets;
 use super::highlight::LINE_HEIGHT;
+use crate::editor::panels::figures;
 use crate::editor::profile::Profile;
 use crate::editor::session::Session;
 use crate::editor::theme;
@@ -57,7 +57,7 @@ impl Page<'_> {
         }
         let ink = theme::ink(ui);
         for (y, seconds, traffic) in lines {
-            let text = format!("{} · {:.1} GB/s", widgets::milliseconds(seconds), traffic / seconds.max(1e-12));
+            let text = format!("{} · {:.1} GB/s", figures::milliseconds(seconds), traffic / seconds.max(1e-12));
             let heat = ink.control.lerp_to_gamma(ink.warning, 0.6 * (seconds / profile.seconds().max(1e-12)) as f32);
             let galley = ui.painter().layout_no_wrap(text, FontId::proportional(10.5), ink.strong);
             let rect = Align2::RIGHT_CENTER.anchor_size(pos2(ui.clip_rect().right() - 16.0, y), galley.size());

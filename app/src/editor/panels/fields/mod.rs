@@ -9,7 +9,8 @@ use self::viewer::Viewer;
 use super::widgets;
 use crate::editor::command::Command;
 use crate::editor::file_dialog::Purpose;
-use crate::editor::runner::{Order, Question};
+use crate::editor::panels::figures;
+use crate::editor::runner::{Order, Query};
 use crate::editor::session::Session;
 use crate::editor::theme;
 
@@ -28,7 +29,7 @@ impl FieldsPane {
         if fields.is_empty() {
             return widgets::placeholder(ui, "The scene's fields appear here.");
         }
-        session.questions.push(Question::Statistics);
+        session.queries.push(Query::Statistics);
         ui.spacing_mut().item_spacing = egui::vec2(4.0, 2.0);
         ui.spacing_mut().button_padding = egui::vec2(6.0, 1.0);
         ui.spacing_mut().interact_size.y = 18.0;
@@ -47,7 +48,11 @@ impl FieldsPane {
         let small = |label: &str| RichText::new(label).small();
         let mut export = |part: &String| commands.push(Command::Browse(Purpose::Export(part.clone())));
         match &field.parts[..] {
-            [whole] => ui.button(small("Export")).clicked().then(|| export(whole)).unwrap_or_default(),
+            [whole] => {
+                if ui.button(small("Export")).clicked() {
+                    export(whole)
+                }
+            }
             parts => drop(ui.menu_button(small("Export"), |ui| {
                 parts.iter().filter(|part| ui.button(*part).clicked()).for_each(export)
             })),
@@ -75,7 +80,7 @@ impl FieldsPane {
 fn figures(ui: &mut Ui, field: &FieldInfo, statistics: Option<&Statistics>) {
     let ink = theme::ink(ui);
     let stored = statistics.map(|statistics| format!("{} stored", statistics.stored_elements));
-    let size = field.bytes.map(widgets::bytes).or(stored).unwrap_or_default();
+    let size = field.bytes.map(figures::bytes).or(stored).unwrap_or_default();
     ui.add(Label::new(RichText::new(format!("{} · {size}", field.description)).small().color(ink.muted)).truncate());
     let Some(statistics) = statistics else { return };
     let columns = [("min", statistics.min), ("mean", statistics.mean), ("max", statistics.max)];
@@ -88,7 +93,7 @@ fn figures(ui: &mut Ui, field: &FieldInfo, statistics: Option<&Statistics>) {
             ui.end_row();
             columns
                 .iter()
-                .for_each(|&(_, value)| drop(ui.label(RichText::new(widgets::number(value)).monospace().size(11.0))));
+                .for_each(|&(_, value)| drop(ui.label(RichText::new(figures::number(value)).monospace().size(11.0))));
         });
     if statistics.not_finite > 0 {
         ui.label(

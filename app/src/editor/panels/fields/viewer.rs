@@ -4,8 +4,8 @@ use egui::{Color32, ComboBox, DragValue, Grid, RichText, Ui, vec2};
 use vortica_runtime::{Colormap, FieldInfo, Window, colormap_sample};
 
 use super::super::heatmap::{self, Heatmap};
-use super::super::widgets;
-use crate::editor::runner::{Cells, Question};
+use crate::editor::panels::figures;
+use crate::editor::runner::{Cells, Query};
 use crate::editor::session::Session;
 use crate::editor::theme;
 
@@ -44,7 +44,7 @@ impl Viewer {
                 Some(cells) => self.picture(ui, cells, session.findings.version),
                 None => {}
             }
-            session.questions.push(Question::Window(self.field.name.clone(), window));
+            session.queries.push(Query::Window(self.field.name.clone(), window));
         });
         is_open
     }
@@ -93,9 +93,9 @@ impl Viewer {
                 .map(|(share, size)| ((share * size as f32) as u32).min(size - 1));
             let mut index = cells.window.origin.clone();
             index.iter_mut().zip([i, j]).for_each(|(at, cell)| *at = cell * cells.window.step);
-            Some(format!("{index:?} = {}", widgets::number(cells.values[(i * height + j) as usize]?)))
+            Some(format!("{index:?} = {}", figures::number(cells.values[(i * height + j) as usize]?)))
         });
-        ui.monospace(pointed.unwrap_or_else(|| format!("from {} to {}", widgets::number(low), widgets::number(high))));
+        ui.monospace(pointed.unwrap_or_else(|| format!("from {} to {}", figures::number(low), figures::number(high))));
     }
 }
 
@@ -110,7 +110,7 @@ fn table(ui: &mut Ui, Cells { window, values, .. }: &Cells) {
         for (row, values) in (0..).zip(values.chunks(window.size[1] as usize)) {
             ui.end_row();
             heading(ui, 0, row);
-            values.iter().for_each(|value| drop(ui.monospace(value.map_or("·".into(), widgets::number))));
+            values.iter().for_each(|value| drop(ui.monospace(value.map_or("·".into(), figures::number))));
         }
     });
 }

@@ -1,8 +1,7 @@
 //! Frees cells between launches: zeroes their fields, and then gives back their slots and bits, the deepest first.
 
 use super::Lowering;
-use crate::{Emit, FieldId, NodeId, Operand, Path, SiteId};
-use crate::{Forall, Inst, Piece, ReduceOp, SparseOp, Ty};
+use crate::{Emit, FieldId, Forall, Inst, NodeId, Operand, Path, Piece, ReduceOp, SiteId, SparseOp, Ty};
 
 const MAX_POSTPONED: u32 = 1 << 20;
 
@@ -41,7 +40,8 @@ impl Lowering<'_> {
             let (count, overflow) =
                 (self.scratch("count", Ty::I32, Vec::new()), self.site(self.module[forall.site].span, "deactivate"));
             let message = format!(
-                "a loop that also writes can deactivate {MAX_POSTPONED} elements under inactive pointers; test `is_active` first"
+                "a loop that also writes can deactivate {MAX_POSTPONED} elements under inactive pointers; test \
+                 `is_active` first"
             );
             self.module.sites[overflow.0 as usize].pieces = vec![Piece::Text(message)];
             self.set(count, &[], 0);

@@ -9,6 +9,8 @@ mod cells;
 mod freeing;
 mod loops;
 
+use std::cell::LazyCell;
+
 use rustc_hash::FxHashMap;
 
 use self::loops::Tile;
@@ -17,7 +19,6 @@ use crate::{
     Block, Builder, Emit, Expr, Field, FieldId, Function, Inst, Module, NodeId, Operand, Piece, Role, Site, SiteId,
     Span, SparseOp, TreeDigit, Ty, Writer,
 };
-use std::cell::LazyCell;
 
 pub(super) fn lower(module: &mut Module, function: &mut Function) {
     let mut out = Builder::with_types(std::mem::take(&mut function.types));

@@ -8,9 +8,6 @@ use crate::{Block, Builder, FieldId, Forall, Index, Inst, Module, Operand, cost}
 
 /// In instructions, over all copies of a value's code. Past it, storing the value is better than compiling them.
 const MAX_COPIED_SIZE: usize = 16384;
-/// A memory access is many instructions on a device.
-const ACCESS_SIZE: usize = 16;
-
 /// The scalars of a value at one index.
 type Scalars = FxHashMap<(FieldId, u32), Operand>;
 
@@ -121,7 +118,7 @@ impl Value<'_> {
         cost::weigh(readers, 1.0, &mut |inst, times| {
             places.extend(inst.access().filter(|_| self.is_read_by(inst)).map(|access| (&access.index, times)));
         });
-        self.map.body.walk(&mut |inst| size += if inst.access().is_some() { ACCESS_SIZE } else { 1 });
+        self.map.body.walk(&mut |inst| size += if inst.access().is_some() { cost::ACCESS_SIZE as usize } else { 1 });
         let is_costly = self
             .map
             .body
@@ -137,8 +134,11 @@ impl Value<'_> {
                 self.is_read_by(inst) && inst.access().is_some_and(|access| access.index == forall.index())
             };
             let is_whole = forall.over.is_none() && forall.counts() == self.map.counts();
+            // One that reads at its own index, but fewer times, has been given a `count`.
+            let is_computation = self.module[forall.site].operation.is_some()
+                && (forall.counts() == self.map.counts() || !forall.body.any(&mut |inst| is_own(inst)));
             (is_whole && forall.body.insts.iter().any(is_own))
-                || (self.module[forall.site].operation.is_some() && forall.body.any(&mut |inst| self.is_read_by(inst)))
+                || (is_computation && forall.body.any(&mut |inst| self.is_read_by(inst)))
         };
         !self.map.body.any(&mut |inst| matches!(inst, Inst::Check { .. }))
             || readers.insts.iter().any(|inst| matches!(inst, Inst::Forall(forall) if reads_all(forall)))

@@ -1,6 +1,7 @@
 //! Runs a map in place of the stores of the computation that it reads.
 //!
-//! If the map fills a field that the computation reads, as `z = fft(z)` does, it fills a spare one, and they are swapped.
+//! If the map fills a field that the computation reads, as `z = fft(z)` does, it fills a spare one, and they are
+//! swapped.
 
 use rustc_hash::FxHashMap;
 

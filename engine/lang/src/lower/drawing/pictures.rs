@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use vortica_ir::{Block, Emit, FieldId, Inst, Operand, Role, Span, SparseOp, Ty};
+use vortica_ir::{Block, Emit, FieldId, Operand, Role, Span, SparseOp, Ty};
 
 use super::options::field_part;
 use crate::ast::Expr;
@@ -38,12 +38,7 @@ impl<'a> Lowerer<'a> {
         self.body.out.open();
         let result = lower(self);
         let code = self.body.out.close(Vec::new());
-        let is_effect = |inst: &Inst| match inst {
-            Inst::Sparse(sparse) => !sparse.op.is_query(),
-            Inst::Let(..) => false,
-            _ => inst.fields().any(|field| self.module[field].role == Role::Declared),
-        };
-        if code.any(&mut |inst| is_effect(inst)) {
+        if code.any(&mut |inst| self.changes_state(inst)) {
             return self.error(span, format!("an expression in `{word}` cannot change a field"));
         }
         Ok((result?, code))
@@ -116,13 +111,12 @@ impl<'a> Lowerer<'a> {
         };
         let step = sampling_step(&source.shape);
         let shape: Vec<u32> = source.shape.iter().map(|size| size.div_ceil(step)).collect();
-        let sampled = self.map(&shape, &source.edges, span, |this, index| {
+        let sampled = self.gather(&source, &shape, span, |this, index| {
             let middle = |(&at, &size): (&Operand, &u32)| {
                 let middle = this.join_digits(at, step, (step as i32 / 2).into());
                 this.least(middle, size as i32 - 1)
             };
-            let index: Vec<Operand> = index.iter().zip(&source.shape).map(middle).collect();
-            this.element_at(&source, &index, span)
+            index.iter().zip(&source.shape).map(middle).collect()
         })?;
         let field = self.add_hidden_field(source.element.clone(), shape, span);
         let place = Place::whole(Root::Field(field), source.element.clone(), span);

@@ -4,13 +4,13 @@
 //! takes a workspace instead: each worker marks a row's columns in a tree of bits, adds up their values beside
 //! it, and reads them back in order.
 
-use crate::lower::fields::FieldInfo;
 use vortica_ir::{Emit, FieldId, Input, Operand, ReduceOp, Role, Ty};
 
 use super::iteration::Walk;
 use super::nests::Nest;
 use super::terms::{Formula, Index};
 use crate::ast::Edge;
+use crate::lower::fields::FieldInfo;
 use crate::lower::{Checked, Lowerer};
 use crate::types::{BOOL, I32, Type, U32};
 use crate::value::Value;
@@ -107,11 +107,7 @@ impl Lowerer<'_> {
             this.set(starts, &[iteration], count);
             count
         });
-        self.call_library(
-            "_pack_starts",
-            vec![Value::marker(Type::Field(starts)), Value::typed(Ty::I32, iterations)],
-            span,
-        )?;
+        self.call_library("_pack_starts", vec![Value::field(starts), Value::typed(Ty::I32, iterations)], span)?;
         let indices = self.growing(Type::vector(stored.len(), I32), total, span)?;
         self.for_all(&[iterations], site, |this, iteration| {
             let start = this.get(starts, iteration);
@@ -191,7 +187,7 @@ impl Lowerer<'_> {
                 this.add_counts(total, count)
             })
         });
-        self.call_library("_pack_starts", vec![Value::marker(Type::Field(arrays.pos)), Value::int(rows.into())], span)?;
+        self.call_library("_pack_starts", vec![Value::field(arrays.pos), Value::int(rows.into())], span)?;
         self.set(arrays.pos, &[(rows as i32).into()], total);
         self.reserve(arrays.idx, total);
         self.reserve(tensor.values, total);

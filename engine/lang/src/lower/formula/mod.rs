@@ -207,7 +207,7 @@ impl<'a> Lowerer<'a> {
                 }
             });
         }
-        if free.is_empty() { self.element_at(&sums, &[], span) } else { Ok(Value::marker(Type::Field(sums.id))) }
+        if free.is_empty() { self.element_at(&sums, &[], span) } else { Ok(Value::field(sums.id)) }
     }
 
     /// Computes beforehand the sums that would be the same in many passes of the loops.
@@ -227,7 +227,8 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
-    /// The product of some fields, summed over index 0. Each lists the index of each of its axes, and the others count from 1.
+    /// The product of some fields, summed over index 0. Each lists the index of each of its axes, and the others count
+    /// from 1.
     pub(super) fn contraction(&mut self, factors: &[(&Rc<FieldInfo>, &[Index])], span: Span) -> Checked<Value> {
         let mut sizes: Vec<(Index, u32)> =
             factors.iter().flat_map(|(field, indices)| indices.iter().copied().zip(field.shape.clone())).collect();

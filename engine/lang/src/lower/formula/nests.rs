@@ -54,7 +54,8 @@ fn without(term: &Term, index: Index) -> Option<Term> {
     }
 }
 
-/// What is left: the products that the sum is in. It and the sums around it are removed, and `loops` gets their indices.
+/// What is left: the products that the sum is in. It and the sums around it are removed, and `loops` gets their
+/// indices.
 fn through(term: &Term, index: Index, loops: &mut Vec<Index>) -> Term {
     let holds = |part: &Term| part.leaves().iter().any(|leaf| leaf.indices.contains(&index));
     match term {

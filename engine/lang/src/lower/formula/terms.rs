@@ -246,11 +246,13 @@ impl<'a> Lowerer<'a> {
         Ok((Formula { free, term, ..formula }, field))
     }
 
-    /// Whether it holds a field with a name for an index. A constant's or parameter's name counts too, as an index hides it.
+    /// Whether it holds a field with a name for an index. A constant's or parameter's name counts too, as an index
+    /// hides it.
     fn has_index(&self, expr: &Expr) -> bool {
         match &expr.kind {
             ExprKind::Index(base, indices) => {
-                matches!(&base.kind, ExprKind::Name(name) if matches!(self.global(name), Some(Global::Field { .. } | Global::Invalid) | None))
+                matches!(&base.kind, ExprKind::Name(name)
+                    if matches!(self.global(name), Some(Global::Field { .. } | Global::Invalid) | None))
                     && indices.iter().any(|index| matches!(index.kind, ExprKind::Name(_)))
                     || indices.iter().any(|index| self.has_unknown_name(index))
             }

@@ -1,20 +1,18 @@
 //! Chooses how a kernel runs: which axis goes in lanes and how many, where its interior is, and how it scatters.
 
-use vortica_ir::Field;
+mod writes;
+
 use vortica_ir::lanes::{Lanes, Pattern};
-use vortica_ir::ownership::Ownership;
 use vortica_ir::passes::{Interval, interior, specialise};
 use vortica_ir::plan::Kernel;
-use vortica_ir::{Axis, FieldId, Function, Inst, Operand, ReduceOp, Reg, Ty, cost};
+use vortica_ir::{FieldId, Function, Inst, Operand, Reg, cost};
 
+pub use self::writes::Scatter;
+use self::writes::{can_blend, choose_scatter, has_one_writer};
 use crate::schedule;
 
 /// Cranelift's vectors hold this many 32-bit lanes.
 pub const GROUP: usize = 4;
-/// The most memory that the private copies of one field take.
-const MAX_PRIVATE_BYTES: u64 = 96 << 20;
-/// Merging this many words of a private copy costs about as much as one atomic add.
-const WORDS_FOR_AN_ATOMIC: f64 = 24.0;
 /// In vector instructions: the longest body that runs two vectors of lanes at once, without and with an open loop.
 const MAX_DOUBLED_SIZE: usize = 12;
 const MAX_DOUBLED_LOOP_SIZE: usize = 128;
@@ -40,16 +38,6 @@ impl Version {
     pub fn lanes(&self) -> usize {
         if self.is_team { 1 } else { (self.groups * GROUP).max(1) }
     }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Scatter {
-    /// Threads update the field with atomic instructions.
-    Atomic,
-    /// One thread runs the launch, or the field has no scatter.
-    Alone,
-    /// Each further share of the launch adds into its own zeroed copy, of scalars of this type, merged afterwards.
-    Private(Ty),
 }
 
 pub struct Strategy {
@@ -108,9 +96,11 @@ impl Strategy {
         let fields = || (0..kernel.fields.len() as u32).map(FieldId);
         let scatter =
             |field| if is_threaded { choose_scatter(kernel, field, iterations, threads) } else { Scatter::Alone };
-        let blends = fields().map(|field| {
-            lane_axis.is_some_and(|axis| !is_team && can_blend(kernel, &inner.function, field, axis, interior[axis]))
-        });
+        let is_blended = |field: FieldId, axis: usize| {
+            can_blend(kernel, &inner.function, field, axis, interior[axis])
+                && border.as_ref().is_none_or(|border| has_one_writer(kernel, &border.function, field))
+        };
+        let blends = fields().map(|field| lane_axis.is_some_and(|axis| !is_team && is_blended(field, axis)));
         Strategy {
             lane_axis,
             blends: blends.collect(),
@@ -193,42 +183,4 @@ fn choose_groups(function: &Function, axis: usize, interior: Interval) -> usize 
     // pushes values out of the registers.
     let wants_two = profile.size <= if profile.has_open_loop { MAX_DOUBLED_LOOP_SIZE } else { MAX_DOUBLED_SIZE };
     if wants_two && length >= 6 * GROUP as i64 { 2 } else { usize::from(length >= GROUP as i64) }
-}
-
-fn choose_scatter(kernel: &Kernel, field: FieldId, iterations: f64, threads: usize) -> Scatter {
-    let addressing = &kernel.fields[field.index()];
-    let (mut adds, mut types, mut is_only_added_to, mut has_atomic) = (0.0, Vec::new(), true, false);
-    cost::weigh(&kernel.function.body, iterations, &mut |inst, times| {
-        if let Some(access) = inst.access().filter(|access| access.field == field) {
-            has_atomic |= matches!(inst, Inst::Atomic { .. });
-            is_only_added_to &= matches!(inst, Inst::Atomic { op: ReduceOp::Add, old: None, .. });
-            types.push(addressing.components[access.component as usize].ty);
-            adds += times;
-        }
-    });
-    types.dedup();
-    let private_bytes = addressing.extent().saturating_mul(threads as u64 - 1);
-    let pays = private_bytes <= MAX_PRIVATE_BYTES && (private_bytes / 4) as f64 <= WORDS_FOR_AN_ATOMIC * adds;
-    match types[..] {
-        _ if !has_atomic => Scatter::Alone,
-        [ty] if is_only_added_to && pays => Scatter::Private(ty),
-        _ => Scatter::Atomic,
-    }
-}
-
-/// Whether each element of the field has one writer, and idle lanes of the interior are inside the field too.
-fn can_blend(kernel: &Kernel, function: &Function, field: FieldId, lane_axis: usize, interior: Interval) -> bool {
-    let axis = |(index, count): (u32, Option<i64>)| Axis {
-        index: Reg(index),
-        count: (count.unwrap_or(i32::MAX.into()) as i32).into(),
-    };
-    let axes: Vec<Axis> = (0..).zip(kernel.constant_counts()).map(axis).collect();
-    let digits = &kernel.fields[field.index()].digits;
-    let mut is_inside =
-        digits.last().is_some_and(|digit| interior.high < digit.count.into() && digit.count < Field::MAX_AXIS);
-    function.body.walk(&mut |inst| {
-        let written = inst.written().filter(|access| access.field == field);
-        is_inside &= written.is_none_or(|access| access.index.last() == Some(&Operand::Reg(Reg(lane_axis as u32))));
-    });
-    is_inside && Ownership::new(&axes, &function.body, function.types.len()).writes_are_private(field)
 }

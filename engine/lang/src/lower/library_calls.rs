@@ -1,0 +1,75 @@
+//! Calls of the library's core, whose arguments widen together.
+
+use vortica_assets::Dialect;
+use vortica_ir::Span;
+
+use super::calls::mark;
+use super::scope::Frame;
+use super::{Checked, Lowerer, widthless};
+use crate::ast::FunctionDecl;
+use crate::library::{LIBRARY, LibraryFunction};
+use crate::types::{BOOL, Kind, Type};
+use crate::value::{Atom, Value};
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn call_library(&mut self, name: &str, values: Vec<Value>, span: Span) -> Checked<Value> {
+        let is_complex = values.iter().any(|value| value.ty.number().is_some_and(|(_, scalar)| scalar.is_complex));
+        let overload = is_complex.then(|| LIBRARY.get(&format!("_complex_{name}"))).flatten();
+        let function: &'static LibraryFunction = overload.unwrap_or_else(|| &LIBRARY[name]);
+        let is_by_component = function.dialect == Dialect::ByComponent;
+        let arguments: Vec<Type> = values.iter().map(|value| value.ty.clone()).collect();
+        if is_complex && overload.is_none() && is_by_component && !name.starts_with('_') {
+            return self.error_with_hint(
+                span,
+                format!("`{name}` takes real numbers, not complex ones"),
+                "take the `.re`, `.im` or `abs`",
+            );
+        }
+        let values = self.widen_together(&function.decl, values, name, span)?;
+        let inline = |this: &mut Self, values: Vec<Value>| {
+            let constants =
+                values.iter().map(|value| if let [Atom::Real(value)] = value.atoms[..] { Some(value) } else { None });
+            if let Some(value) =
+                constants.collect::<Option<Vec<f64>>>().and_then(|constants| widthless::function(name, &constants))
+            {
+                return Ok(Value::real(value));
+            }
+            let frame = Frame {
+                call: this.scene_span(span),
+                arguments: arguments.clone(),
+                is_library: true,
+                is_core: true,
+                ..Frame::default()
+            };
+            this.inline(&function.decl, frame, values.into_iter().map(Ok).collect())
+        };
+        if is_by_component { self.by_component(&values, name, span, inline) } else { inline(self, values) }
+    }
+
+    fn widen_together(
+        &mut self,
+        decl: &FunctionDecl,
+        values: Vec<Value>,
+        name: &str,
+        span: Span,
+    ) -> Checked<Vec<Value>> {
+        let marks: Vec<Option<&str>> = decl.params.iter().map(|(_, ty)| mark(ty.as_ref())).collect();
+        let mut kind = if marks.contains(&Some("real")) { Kind::Real } else { Kind::Int };
+        for (value, _) in values.iter().zip(&marks).filter(|(_, mark)| mark.is_some()) {
+            let given = self.number(value, name, span)?.1.kind;
+            let Some(wider) = kind.join(given).filter(|_| given != BOOL) else {
+                let types: Vec<String> = values.iter().map(|value| value.ty.to_string()).collect();
+                return self.error(span, format!("`{name}` cannot take {}", types.join(", ")));
+            };
+            kind = wider;
+        }
+        // The library treats a value with no width as known, which a choice is not.
+        if values.iter().flat_map(|value| &value.atoms).any(|atom| matches!(atom, Atom::Choice(_))) {
+            kind = Kind::Typed(kind.settled());
+        }
+        self.each(values.into_iter().zip(marks), |this, (value, mark)| match mark {
+            Some(_) => this.with_kind(&value, kind, false, span),
+            None => Ok(value),
+        })
+    }
+}
