@@ -40,13 +40,19 @@ fn wgsl() {
 /// A blend reads and rewrites its idle lanes, which would lose what another thread's border stores there meanwhile.
 #[test]
 fn the_interior_does_not_rewrite_elements_that_the_border_writes() {
-    let loads = |border: &str| {
+    let loads = |field: &str| {
         let text = format!(
-            "field a, odd: i32[4096]\non frame {{ forall i in a {{ if i == 0 {{ {border} = 1 }} else if odd[i] == 0 {{ a[i] = 2 }} }} }}"
+            "const N = 262144
+field a, b, odd: i32[N]
+on frame {{
+    forall i in a {{
+        if i == 0 {{ for k in 0..N // 2 {{ {field}[2 * k + 1] = frame }} }} else if odd[i] == 0 {{ a[i] = frame }}
+    }}
+}}"
         );
         listing(&compile(&text), Stage::Clif).matches("load.i32x4").count()
     };
-    assert!(loads("a[4095]") < loads("a[i]"));
+    assert!(loads("a") < loads("b"));
 }
 
 #[test]
