@@ -35,6 +35,7 @@ fn chart(ui: &mut Ui, position: usize, chart: &Chart) {
     let axis = AxisHints::new_y().label_spacing(9.0..=12.0);
     Plot::new(("plot", position))
         .custom_y_axes(vec![axis])
+        .x_grid_spacer(round_marks)
         .y_grid_spacer(round_marks)
         .min_size([16.0, 16.0].into())
         .show(ui, |plot| {

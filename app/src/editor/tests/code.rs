@@ -132,3 +132,14 @@ fn the_first_nan_is_found_by_replaying_what_the_user_did() {
     editor.sees("scene.vort:5:28  NaN or infinity: `add` wrote NaN to count[5, 2] (frame 1)");
     assert_eq!(editor.session().frame, 4);
 }
+
+#[test]
+fn keys_just_before_an_escape_are_not_lost() {
+    let mut editor = Editor::open(COUNTER);
+    editor.begin_typing();
+    let press = |key| Event::Key { key, physical_key: None, pressed: true, repeat: false, modifiers: Modifiers::NONE };
+    editor.ui.input_mut().events.extend([Key::Backspace, Key::Escape].map(press));
+    editor.ui.run_steps(4);
+    editor.type_text("x");
+    assert_eq!(editor.text(), COUNTER.trim_end());
+}

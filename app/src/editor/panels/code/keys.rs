@@ -22,7 +22,8 @@ impl Keys {
         let (mut left_over, mut is_box_due, mut seeks) = (Vec::new(), false, false);
         while let Some(event) = self.0.pop_front() {
             let is_ours = match &event {
-                Event::Text(_) | Event::Key { key: Key::Enter | Key::Tab | Key::Slash, pressed: true, .. }
+                Event::Text(_)
+                | Event::Key { key: Key::Enter | Key::Tab | Key::Slash | Key::Escape, pressed: true, .. }
                     if is_box_due =>
                 {
                     self.0.push_front(event);
@@ -40,7 +41,11 @@ impl Keys {
                 }
                 _ => false,
             };
-            if !is_ours {
+            if !is_ours && matches!(event, Event::Key { key: Key::Escape, pressed: true, .. }) {
+                // Left to egui, it would take the keyboard away before the keys that came first.
+                ui.memory_mut(|memory| memory.surrender_focus(super::id()));
+                left_over.extend([event].into_iter().chain(self.0.drain(..)));
+            } else if !is_ours {
                 is_box_due |= edits_or_moves(&event);
                 completion.is_active &= !edits_or_moves(&event);
                 left_over.push(event);

@@ -185,12 +185,7 @@ impl CodePane {
         let output = TextEdit::multiline(text)
             .id(id())
             .code_editor()
-            .event_filter(EventFilter {
-                tab: true,
-                horizontal_arrows: true,
-                vertical_arrows: true,
-                escape: self.completion.is_active,
-            })
+            .event_filter(EventFilter { tab: true, horizontal_arrows: true, vertical_arrows: true, escape: true })
             .frame(Frame::NONE.inner_margin(margin))
             .desired_width(f32::INFINITY)
             .min_size(vec2(0.0, height))
