@@ -1,11 +1,12 @@
 //! Compiles the launches of a plan, in parallel, and only those that it has not seen.
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex};
 
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use vortica_ir::cache::CodeCache;
 use vortica_ir::plan::{Kernel, Plan};
 
 use crate::codegen::generate;
@@ -17,7 +18,7 @@ use crate::strategy::{Scatter, Strategy};
 pub struct Cpu {
     isa: OwnedTargetIsa,
     pool: Arc<Pool>,
-    compiled: Mutex<FxHashMap<Arc<Kernel>, Weak<Compiled>>>,
+    compiled: Mutex<CodeCache<Arc<Kernel>, Compiled>>,
 }
 
 pub(crate) struct Compiled {
@@ -77,9 +78,7 @@ impl Cpu {
 
     pub fn compile(&self, plan: &Plan) -> Result<CpuProgram, String> {
         let mut cache = self.compiled.lock().expect("compiling does not panic");
-        let known =
-            plan.launches.iter().map(|launch| (&launch.kernel, cache.get(&launch.kernel).and_then(Weak::upgrade)));
-        let known: FxHashMap<&Arc<Kernel>, Option<Arc<Compiled>>> = known.collect();
+        let known = cache.look_up(plan.launches.iter().map(|launch| &launch.kernel));
         let mut kernels: Vec<_> = known.into_iter().collect();
         // The longest first, so that no thread starts on it when the others are done.
         kernels.sort_by_key(|(kernel, _)| std::cmp::Reverse(kernel.function.types.len()));
@@ -88,8 +87,7 @@ impl Cpu {
             .par_bridge()
             .map(|(kernel, known)| Ok((kernel, known.map_or_else(|| self.compile_kernel(kernel), Ok)?)));
         let compiled: FxHashMap<&Arc<Kernel>, Arc<Compiled>> = compiled.collect::<Result<_, String>>()?;
-        cache.retain(|_, code| code.strong_count() > 0);
-        cache.extend(compiled.iter().map(|(&kernel, code)| (kernel.clone(), Arc::downgrade(code))));
+        cache.keep(&compiled);
         let launches = plan.launches.iter().map(|launch| compiled[&launch.kernel].clone()).collect();
         Ok(CpuProgram { launches, slot_count: plan.slot_count as usize, pool: self.pool.clone() })
     }

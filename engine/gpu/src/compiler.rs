@@ -1,9 +1,10 @@
 //! Makes the pipelines of a plan, in parallel, and only those that it has not seen.
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use vortica_ir::cache::CodeCache;
 use vortica_ir::layout::Layout;
 use vortica_ir::plan::Plan;
 
@@ -13,7 +14,7 @@ use crate::{Abilities, Gpu, GpuError, wgsl};
 /// One adapter, and the pipelines made for it that some program still holds.
 pub struct GpuCompiler {
     gpu: Gpu,
-    compiled: Mutex<FxHashMap<Interface, Weak<Compiled>>>,
+    compiled: Mutex<CodeCache<Interface, Compiled>>,
 }
 
 pub(crate) struct Compiled {
@@ -54,8 +55,7 @@ impl GpuCompiler {
     pub fn compile(&self, plan: Arc<Plan>, layout: &Layout) -> Result<GpuProgram, GpuError> {
         let interfaces = interfaces(&plan, layout, self.gpu.abilities())?;
         let mut cache = self.compiled.lock().expect("compiling does not panic");
-        let known: FxHashMap<&Interface, Option<Arc<Compiled>>> =
-            interfaces.iter().map(|interface| (interface, cache.get(interface).and_then(Weak::upgrade))).collect();
+        let known = cache.look_up(interfaces.iter());
         let compiled = known.into_par_iter().map(|(interface, known)| {
             Ok((
                 interface,
@@ -63,8 +63,7 @@ impl GpuCompiler {
             ))
         });
         let compiled: FxHashMap<&Interface, Arc<Compiled>> = compiled.collect::<Result<_, GpuError>>()?;
-        cache.retain(|_, pipelines| pipelines.strong_count() > 0);
-        cache.extend(compiled.iter().map(|(&interface, pipelines)| (interface.clone(), Arc::downgrade(pipelines))));
+        cache.keep(&compiled);
         Ok(GpuProgram {
             gpu: self.gpu.clone(),
             plan,

@@ -6,6 +6,7 @@
 //! Nothing here knows the syntax, wgpu or Cranelift.
 
 mod builder;
+pub mod cache;
 pub mod cost;
 pub mod device;
 mod drawing;

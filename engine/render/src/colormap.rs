@@ -6,7 +6,7 @@ use glam::Vec3;
 use vortica_ir::Colormap;
 use wgpu::util::DeviceExt;
 
-use crate::target::texture_descriptor;
+use crate::resources::texture_descriptor;
 
 pub const LEVELS: u32 = 256;
 

@@ -6,8 +6,8 @@ use vortica_shaders::Shader;
 use crate::Target;
 use crate::pass::LayerPass;
 use crate::pipelines::{Group, Output, Step};
+use crate::resources::{ENCODED_FORMAT, begin_pass, paint_over, texture_descriptor};
 use crate::source::Coloring;
-use crate::target::{ENCODED_FORMAT, begin_pass, paint_over, texture_descriptor};
 use crate::uniforms::LayerUniform;
 use crate::view::{PixelRect, Viewport};
 

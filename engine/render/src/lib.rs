@@ -16,6 +16,7 @@ mod picture;
 mod pipelines;
 mod range;
 mod renderer;
+mod resources;
 mod shapes;
 mod software;
 mod source;

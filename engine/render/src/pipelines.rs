@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use vortica_shaders::Shader;
 use wgpu::{BindingType, BlendState, BufferBindingType, ShaderStages, TextureSampleType, TextureViewDimension};
 
+use crate::resources::{ENCODED_FORMAT, LIGHT_FORMAT};
 use crate::shapes::QUADS_PER_INSTANCE;
 use crate::source::Variant;
 use crate::stage::{DEPTH_FORMAT, SAMPLES};
-use crate::target::{ENCODED_FORMAT, LIGHT_FORMAT};
 use crate::voxels::VOXEL_FORMAT;
 
 /// One way of painting.

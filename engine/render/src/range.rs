@@ -8,8 +8,8 @@ use vortica_shaders::Shader;
 use crate::Picture;
 use crate::pass::LayerPass;
 use crate::pipelines::Group;
+use crate::resources::buffer;
 use crate::source::Coloring;
-use crate::target::buffer;
 use crate::uniforms::LayerUniform;
 
 /// How much of an automatic range's slack is left after a frame.

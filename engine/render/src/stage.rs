@@ -6,7 +6,7 @@ use wgpu::{BindingResource, LoadOp, StoreOp, TextureUsages};
 use crate::Target;
 use crate::pass::LayerPass;
 use crate::pipelines::{Group, Output, Step};
-use crate::target::{LIGHT_FORMAT, paint_over, texture_descriptor};
+use crate::resources::{LIGHT_FORMAT, paint_over, texture_descriptor};
 use crate::view::PixelRect;
 
 /// Every adapter has this count. `geometry.wgsl` knows it too.

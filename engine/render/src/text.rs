@@ -9,8 +9,8 @@ use wgpu::util::DeviceExt;
 use crate::font;
 use crate::label::{Label, Mark};
 use crate::pipelines::{Group, Output, Step};
+use crate::resources::texture_descriptor;
 use crate::shapes::{Geometry, QUADS_PER_INSTANCE};
-use crate::target::texture_descriptor;
 use crate::uniforms::LabelUniform;
 
 const NUMBER: u32 = 0x10000;

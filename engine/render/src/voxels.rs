@@ -5,7 +5,7 @@ use wgpu::{BindingResource, TextureUsages};
 
 use crate::pass::LayerPass;
 use crate::pipelines::{Group, Output, Step};
-use crate::target::texture_descriptor;
+use crate::resources::texture_descriptor;
 
 pub const VOXEL_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
 /// A finer grid is thinned out. At this size the texture takes 128 MiB.

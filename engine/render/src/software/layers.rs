@@ -3,8 +3,9 @@
 use glam::{DVec2, DVec3, UVec3, Vec4};
 use vortica_ir::{Layer, LayerShape};
 
+use super::colors::Colors;
 use super::sheet::Sheet;
-use super::values::{Colors, Values};
+use super::values::Values;
 use crate::view::Viewport;
 use crate::{Picture, shapes};
 

@@ -1,5 +1,6 @@
 //! Draws the 2D layers without an adapter, as the shaders do.
 
+mod colors;
 mod labels;
 mod layers;
 mod sheet;
@@ -9,9 +10,10 @@ use std::collections::HashMap;
 
 use vortica_ir::FieldId;
 
+use self::colors::{Colors, Held};
 use self::layers::Brush;
 use self::sheet::Sheet;
-use self::values::{Colors, Held, Values};
+use self::values::Values;
 use crate::label::Labeller;
 use crate::view::Viewport;
 use crate::{Picture, RenderError, range};
