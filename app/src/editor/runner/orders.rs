@@ -128,7 +128,8 @@ impl Worker<'_> {
 
     fn rewind(&mut self, frame: i32) -> anyhow::Result<()> {
         // So that the user can come back to the present.
-        if let (true, false, Some(simulation)) = (self.can_run(), self.is_rewound, &mut self.simulation) {
+        let is_whole_and_latest = self.can_run() && !self.is_cut_short && !self.is_rewound;
+        if let Some(simulation) = self.simulation.as_mut().filter(|_| is_whole_and_latest) {
             self.history.keep(simulation)?;
         }
         let Some(snapshot) = self.history.nearest(frame).cloned() else { return Ok(()) };

@@ -27,6 +27,7 @@ pub(super) fn run(engine: &Engine, mailbox: &Mailbox, outbox: Sender<Report>, wa
         simulation: None,
         is_started: false,
         is_halted: false,
+        is_cut_short: false,
         is_rewound: false,
         history: History::new(0),
         recording: None,
@@ -58,6 +59,8 @@ pub(super) struct Worker<'a> {
     /// Whether `on start` has run to its end.
     pub is_started: bool,
     pub is_halted: bool,
+    /// Whether a cancel has left the fields half updated.
+    pub is_cut_short: bool,
     /// Whether the history still holds what came after the present state.
     pub is_rewound: bool,
     pub history: History,
@@ -261,6 +264,7 @@ impl Worker<'_> {
         if !is_done {
             return;
         }
+        self.is_cut_short = false;
         self.meter.record(began, Instant::now());
         if let Some(launches) = launches {
             self.profile_due = began + PROFILE_INTERVAL;
@@ -298,8 +302,9 @@ impl Worker<'_> {
     }
 
     fn fail(&mut self, error: &Error) {
-        if let Some(problem) = self.problem_of(error) {
-            self.halt(problem);
+        match self.problem_of(error) {
+            Some(problem) => self.halt(problem),
+            None => self.is_cut_short = true,
         }
     }
 
@@ -311,6 +316,7 @@ impl Worker<'_> {
     }
 
     pub fn recover(&mut self) {
+        self.is_cut_short = false;
         if mem::take(&mut self.is_halted) {
             lock(&self.mailbox.requests).input.forget_past();
             self.report(Report::Recovered);

@@ -4,6 +4,7 @@ use egui::accesskit::Role;
 
 use super::*;
 use crate::editor::file_dialog::Purpose;
+use crate::editor::runner::Order;
 
 impl Editor {
     fn drag_along(&mut self, slider: &str, share: f32) {
@@ -38,6 +39,26 @@ fn the_timeline_rewinds_comes_back_and_goes_on_from_there() {
     editor.until("the start", |session| session.frame == 0);
     editor.step_and_expect("count 1.0");
     editor.until("the future to be forgotten", |session| session.past.frames == [0]);
+}
+
+#[test]
+fn a_frame_that_a_rewind_cuts_short_is_not_on_the_timeline() {
+    let mut editor = Editor::open(
+        "field count: i32
+field heap: f32[256, 256]
+on frame {
+    count += 1
+    if frame == 8 { for _ in 0..2_000_000_000 { heap = sin(heap) + 1 } }
+}
+on button \"Check\" { print(\"ahead by\", count - frame) }",
+    );
+    editor.until("the slow frame", |session| session.frame == 8);
+    // Nothing tells that a frame has begun, but it is due within a sixtieth of a second.
+    std::thread::sleep(Duration::from_millis(200));
+    editor.ui.state_mut().session.runner.order(Order::Rewind(8));
+    editor.click("Check");
+    editor.until("the answer", |session| !session.printed.is_empty());
+    assert_eq!(editor.session().printed.back().unwrap().text, "ahead by 0");
 }
 
 #[test]
