@@ -79,6 +79,20 @@ fn plots_follow_the_run() {
 }
 
 #[test]
+fn pointing_at_a_plot_reads_out_its_value() {
+    let mut editor = Editor::open(&format!("{COUNTER}plot \"level\" 0.375"));
+    editor.until("points", |session| session.charts.0.iter().any(|chart| chart.series[0].points.len() > 100));
+    editor.ui.run_steps(2);
+    let title = editor.ui.get_by_label("level").rect();
+    let mut places = (0..40u8).map(|k| title.left_bottom() + vec2(200.0, 4.0 * f32::from(k)));
+    assert!(places.any(|place| {
+        editor.ui.hover_at(place);
+        editor.ui.run_steps(3);
+        editor.ui.query_all_by_label_contains("0.375 = 0.375 at ").next().is_some()
+    }));
+}
+
+#[test]
 fn the_profile_times_each_launch_and_leads_to_its_line() {
     let mut editor = Editor::open(COUNTER);
     editor.click("Profile");
