@@ -168,8 +168,7 @@ impl Interface {
                 if ty.bytes() == bytes {
                     is_used = true;
                     is_atomic |= matches!(inst, Inst::Atomic { .. });
-                    suits_floats &=
-                        ty == Ty::F32 && !matches!(inst, Inst::Atomic { op: ReduceOp::Min | ReduceOp::Max, .. });
+                    suits_floats &= ty == Ty::F32 && !matches!(inst, Inst::Atomic { op, .. } if *op != ReduceOp::Add);
                 }
             });
             is_used.then_some(match (bytes, is_atomic) {

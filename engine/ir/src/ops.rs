@@ -26,6 +26,8 @@ pub enum UnaryOp {
     LowWord,
     /// Of a `u32`.
     CountOnes,
+    /// The float itself, but nothing is fused or reassociated across it.
+    Fence,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,7 +40,7 @@ pub enum BinaryOp {
     /// Of integers. Any value when the divisor is 0.
     FloorDiv,
     FloorMod,
-    /// Either operand when one is NaN.
+    /// NaN if either operand is.
     Min,
     Max,
     And,
@@ -65,9 +67,13 @@ pub enum ReduceOp {
     Add,
     Min,
     Max,
-    /// Of `u32`, and only as an atomic update.
+    /// This one and those after it are only atomic updates.
+    Mul,
+    Div,
+    And,
     Or,
-    /// Of `i32`, and only as an atomic update: it claims a word that is zero.
+    Xor,
+    /// Of `i32`: it claims a word that is zero.
     First,
 }
 
@@ -79,7 +85,7 @@ impl UnaryOp {
             Neg => (ty != Ty::Bool).then_some(ty),
             Not => (!ty.is_float()).then_some(ty),
             Abs => (ty == Ty::I32 || ty.is_float()).then_some(ty),
-            Floor | Ceil | Round | Trunc | Sqrt | Rsqrt => ty.is_float().then_some(ty),
+            Floor | Ceil | Round | Trunc | Sqrt | Rsqrt | Fence => ty.is_float().then_some(ty),
             Convert(to) => (to != Ty::Bool && to != ty).then_some(to),
             Bitcast(to) => matches!((ty, to), (Ty::U32, Ty::F32) | (Ty::F32, Ty::U32)).then_some(to),
             HighWord | LowWord => (ty == Ty::F64).then_some(Ty::U32),
@@ -110,6 +116,7 @@ impl UnaryOp {
             HighWord => ((a.bits >> 32) as u32).into(),
             LowWord => (a.bits as u32).into(),
             CountOnes => a.bits.count_ones().into(),
+            Fence => a,
         }
     }
 }
@@ -143,6 +150,7 @@ impl BinaryOp {
             Lt => (x < y).into(),
             Le => (x <= y).into(),
             Below => (a.bits < b.bits).into(),
+            Min | Max if x.is_nan() => a,
             Min if x < y => a,
             Max if x > y => a,
             First if a.is_true() => a,
@@ -186,19 +194,29 @@ impl ReduceOp {
             ReduceOp::Add => BinaryOp::Add,
             ReduceOp::Min => BinaryOp::Min,
             ReduceOp::Max => BinaryOp::Max,
+            ReduceOp::Mul => BinaryOp::Mul,
+            ReduceOp::Div => BinaryOp::Div,
+            ReduceOp::And => BinaryOp::And,
             ReduceOp::Or => BinaryOp::Or,
+            ReduceOp::Xor => BinaryOp::Xor,
             ReduceOp::First => BinaryOp::First,
         }
     }
 
-    /// The value that changes nothing.
+    /// Whether a `forall` can have a reduction of this kind.
+    pub fn is_reduction(self) -> bool {
+        matches!(self, ReduceOp::Add | ReduceOp::Min | ReduceOp::Max)
+    }
+
+    /// The value that changes nothing in a reduction.
     pub fn identity(self, ty: Ty) -> Const {
         Const::number(
             ty,
             match self {
-                ReduceOp::Add | ReduceOp::Or | ReduceOp::First => 0.0,
+                ReduceOp::Add => 0.0,
                 ReduceOp::Min => f64::INFINITY,
                 ReduceOp::Max => f64::NEG_INFINITY,
+                _ => unreachable!("{self:?} is only an atomic update"),
             },
         )
     }

@@ -37,7 +37,7 @@ impl Emitter<'_, '_, '_> {
             }
             Expr::Binary(op, a, b) => {
                 let (left, right) = (self.scalar(a), self.scalar(b));
-                self.binary(op, self.ty(a), left, right)
+                self.binary_of(op, [a, b], left, right)
             }
             Expr::Select(cond, a, b) => {
                 let [cond, a, b] = [cond, a, b].map(|operand| self.scalar(operand));
@@ -151,6 +151,7 @@ impl Emitter<'_, '_, '_> {
             Trunc => self.ins().trunc(a),
             Sqrt => self.ins().sqrt(a),
             CountOnes => self.ins().popcnt(a),
+            Fence => a,
             Rsqrt => {
                 let (one, root) = (Const::number(from, 1.0), self.ins().sqrt(a));
                 let one = if is_vector { self.splat_constant(one) } else { self.frame.constant(one) };
@@ -202,6 +203,30 @@ impl Emitter<'_, '_, '_> {
         }
     }
 
+    /// The same for the values of two operands, of which a constant needs no test for NaN.
+    fn binary_of(&mut self, op: BinaryOp, operands: [Operand; 2], a: ir::Value, b: ir::Value) -> ir::Value {
+        let ty = self.ty(operands[0]);
+        let is_number = operands.map(|operand| operand.constant().is_some_and(|value| !value.as_f64().is_nan()));
+        match (op, is_number) {
+            _ if !ty.is_float() => self.binary(op, ty, a, b),
+            (BinaryOp::Min | BinaryOp::Max, [true, _]) => self.extreme(op, FloatCC::LessThan, a, b),
+            (BinaryOp::Min | BinaryOp::Max, [_, true]) => self.extreme(op, FloatCC::UnorderedOrLessThan, a, b),
+            _ => self.binary(op, ty, a, b),
+        }
+    }
+
+    /// The lesser or the greater by the test `less`, and else `b`. With `LessThan` it is one instruction on x86, where
+    /// Cranelift's own minimum spends many on signed zeros.
+    fn extreme(&mut self, op: BinaryOp, less: FloatCC, a: ir::Value, b: ir::Value) -> ir::Value {
+        let takes_a = if op == BinaryOp::Min { self.ins().fcmp(less, a, b) } else { self.ins().fcmp(less, b, a) };
+        let ty = self.type_of(a);
+        if !ty.is_vector() {
+            return self.ins().select(takes_a, a, b);
+        }
+        let takes_a = self.cast(takes_a, ty);
+        self.ins().bitselect(takes_a, a, b)
+    }
+
     /// On scalars, or on vectors where Cranelift has the operation.
     pub(super) fn binary(&mut self, op: BinaryOp, ty: Ty, a: ir::Value, b: ir::Value) -> ir::Value {
         use BinaryOp::*;
@@ -212,15 +237,15 @@ impl Emitter<'_, '_, '_> {
             (Sub, Ty::F32 | Ty::F64) => ins.fsub(a, b),
             (Mul, Ty::F32 | Ty::F64) => ins.fmul(a, b),
             (Div, _) => ins.fdiv(a, b),
-            // Cranelift's own minimum spends many instructions on NaN and signed zeros. This form is one on x86.
             (Min | Max, Ty::F32 | Ty::F64) => {
-                let takes_a =
-                    if op == Min { ins.fcmp(FloatCC::LessThan, a, b) } else { ins.fcmp(FloatCC::LessThan, b, a) };
+                let is_nan = ins.fcmp(FloatCC::Unordered, a, a);
+                let chosen = self.extreme(op, FloatCC::LessThan, a, b);
                 if !value_type.is_vector() {
-                    return self.ins().select(takes_a, a, b);
+                    return self.ins().select(is_nan, a, chosen);
                 }
-                let takes_a = self.cast(takes_a, value_type);
-                self.ins().bitselect(takes_a, a, b)
+                // A float with every bit set is a NaN.
+                let is_nan = self.cast(is_nan, value_type);
+                self.ins().bor(chosen, is_nan)
             }
             (Eq, Ty::F32 | Ty::F64) => ins.fcmp(FloatCC::Equal, a, b),
             (Ne, Ty::F32 | Ty::F64) => ins.fcmp(FloatCC::NotEqual, a, b),
@@ -281,7 +306,7 @@ impl Emitter<'_, '_, '_> {
         if op == BinaryOp::FromWords {
             return self.widen(&right, &left, types::F64X2);
         }
-        let results = self.zip(&left, &right, |this, a, b| this.binary(op, ty, a, b));
+        let results = self.zip(&left, &right, |this, left, right| this.binary_of(op, [a, b], left, right));
         if ty == Ty::F64 && op.result(ty) == Some(Ty::Bool) { self.narrow(&results, 0) } else { results }
     }
 }

@@ -148,12 +148,16 @@ impl Emitter<'_, '_, '_> {
     fn update_atomically(&mut self, op: ReduceOp, ty: Ty, change: ir::Value, (base, offset): Pointer) -> ir::Value {
         let address = self.ins().iadd_imm_s(base, i64::from(offset));
         let native = match (op, ty) {
-            (_, Ty::F32 | Ty::F64) => return self.update_by_exchange(op, ty, change, address),
+            (_, Ty::F32 | Ty::F64) | (ReduceOp::Mul | ReduceOp::Div, _) => {
+                return self.update_by_exchange(op, ty, change, address);
+            }
             (ReduceOp::First, _) => {
                 let zero = self.frame.int(0);
                 return self.ins().atomic_cas(MemFlagsData::trusted(), address, zero, change);
             }
+            (ReduceOp::And, _) => AtomicRmwOp::And,
             (ReduceOp::Or, _) => AtomicRmwOp::Or,
+            (ReduceOp::Xor, _) => AtomicRmwOp::Xor,
             (ReduceOp::Add, _) => AtomicRmwOp::Add,
             (ReduceOp::Min, Ty::I32) => AtomicRmwOp::Smin,
             (ReduceOp::Max, Ty::I32) => AtomicRmwOp::Smax,

@@ -42,6 +42,8 @@ pub(super) fn to_words(ty: Ty, value: &str) -> [String; 2] {
 pub(super) fn binary(op: BinaryOp, ty: Ty, a: &str, b: &str) -> String {
     use BinaryOp::*;
     let symbol = match op {
+        Min if ty.is_float() => return format!("min_{ty}({a}, {b})"),
+        Max if ty.is_float() => return format!("max_{ty}({a}, {b})"),
         Min => return format!("min({a}, {b})"),
         Max => return format!("max({a}, {b})"),
         First => return format!("select({a}, {b}, {a} == {ty}(0))"),
@@ -88,6 +90,7 @@ fn unary(op: UnaryOp, from: Ty, a: &str) -> String {
         Trunc => format!("trunc({a})"),
         Sqrt => format!("sqrt({a})"),
         CountOnes => format!("countOneBits({a})"),
+        Fence => from_words(from, to_words(from, a).map(|word| format!("({word} | zero)"))),
         Rsqrt if from == Ty::F64 => format!("1.0lf / sqrt({a})"),
         Rsqrt => format!("inverseSqrt({a})"),
         Convert(to) if from.is_float() && to.is_integer() => saturate(from, to, a),
@@ -97,13 +100,28 @@ fn unary(op: UnaryOp, from: Ty, a: &str) -> String {
     }
 }
 
+/// By its bits, since a driver may assume that no float is one.
+pub(super) fn is_nan(ty: Ty, a: &str) -> String {
+    match ty {
+        Ty::F32 => format!("((bitcast<u32>({a}) & 0x7fffffffu) > 0x7f800000u)"),
+        _ => format!("((bitcast<u64>({a}) & 0x7ffffffffffffffflu) > 0x7ff0000000000000lu)"),
+    }
+}
+
+/// The functions for the least and the greatest float that `code` calls. WGSL's own drop a NaN.
+pub(super) fn extremes(code: &str) -> String {
+    let all = ["min", "max"].into_iter().flat_map(|name| [Ty::F32, Ty::F64].map(|ty| (name, ty)));
+    let function = |(name, ty): (&str, Ty)| {
+        let chosen = format!("select(select({name}(a, b), b, {}), a, {})", is_nan(ty, "b"), is_nan(ty, "a"));
+        format!("fn {name}_{ty}(a: {ty}, b: {ty}) -> {ty} {{ return {chosen}; }}\n")
+    };
+    all.filter(|(name, ty)| code.contains(&format!("{name}_{ty}("))).map(function).collect()
+}
+
 /// WGSL saturates at the last float below the greatest integer, and says nothing of NaN.
 fn saturate(from: Ty, to: Ty, a: &str) -> String {
     let greatest = Const::number(to, f64::INFINITY);
-    let is_nan = match from {
-        Ty::F32 => format!("(bitcast<u32>({a}) & 0x7fffffffu) > 0x7f800000u"),
-        _ => format!("(bitcast<u64>({a}) & 0x7ffffffffffffffflu) > 0x7ff0000000000000lu"),
-    };
+    let is_nan = is_nan(from, a);
     let limit = literal(Const::number(from, greatest.as_f64()));
     format!("select(select({to}({a}), {}, {a} >= {limit}), {to}(0), {is_nan})", literal(greatest))
 }

@@ -74,9 +74,11 @@ impl Writer<'_> {
         let (cell, [word, _]) = (self.cell(access), self.words_of(value));
         let function = format!("atomic{op:?}(&{}", cell.place);
         let before = match (cell.view, cell.ty, op) {
-            (.., ReduceOp::First) => return self.update_by_exchange(op, &cell, value, old),
+            (.., ReduceOp::First | ReduceOp::Mul) => return self.update_by_exchange(op, &cell, value, old),
             (View::AtomicFloats, ..) => format!("{function}, {})", self.operand(value)),
-            (_, Ty::U32, _) | (_, Ty::I32, ReduceOp::Add) => format!("{function}, {word})"),
+            (_, Ty::U32 | Ty::Bool, _) | (_, Ty::I32, ReduceOp::Add | ReduceOp::And | ReduceOp::Or | ReduceOp::Xor) => {
+                format!("{function}, {word})")
+            }
             _ => return self.update_by_exchange(op, &cell, value, old),
         };
         match old {

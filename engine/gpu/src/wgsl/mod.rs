@@ -62,7 +62,8 @@ pub fn shader(interface: &Interface) -> String {
     if !kernel.reductions.is_empty() {
         writer.finish_entry();
     }
-    writer.text + &writer.tables.concat()
+    let extremes = expressions::extremes(&writer.text);
+    writer.text + &extremes + &writer.tables.concat()
 }
 
 fn uniform_word(position: usize) -> String {

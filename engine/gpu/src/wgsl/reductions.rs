@@ -4,7 +4,7 @@
 use vortica_ir::plan::KernelReduction;
 use vortica_ir::{Operand, ReduceOp, ReductionId, Ty, cost};
 
-use super::expressions::{binary, from_words, literal, to_words};
+use super::expressions::{binary, from_words, is_nan, literal, to_words};
 use super::{Writer, emit};
 use crate::interface::MAX_PARTIALS;
 
@@ -69,9 +69,14 @@ impl<'a> Writer<'a> {
                 ReduceOp::Add => "subgroupAdd",
                 ReduceOp::Min => "subgroupMin",
                 ReduceOp::Max => "subgroupMax",
-                ReduceOp::Or | ReduceOp::First => unreachable!("only an atomic update"),
+                _ => unreachable!("only an atomic update"),
             };
-            emit!(self, "{part} = {function}({part});");
+            if reduction.ty == Ty::F32 && reduction.op != ReduceOp::Add {
+                let nan = format!("subgroupOr(select(0u, 0x7fc00000u, {}))", is_nan(Ty::F32, &part));
+                emit!(self, "{part} = bitcast<f32>(bitcast<u32>({function}({part})) | {nan});");
+            } else {
+                emit!(self, "{part} = {function}({part});");
+            }
             emit!(self, "if (lane == 0u) {{ {parts}[subgroup] = {part}; }}");
             self.line("workgroupBarrier();");
             self.line("if (thread == 0u) {");

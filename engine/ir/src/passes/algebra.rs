@@ -40,7 +40,7 @@ impl Facts {
     }
 
     pub fn binary(&mut self, op: BinaryOp, a: Operand, b: Operand) -> Operand {
-        // `Min` and `Max` of floats give their second operand for a NaN, so those keep their order.
+        // `Min` and `Max` of floats give the second of two zeros, so those keep their order.
         let commutes = op.commutes() && !(self.ty(a).is_float() && matches!(op, BinaryOp::Min | BinaryOp::Max));
         let (a, b) = match (a, b) {
             (Operand::Const(a), Operand::Const(b)) => return op.eval(a, b).into(),

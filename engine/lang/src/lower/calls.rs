@@ -177,7 +177,8 @@ impl<'a> Lowerer<'a> {
         let is_library = decl.name.span.file == library::FILE;
         let is_generic_instance = !is_library && decl.params.iter().any(|(_, ty)| is_untyped(ty.as_ref()));
         let call = self.scene_span(span);
-        let frame = Frame { call, arguments, is_library, is_generic_instance, ..Frame::default() };
+        let is_result_dropped = self.body.dropped_call == Some(span);
+        let frame = Frame { call, arguments, is_library, is_generic_instance, is_result_dropped, ..Frame::default() };
         self.inline(decl, frame, values.into_iter().map(Ok).collect())
     }
 

@@ -3,7 +3,7 @@
 //! To write whole-field computations, it sees a field of any rank as *lines* along one axis. A line is named by
 //! `column`, its last index if that is not the axis, and `rest`, which counts through all other indices.
 
-use vortica_ir::{BinaryOp, Emit, Initial, Input, Operand, Role, Span, Ty, UnaryOp};
+use vortica_ir::{BinaryOp, Emit, Initial, Input, Operand, Role, Site, Span, Ty, UnaryOp};
 
 use super::builtins::Action::{Values, Written};
 use super::builtins::{Builtin, MANY, builtin, sizes};
@@ -51,6 +51,44 @@ pub(super) static INTRINSICS: &[Builtin] = &[
         Written(|this, args, span| match this.condition(args[0])? {
             Operand::FALSE => this.text(args[1], "a reason").and_then(|reason| this.error(span, reason)),
             _ => Ok(Value::nothing()),
+        }),
+    ),
+    // A fault unless the condition holds. Each `{}` in the text shows one of the integers after it.
+    builtin(
+        "_check",
+        2..=2 + Site::MAX_FAULT_VALUES,
+        Written(|this, args, span| {
+            let (holds, template) = (this.condition(args[0])?, this.text(args[1], "a message")?);
+            let values = this.each(&args[2..], |this, arg| {
+                this.integer(arg, "a fault's value")
+                    .and_then(|value| this.settle(value, span))
+                    .map(|value| value.operand())
+            })?;
+            this.check_template(holds, &template, &values, span);
+            Ok(Value::nothing())
+        }),
+    ),
+    // The same number, but no compiler or driver fuses or reassociates across it.
+    builtin("_kept", 1..=1, Values(|this, values, span| this.map_atoms(&values[0], UnaryOp::Fence, span))),
+    // The distance from 1 to the next number of that width.
+    builtin(
+        "_epsilon",
+        1..=1,
+        Values(|this, values, span| {
+            let kind = this.number(&values[0], "_epsilon", span)?.1.kind.real();
+            let epsilon = if kind == F32 { f32::EPSILON.into() } else { f64::EPSILON };
+            this.with_kind(&Value::real(epsilon), kind, false, span)
+        }),
+    ),
+    builtin("_is_result_used", 0..=0, Values(|this, _, _| Ok(truth(!this.body.frame().is_result_dropped)))),
+    // Whether a field is periodic along the axis, or with none along all.
+    builtin(
+        "_wraps",
+        1..=2,
+        Values(|this, values, _| {
+            let edges = &this.as_field(&values[0]).expect("a field").edges;
+            let meant = values.get(1).map_or(&edges[..], |axis| &edges[constant(axis) as usize..][..1]);
+            Ok(truth(meant.iter().all(|&edge| edge == Edge::Wrap)))
         }),
     ),
     // The word that holds the sign and the exponent, and for an `f64` the other one.

@@ -39,6 +39,7 @@ impl<'a> Lowerer<'a> {
                 arguments: arguments.clone(),
                 is_library: true,
                 is_core: true,
+                is_result_dropped: this.body.dropped_call == Some(span),
                 ..Frame::default()
             };
             this.inline(&function.decl, frame, values.into_iter().map(Ok).collect())

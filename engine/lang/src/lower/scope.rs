@@ -33,6 +33,8 @@ pub(super) struct Body<'a> {
     pub entries: Vec<VisitedEntry>,
     /// The element that `is_active` is being asked about, which may lie past the end of its list.
     pub asks_about: Option<Span>,
+    /// The call being lowered, if nothing takes its result.
+    pub dropped_call: Option<Span>,
     /// Of a function that nothing calls, which is lowered as a test for its mistakes alone.
     pub is_only_checked: bool,
 }
@@ -73,6 +75,7 @@ pub(super) struct Frame<'a> {
     pub is_core: bool,
     pub calls_itself: bool,
     pub is_fn: bool,
+    pub is_result_dropped: bool,
     /// Whether a mistake in the body may be the caller's.
     pub is_generic_instance: bool,
     pub returns: Option<Type>,
@@ -103,6 +106,7 @@ impl<'a> Body<'a> {
             temporaries: 0,
             entries: Vec::new(),
             asks_about: None,
+            dropped_call: None,
             is_only_checked: false,
         }
     }

@@ -53,7 +53,7 @@ impl<'a> Lowerer<'a> {
             StmtKind::Break => self.leave_pass(true, span),
             StmtKind::Continue => self.leave_pass(false, span),
             StmtKind::Return(value) => {
-                let value = value.as_ref().map_or(Ok(Value::nothing()), |value| self.expr(value))?;
+                let value = value.as_ref().map_or(Ok(Value::nothing()), |value| self.returned(value))?;
                 self.return_value(value, span)
             }
             StmtKind::Assert { cond, message } => self.assertion(cond, message.as_ref(), span),
@@ -76,10 +76,10 @@ impl<'a> Lowerer<'a> {
             ),
             (_, Want::Value) => self.expr(expr),
             (_, Want::Return) => {
-                self.expr(expr).and_then(|value| self.return_value(value, expr.span)).map(|()| Value::nothing())
+                self.returned(expr).and_then(|value| self.return_value(value, expr.span)).map(|()| Value::nothing())
             }
             (ExprKind::Call(name, args), Want::Nothing) => {
-                self.call(name, args, expr.span, false).map(|_| Value::nothing())
+                self.dropping(expr.span, |this| this.call(name, args, expr.span, false)).map(|_| Value::nothing())
             }
             (ExprKind::Method(..), Want::Nothing) => self.expr(expr),
             (kind, Want::Nothing) => {
@@ -97,6 +97,22 @@ impl<'a> Lowerer<'a> {
                 self.error_with_hint(expr.span, "this value is not used", hint)
             }
         }
+    }
+
+    /// What a function returns is dropped if its caller drops the result.
+    fn returned(&mut self, expr: &'a Expr) -> Checked<Value> {
+        if self.body.frame().is_result_dropped {
+            self.dropping(expr.span, |this| this.expr(expr))
+        } else {
+            self.expr(expr)
+        }
+    }
+
+    fn dropping(&mut self, call: Span, lower: impl FnOnce(&mut Self) -> Checked<Value>) -> Checked<Value> {
+        let outer = self.body.dropped_call.replace(call);
+        let value = lower(self);
+        self.body.dropped_call = outer;
+        value
     }
 
     pub(super) fn conditional(

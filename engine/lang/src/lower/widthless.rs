@@ -1,6 +1,6 @@
 //! Arithmetic on constants that have no width yet, in 64 bits.
 
-use vortica_ir::floor_div;
+use vortica_ir::{BinaryOp, floor_div};
 
 use crate::ast::Operator::{self, *};
 use crate::value::Atom;
@@ -77,8 +77,8 @@ fn reals(op: Operator, a: f64, b: f64) -> f64 {
         FloorDiv => ((a - remainder()) / b).round(),
         Mod => remainder(),
         Pow => a.powf(b),
-        Min => a.min(b),
-        Max => a.max(b),
+        Min => BinaryOp::Min.eval(a.into(), b.into()).as_f64(),
+        Max => BinaryOp::Max.eval(a.into(), b.into()).as_f64(),
         _ => unreachable!("{op:?} takes no real"),
     }
 }
