@@ -158,7 +158,7 @@ pub struct Common {
     /// Replace a const or param; repeatable
     #[arg(long, global = true, value_name = "NAME=VALUE", value_parser = assignment)]
     set: Vec<(String, String)>,
-    /// Fill a field from a file: in place of its `from`, or else after `on start`; repeatable
+    /// Fill a field from a file: in place of its `from`, or else of what `on start` writes; repeatable
     #[arg(long, global = true, value_name = "FIELD=FILE", value_parser = assignment)]
     load: Vec<(String, String)>,
     /// Of the random numbers
@@ -173,6 +173,9 @@ pub struct Common {
     /// Stop at the first NaN or infinity in a field, and name its kernel, index and frame
     #[arg(long, global = true)]
     stop_on_nan: bool,
+    /// Run on the interpreter, and stop where the order of two iterations of a `forall` would matter
+    #[arg(long, global = true)]
+    check_races: bool,
 }
 
 impl Common {
@@ -184,11 +187,13 @@ impl Common {
             loads,
             listed: None,
             stops_on_nan: self.stop_on_nan,
+            checks_races: self.check_races,
         }
     }
 
     pub fn engine_options(&self) -> EngineOptions {
         let backend = match self.backend {
+            _ if self.check_races => Backend::Interp,
             BackendName::Auto => Backend::Auto,
             BackendName::Gpu => Backend::Gpu,
             BackendName::Cpu => Backend::Cpu,

@@ -37,6 +37,11 @@ impl Builder {
         &self.current
     }
 
+    /// What all the open blocks hold so far.
+    pub fn visible(&self) -> impl Iterator<Item = &Inst> {
+        self.enclosing.iter().flatten().chain(&self.current)
+    }
+
     pub fn last_mut(&mut self) -> Option<&mut Inst> {
         self.current.last_mut()
     }

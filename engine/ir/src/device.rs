@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use crate::plan::Launch;
+use crate::races::Racer;
 use crate::{FieldId, SiteId, Slot, Span};
 
 /// The most lines that `print` keeps in one frame.
@@ -22,6 +23,8 @@ pub enum Stop {
         values: Vec<u64>,
         frame: Option<i32>,
     },
+    /// The order of these two iterations would matter.
+    Race(Box<[Racer; 2]>),
     /// The named driver ended a loop of the launch at `span` early.
     LoopsCut {
         driver: String,

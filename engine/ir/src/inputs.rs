@@ -31,6 +31,11 @@ pub enum Input {
         param: u32,
         component: u32,
     },
+    /// Of a parameter that is kept as an `f64`: the nearest `f32`, so that a device needs no `f64` to read it.
+    NarrowedParam {
+        param: u32,
+        component: u32,
+    },
 }
 
 #[rustfmt::skip]
@@ -124,6 +129,9 @@ impl Inputs {
             Input::Camera { vector, axis } => self.camera[usize::from(vector)][usize::from(axis)].into(),
             Input::Key(key) => (self.controls.keys >> key & 1 == 1).into(),
             Input::Param { param, component } => self.params[param as usize][component as usize],
+            Input::NarrowedParam { param, component } => {
+                Const::number(Ty::F32, self.read(Input::Param { param, component }).as_f64())
+            }
         }
     }
 }

@@ -3,12 +3,15 @@
 //! With a [`World`] of plain arrays it is the oracle for the back ends. It also evaluates constants, and runs the
 //! host's side of a plan.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::device::Stop;
+use crate::ownership::Ownership;
+use crate::races::{Deed, Watch};
 use crate::{
-    Access, Block, Const, Drive, Expr, FieldId, Forall, Function, Input, Inst, Loop, Operand, Reduction, SiteId, Slot,
-    SparseOp,
+    Access, Block, Const, Drive, Expr, FieldId, Forall, Function, Input, Inst, Loop, Operand, ReduceOp, Reduction,
+    SiteId, Slot, SparseOp, Ty, cost,
 };
 
 /// What a function can do besides compute. Each user provides the part that its functions hold.
@@ -64,7 +67,8 @@ pub trait World {
 /// Runs `function`, and returns what it yields.
 pub fn run(function: &Function, world: &mut impl World) -> Result<Vec<Const>, Stop> {
     let registers = function.types.iter().map(|&ty| Const::zero(ty)).collect();
-    let mut interpreter = Interpreter { registers, totals: Vec::new(), doomed: None, world };
+    let mut interpreter =
+        Interpreter { registers, totals: Vec::new(), doomed: None, watch: None, long_sums: None, world };
     interpreter.block(&function.body)?;
     Ok(function.body.yields.iter().map(|&operand| interpreter.value(operand)).collect())
 }
@@ -75,8 +79,18 @@ struct Interpreter<'a, W> {
     totals: Vec<(Reduction, Const)>,
     /// Inside a `forall`, the elements that it has deactivated.
     doomed: Option<Vec<(FieldId, Vec<u32>)>>,
+    /// Inside a `forall` that has marks.
+    watch: Option<Watch>,
+    /// Inside a long `forall`, the exact totals of the `f32`s that it adds to, with what was stored of each.
+    long_sums: Option<FxHashMap<Scalar, (f64, Const)>>,
     world: &'a mut W,
 }
+
+/// A field, an index and a component.
+type Scalar = (FieldId, SmallVec<[u32; 8]>, u32);
+
+/// With fewer, a scatter's rounding does not add up, and the interpreter saves the work.
+const MANY_INSTRUCTIONS: f64 = 4096.0;
 
 impl<W: World> Interpreter<'_, W> {
     fn value(&self, operand: Operand) -> Const {
@@ -98,7 +112,38 @@ impl<W: World> Interpreter<'_, W> {
         block.insts.iter().try_for_each(|inst| self.inst(inst))
     }
 
+    fn watch_for_races(&mut self, inst: &Inst) -> Result<(), Stop> {
+        let deed = match *inst {
+            Inst::Check { holds: Operand::TRUE, site, ref values } => {
+                let mark = (site, self.bits(values).to_vec());
+                self.watch.iter_mut().zip([mark]).for_each(|(watch, mark)| watch.pass(mark));
+                return Ok(());
+            }
+            Inst::Store(_, value) => Deed::Write(self.value(value)),
+            Inst::Atomic { op, .. } => Deed::Update(op),
+            _ => Deed::Read,
+        };
+        let Some(access) = inst.access() else { return Ok(()) };
+        let index = self.index(access);
+        let race = self.watch.as_mut().and_then(|watch| watch.note(access.field, &index, access.component, deed));
+        race.map_or(Ok(()), |racers| Err(Stop::Race(racers)))
+    }
+
+    /// The value after an atomic update. Many terms add up as exactly as in a reduction.
+    fn updated(&mut self, op: ReduceOp, scalar: Scalar, before: Const, term: Const) -> Const {
+        let Some(sums) = self.long_sums.as_mut().filter(|_| op == ReduceOp::Add && term.ty == Ty::F32) else {
+            return op.binary().eval(before, term);
+        };
+        let (exact, stored) = sums.entry(scalar).or_insert((before.as_f64(), before));
+        *exact = if *stored == before { *exact } else { before.as_f64() } + term.as_f64();
+        *stored = Const::number(Ty::F32, *exact);
+        *stored
+    }
+
     fn inst(&mut self, inst: &Inst) -> Result<(), Stop> {
+        if self.watch.is_some() {
+            self.watch_for_races(inst)?;
+        }
         match inst {
             Inst::Let(reg, expr) => self.registers[reg.index()].bits = self.expr(expr)?,
             Inst::Store(access, value) => {
@@ -107,7 +152,13 @@ impl<W: World> Interpreter<'_, W> {
             Inst::Atomic { op, access, value, old } => {
                 let index = self.index(access);
                 let before = self.world.load(access.field, &index, access.component);
-                self.world.store(access.field, &index, access.component, op.binary().eval(before, self.value(*value)));
+                let after = match old {
+                    Some(_) => op.binary().eval(before, self.value(*value)),
+                    None => {
+                        self.updated(*op, (access.field, index.clone(), access.component), before, self.value(*value))
+                    }
+                };
+                self.world.store(access.field, &index, access.component, after);
                 if let Some(old) = old {
                     self.registers[old.index()] = before;
                 }
@@ -200,6 +251,11 @@ impl<W: World> Interpreter<'_, W> {
         };
         self.totals = forall.reductions.iter().map(start).collect();
         let outer = self.doomed.replace(Vec::new());
+        if outer.is_none() {
+            let is_mark = |inst: &Inst| matches!(inst, Inst::Check { holds: Operand::TRUE, .. });
+            self.watch = forall.body.insts.iter().any(is_mark).then(Watch::default);
+            self.long_sums = self.scatters_much(forall).then(FxHashMap::default);
+        }
         if let Some(field) = forall.over {
             for index in self.world.active_indices(field).chunks(forall.axes.len()) {
                 self.world.next_pass()?;
@@ -208,11 +264,12 @@ impl<W: World> Interpreter<'_, W> {
                     .iter()
                     .zip(index)
                     .for_each(|(axis, &at)| self.registers[axis.index.index()].bits = at.into());
-                self.block(&forall.body)?;
+                self.iteration(forall)?;
             }
         } else if forall.axes.iter().all(|axis| self.value(axis.count).as_i64() > 0) {
             self.iterate(forall, 0)?;
         }
+        (self.watch, self.long_sums) = (None, None);
         for (field, index) in std::mem::replace(&mut self.doomed, outer).into_iter().flatten() {
             self.world.sparse(SparseOp::Deactivate, field, &index);
         }
@@ -223,8 +280,24 @@ impl<W: World> Interpreter<'_, W> {
         Ok(())
     }
 
+    /// Whether the loop is long, and has updates in which its iterations may meet.
+    fn scatters_much(&self, forall: &Forall) -> bool {
+        let mut fields = Vec::new();
+        forall.body.walk(&mut |inst| fields.extend(inst.fields().filter(|_| matches!(inst, Inst::Atomic { .. }))));
+        let iterations: f64 = forall.axes.iter().map(|axis| self.value(axis.count).as_f64()).product();
+        !fields.is_empty() && iterations * cost::instructions(&forall.body) >= MANY_INSTRUCTIONS && {
+            let ownership = Ownership::new(&forall.axes, &forall.body, self.registers.len());
+            !fields.into_iter().all(|field| ownership.writes_are_private(field))
+        }
+    }
+
+    fn iteration(&mut self, forall: &Forall) -> Result<(), Stop> {
+        self.watch.iter_mut().for_each(Watch::begin_iteration);
+        self.block(&forall.body)
+    }
+
     fn iterate(&mut self, forall: &Forall, depth: usize) -> Result<(), Stop> {
-        let Some(axis) = forall.axes.get(depth) else { return self.block(&forall.body) };
+        let Some(axis) = forall.axes.get(depth) else { return self.iteration(forall) };
         for index in 0..self.value(axis.count).as_i64() {
             self.world.next_pass()?;
             self.registers[axis.index.index()] = (index as i32).into();

@@ -22,6 +22,7 @@ pub mod ownership;
 pub mod passes;
 pub mod plan;
 pub mod print;
+pub mod races;
 mod scalar;
 mod storage;
 mod structured;

@@ -223,6 +223,35 @@ pub struct Param {
     pub control: Control,
     /// Where the default is written.
     pub span: Span,
+    /// Whether it is real and names no width. It is then kept as an `f64` if the scene has any, and else as an `f32`.
+    pub is_widthless: bool,
+}
+
+impl Param {
+    /// A number in its type. An `f32` stands for its shortest decimal if it has no width, so that 0.1 stays 0.1.
+    pub fn converted(&self, number: Const) -> Const {
+        let is_decimal = self.is_widthless && number.ty == Ty::F32;
+        let value = if is_decimal { number.to_string().parse().expect("a float reads back") } else { number.as_f64() };
+        Const::number(self.default[0].ty, value)
+    }
+
+    /// Whether these were its default too, in a version of the scene that may have kept it in the other width.
+    pub fn had_default(&self, earlier: &[Const]) -> bool {
+        let is_same = |(&old, &new): (&Const, &Const)| match (old.ty, new.ty) {
+            (Ty::F32, Ty::F64) if self.is_widthless => old == Const::number(Ty::F32, new.as_f64()),
+            (Ty::F64, Ty::F32) if self.is_widthless => new == Const::number(Ty::F32, old.as_f64()),
+            _ => old == new,
+        };
+        earlier.len() == self.default.len() && earlier.iter().zip(&self.default).all(is_same)
+    }
+
+    /// The value that it had in such a version. A component that was at its default gets all the digits of the new one.
+    pub fn carried_over(&self, earlier: &[Const]) -> Vec<Const> {
+        let carried = |(&old, &default): (&Const, &Const)| {
+            if old == Const::number(old.ty, default.as_f64()) { default } else { self.converted(old) }
+        };
+        earlier.iter().zip(&self.default).map(carried).collect()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

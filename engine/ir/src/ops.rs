@@ -203,6 +203,11 @@ impl ReduceOp {
         }
     }
 
+    /// Whether the order of two such updates does not matter, but for rounding.
+    pub fn commutes_with(self, other: ReduceOp) -> bool {
+        self == other || matches!((self, other), (ReduceOp::Mul, ReduceOp::Div) | (ReduceOp::Div, ReduceOp::Mul))
+    }
+
     /// Whether a `forall` can have a reduction of this kind.
     pub fn is_reduction(self) -> bool {
         matches!(self, ReduceOp::Add | ReduceOp::Min | ReduceOp::Max)

@@ -148,7 +148,7 @@ impl Printer<'_> {
             Expr::Select(cond, a, b) => format!("select {}", operands(&[*cond, *a, *b])),
             Expr::Pick(index, options) => format!("pick {}, [{}]", operand(*index), operands(options)),
             Expr::Load(access) => format!("load {}", self.access(access)),
-            Expr::Input(Input::Param { param, component }) => {
+            Expr::Input(Input::Param { param, component } | Input::NarrowedParam { param, component }) => {
                 format!("param {}.{component}", self.module.params[*param as usize].name)
             }
             Expr::Input(input) => format!("input {}", name_of(input)),

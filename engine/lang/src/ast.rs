@@ -148,6 +148,17 @@ pub struct TypeExpr {
     pub span: Span,
 }
 
+impl TypeExpr {
+    /// Whether the word `f32` stands for its components, which `vec<9>` and `complex` leave unsaid.
+    pub fn names_f32(&self) -> bool {
+        match &self.kind {
+            TypeKind::Named(name) => name == "f32",
+            TypeKind::Generic { element, .. } => element.as_ref().is_some_and(|element| element.names_f32()),
+            TypeKind::Tuple(_) | TypeKind::Array(..) => false,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub enum TypeKind {
     Named(String),

@@ -38,11 +38,20 @@ pub struct Options {
     pub listed: Option<String>,
     /// Whether a NaN or an infinity in a field is a fault.
     pub stops_on_nan: bool,
+    /// Whether the interpreter faults where the order of two iterations would matter. Other back ends ignore it.
+    pub checks_races: bool,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { overrides: Vec::new(), loop_budget: 1 << 24, loads: Vec::new(), listed: None, stops_on_nan: false }
+        Options {
+            overrides: Vec::new(),
+            loop_budget: 1 << 24,
+            loads: Vec::new(),
+            listed: None,
+            stops_on_nan: false,
+            checks_races: false,
+        }
     }
 }
 

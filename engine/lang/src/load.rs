@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use vortica_ir::{EntryKind, Span};
 
 use crate::ast::{Decl, DeclKind, Expr, Name};
@@ -19,6 +19,8 @@ pub struct Scene {
     /// In source order, with a used file's in place of its `use`.
     pub declarations: Vec<Decl>,
     pub overrides: Vec<Override>,
+    /// For each file, those that it uses.
+    pub uses: Vec<Vec<u32>>,
     /// Whether some text could not be read, so that names may be missing.
     pub is_partial: bool,
 }
@@ -35,7 +37,8 @@ struct Gatherer<'a> {
     loader: Loader<'a>,
     sources: Sources,
     scene: Scene,
-    seen: FxHashSet<PathBuf>,
+    /// The number of each file.
+    seen: FxHashMap<PathBuf, u32>,
     diagnostics: &'a mut Vec<Diagnostic>,
 }
 
@@ -46,10 +49,11 @@ pub fn load(
     options: &Options,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> (Sources, Scene) {
-    let seen = FxHashSet::from_iter([identity(path)]);
+    let seen = FxHashMap::from_iter([(identity(path), 0)]);
     let mut gatherer = Gatherer { loader, sources: Sources::default(), scene: Scene::default(), seen, diagnostics };
     gatherer.add_file(path, text);
     let Gatherer { mut sources, mut scene, .. } = gatherer;
+    scene.uses.resize(sources.files.len(), Vec::new());
     scene.heading = heading(&sources.files[0].text);
     for (name, text) in &options.overrides {
         let file = sources.files.len() as u32;
@@ -99,7 +103,11 @@ impl Gatherer<'_> {
 
     fn add_used(&mut self, user: &Path, used: &Name) {
         let path = user.with_file_name("").join(&used.text);
-        if !self.seen.insert(identity(&path)) {
+        let (user, next) = (used.span.file as usize, self.sources.files.len() as u32);
+        let file = *self.seen.entry(identity(&path)).or_insert(next);
+        self.scene.uses.resize(next as usize, Vec::new());
+        self.scene.uses[user].push(file);
+        if file != next {
             return;
         }
         let problem = match (self.seen.len() <= MAX_FILES).then(|| (self.loader)(&path)) {

@@ -12,6 +12,8 @@ pub enum Kind {
     Int,
     /// A real constant with no width yet.
     Real,
+    /// A real with no width yet that is no constant, or that a name holds. Its operand is an `f64`.
+    Open,
     Typed(Ty),
 }
 
@@ -26,15 +28,21 @@ impl Kind {
         matches!(self, Kind::Int | I32 | U32)
     }
 
-    pub fn is_widthless(self) -> bool {
-        !matches!(self, Kind::Typed(_))
+    pub fn is_real(self) -> bool {
+        matches!(self, Kind::Real | Kind::Open | F32 | F64)
     }
 
-    /// What it becomes when left alone.
+    /// Whether it is that of constants, which are computed in 64 bits while compiling.
+    pub fn is_widthless(self) -> bool {
+        matches!(self, Kind::Int | Kind::Real)
+    }
+
+    /// The type of its operand, once it has one.
     pub fn settled(self) -> Ty {
         match self {
             Kind::Int => Ty::I32,
             Kind::Real => Ty::F32,
+            Kind::Open => Ty::F64,
             Kind::Typed(ty) => ty,
         }
     }
@@ -51,7 +59,8 @@ impl Kind {
             (BOOL, _) | (_, BOOL) | (I32, U32) | (U32, I32) => None,
             (Kind::Int, wider) | (wider, Kind::Int) => Some(wider),
             (F64, _) | (_, F64) => Some(F64),
-            _ => Some(F32),
+            (F32, _) | (_, F32) => Some(F32),
+            _ => Some(Kind::Open),
         }
     }
 }
@@ -123,7 +132,14 @@ pub enum Type {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Callee {
     pub name: Rc<str>,
-    pub is_library: bool,
+    /// That of its declaration.
+    pub file: u32,
+}
+
+impl Callee {
+    pub fn is_library(&self) -> bool {
+        self.file == crate::library::FILE
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -221,16 +237,29 @@ impl Type {
         }
     }
 
-    /// The type once its constants have a width.
-    pub fn settled(&self) -> Type {
+    /// The same with another kind for each number. A struct's members have the types that they name.
+    pub fn map_kinds(&self, change: &impl Fn(Kind) -> Kind) -> Type {
         match self {
-            &Type::Number(shape, scalar) => {
-                Type::Number(shape, Scalar { kind: Kind::Typed(scalar.kind.settled()), ..scalar })
-            }
-            Type::Tuple(parts) => Type::Tuple(parts.iter().map(Type::settled).collect()),
-            Type::Array(element, length) => Type::Array(element.settled().into(), *length),
+            &Type::Number(shape, scalar) => Type::Number(shape, Scalar { kind: change(scalar.kind), ..scalar }),
+            Type::Tuple(parts) => Type::Tuple(parts.iter().map(|part| part.map_kinds(change)).collect()),
+            Type::Array(element, length) => Type::Array(element.map_kinds(change).into(), *length),
             _ => self.clone(),
         }
+    }
+
+    /// Whether it holds an open real.
+    pub fn is_open(&self) -> bool {
+        match self {
+            Type::Number(_, scalar) => scalar.kind == Kind::Open,
+            Type::Tuple(parts) => parts.iter().any(Type::is_open),
+            Type::Array(element, _) => element.is_open(),
+            _ => false,
+        }
+    }
+
+    /// The same with a width for its open reals.
+    pub fn closed(&self, width: Ty) -> Type {
+        self.map_kinds(&|kind| if kind == Kind::Open { Kind::Typed(width) } else { kind })
     }
 
     /// The type that values of both widen to.
@@ -279,6 +308,7 @@ impl fmt::Display for Scalar {
         match (self.is_complex, self.kind) {
             (true, F64) => f.write_str("complex<f64>"),
             (true, _) => f.write_str("complex"),
+            (false, Kind::Open) => f.write_str("f32"),
             (false, kind) => write!(f, "{}", kind.settled()),
         }
     }

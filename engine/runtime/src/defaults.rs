@@ -26,7 +26,7 @@ impl Scene {
 
 fn written(param: &Param, value: &[Const]) -> String {
     let numbers = value.iter().map(Const::to_string).collect::<Vec<_>>().join(", ");
-    match (&param.control, value[0].ty, value.len()) {
+    match (&param.control, if param.is_widthless { Ty::F32 } else { value[0].ty }, value.len()) {
         (Control::Choice(names), ..)
             if let Some(name) =
                 names.get(value[0].as_i64() as usize).filter(|name| !name.contains(['"', '\\', '\n'])) =>
@@ -43,6 +43,7 @@ fn written(param: &Param, value: &[Const]) -> String {
         (_, _, 1) => numbers,
         (_, Ty::F32, size @ ..=4) => format!("vec{size}({numbers})"),
         (_, Ty::I32, size @ ..=4) => format!("ivec{size}({numbers})"),
+        (_, _, size) if param.is_widthless => format!("vec<{size}>({numbers})"),
         (_, ty, size) => format!("vec<{size}, {ty}>({numbers})"),
     }
 }

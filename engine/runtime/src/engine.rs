@@ -99,6 +99,16 @@ impl Program {
                 let site = &self.module()[site];
                 Error::Fault(fault(site.span, site.format(&values), when.unwrap_or(frame)))
             }
+            Stop::Race(racers) => {
+                let module = self.module();
+                let [first, second] = racers.each_ref().map(|racer| {
+                    let [iteration, element] =
+                        [&racer.iteration, &racer.element].map(|(site, values)| module[*site].format(values));
+                    let location = self.scene.sources().locate(module[racer.element.0].span);
+                    format!("the iteration {iteration} {} {element} at {location}", racer.deed.verb())
+                });
+                Error::Fault(fault(module[racers[1].element.0].span, format!("a race: {first}, and {second}"), frame))
+            }
             Stop::LoopsCut { driver, span } => {
                 let message =
                     format!("the driver, {driver}, cut a long loop short; use the CPU back end, or a newer driver");

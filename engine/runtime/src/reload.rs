@@ -168,9 +168,9 @@ fn kept_params(before: &Module, after: &Module, inputs: &Inputs) -> Vec<Vec<Cons
     let value = |param: &Param| {
         let same = before.params.iter().position(|old| {
             let has_same_choices = !matches!(param.control, Control::Choice(_)) || old.control == param.control;
-            old.name == param.name && old.default == param.default && has_same_choices
+            old.name == param.name && param.had_default(&old.default) && has_same_choices
         });
-        same.map_or(&param.default, |position| &inputs.params[position]).clone()
+        same.map_or(param.default.clone(), |position| param.carried_over(&inputs.params[position]))
     };
     after.params.iter().map(value).collect()
 }

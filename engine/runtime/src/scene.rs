@@ -118,8 +118,8 @@ impl Scene {
         &self.0.options.loads
     }
 
-    /// The files that fill fields after `on start`. The others replace a `from`.
-    pub(crate) fn late_loads(&self) -> impl Iterator<Item = &(String, PathBuf)> {
+    /// The files whose data fields hold before and all through `on start`. The others replace a `from`.
+    pub(crate) fn held_loads(&self) -> impl Iterator<Item = &(String, PathBuf)> {
         let has_source =
             |name: &str| self.module().field_named(name).is_some_and(|id| self.module()[id].initial.is_some());
         self.loads().iter().filter(move |(name, _)| !has_source(name))

@@ -85,9 +85,9 @@ impl Simulation {
 
     pub(crate) fn run_start(&mut self, reason: Start) -> Result<(), Error> {
         (self.fault, self.unfinished_start) = (None, reason);
+        self.program.scene.clone().held_loads().try_for_each(|(name, path)| self.load(name, path))?;
         self.run(Module::START)?;
         self.finish()?;
-        self.program.scene.clone().late_loads().try_for_each(|(name, path)| self.load(name, path))?;
         self.put_back_pinned()?;
         self.unfinished_start = Start::Needless;
         Ok(())
@@ -212,8 +212,8 @@ impl Simulation {
         if value.len() != default.len() {
             return Err(Error::Request(format!("`{name}` has {} components, not {}", default.len(), value.len())));
         }
-        for ((component, default), new) in (0..).zip(default).zip(value) {
-            self.clock.set(Input::Param { param: param as u32, component }, Const::number(default.ty, new.as_f64()));
+        for (component, &new) in (0..).zip(value) {
+            self.clock.set(Input::Param { param: param as u32, component }, params[param].converted(new));
         }
         Ok(())
     }

@@ -46,6 +46,14 @@ fn files_of_version_1_are_read_as_they_were_meant() {
 }
 
 #[test]
+fn parameters_that_were_stored_as_f32_get_their_digits_in_an_f64_scene() {
+    let call = "run widths_f64.vort --resume version_1_f64.checkpoint --frames 1 --backend cpu";
+    let resumed = vortica_tests::vortica(&in_repository("tests/stored"), &call.split(' ').collect::<Vec<_>>());
+    // One was at its default, one was set to 0.3 and 0.7, and one names `f32`.
+    assert_eq!(resumed.out, "3.141592653589793 dvec2(0.3, 0.7) 0.30000001192092896\n", "{}", resumed.err);
+}
+
+#[test]
 fn a_damaged_or_unsuitable_file_is_refused_with_the_cause() {
     let folder = with_stored_files();
     let [good, take] = ["version_1.checkpoint", "version_1.take"].map(|name| fs::read(folder.path(name)).unwrap());

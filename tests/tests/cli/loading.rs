@@ -24,11 +24,33 @@ fn a_load_replaces_the_path_of_a_from_field_and_its_sizes_follow() {
 }
 
 #[test]
-fn another_field_is_loaded_after_on_start() {
-    let scene = "field v: vec2[2]\non start { v = 9; print(v[1]) }\non frame { print(v[1]) }";
-    let call = folder(scene, &[("v.csv", "x,y\r\n1,2\r\n3,4\r\n")])
-        .call("run scene.vort --backend cpu --frames 1 --load v=v.csv", 0);
-    assert_eq!(call.out, "vec2(9.0, 9.0)\nvec2(3.0, 4.0)\n");
+fn another_field_holds_the_file_all_through_on_start() {
+    let scene = "field v, other: vec2[2]\nfield total: vec2\n\
+        on start { print(v[0]); v = 9; forall i in v { v[0] += 1 }; other = 7; swap(v, other); clear(v); total = sum(v) }\n\
+        on frame { print(v[1], other[1], total); v = 0; print(v[1]) }";
+    let folder = folder(scene, &[("v.csv", "x,y\r\n1,2\r\n3,4\r\n")]);
+    for backend in ["interp", "cpu", "gpu"] {
+        let call = folder.call(&format!("run scene.vort --backend {backend} --frames 1 --load v=v.csv"), 0);
+        assert_eq!(call.out, "vec2(1.0, 2.0)\nvec2(3.0, 4.0) vec2(3.0, 4.0) vec2(4.0, 6.0)\nvec2(0.0, 0.0)\n");
+    }
+}
+
+#[test]
+fn so_do_a_member_a_tensor_and_a_sparse_field() {
+    let scene = "struct Grain { mass: f32, weight: f32 }\nfield grains: Grain[2]\nfield A: f32[2, 3] csr capacity 8\n\
+        layout bitmasked(i: 2, j: 3) { field cells: f32 }\n\
+        on start {\n\
+            grains = Grain(5, 6)\n forall i in grains { grains[i].weight += 10 * grains[i].mass }\n\
+            clear(A); insert(A[0, 1], 9); pack(A); A[1, 1] = 2\n\
+            clear(cells); cells[0, 1] = 9; deactivate(cells[0, 0])\n\
+            print(grains[1], nnz(A), sum(A), active_count(cells), sum(cells))\n\
+        }";
+    let folder = folder(scene, &[("a.mtx", MATRIX), ("mass.csv", "1\n2\n")]);
+    for backend in ["interp", "cpu", "gpu"] {
+        let loads = "--load grains.mass=mass.csv --load A=a.mtx --load cells=a.mtx";
+        let call = folder.call(&format!("run scene.vort --backend {backend} --frames 0 {loads}"), 0);
+        assert_eq!(call.out, "Grain(mass: 2.0, weight: 26.0) 2 6.5 2 6.5\n");
+    }
 }
 
 #[test]

@@ -5,10 +5,12 @@ mod conformance;
 mod language_server;
 mod loading;
 mod marks;
+mod races;
 mod recording;
 mod running;
 mod saving;
 mod support;
+mod used_files;
 
 // These hide adapters, set limits and measure memory in ways that only Linux honours.
 #[cfg(target_os = "linux")]

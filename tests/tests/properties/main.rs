@@ -17,3 +17,4 @@ mod same_results;
 mod scene;
 mod sparse_cells;
 mod trees;
+mod widths;

@@ -2,7 +2,7 @@
 
 use crate::{Block, Function, Inst, Operand, ReductionId, Reg};
 
-pub(super) fn remove(function: &mut Function) {
+pub fn remove(function: &mut Function) {
     let mut liveness = Liveness { live: vec![false; function.types.len()], dead_reductions: Vec::new(), changed: true };
     function.body.yields.iter().for_each(|&value| liveness.need(value));
     // A loop's next values become needed only once its body is seen to need the variable.

@@ -7,11 +7,13 @@ mod facts;
 mod fuse;
 mod interior;
 mod interval;
+mod long_sums;
 mod simplify;
 mod trees;
 mod updates;
 mod values;
 
+pub use dead_code::remove as remove_dead_code;
 pub use interior::interior;
 pub use interval::Interval;
 pub use updates::promote_reductions;
@@ -49,6 +51,7 @@ pub fn optimise(module: &Module, target: Target, is_wanted: impl Fn(usize) -> bo
             run("reusing memory", &mut values::reuse_memory);
         }
         run("resolving updates", &mut |_, function| updates::resolve(function));
+        run("keeping long sums exact", &mut |module, function| long_sums::keep_exact(module, function, target));
         run("fusing loops", &mut |_, function| fuse::fuse(function));
         run("simplifying", simplify);
         if has_trees {

@@ -8,7 +8,7 @@ use super::facts::Facts;
 use crate::cost::ACCESS_SIZE;
 use crate::{
     Access, Axis, BinaryOp, Block, Carried, Expr, FieldId, Forall, Function, If, Index, Input, Inst, Loop, Operand,
-    Reduction, Reg, Ty,
+    ReduceOp, Reduction, Reg, Ty,
 };
 
 const MAX_UNROLLED_PASSES: i64 = 32;
@@ -259,6 +259,21 @@ impl Simplifier<'_> {
         self.facts.out.push(Inst::Loop(Box::new(Loop { counter, count, carried, header, body })));
     }
 
+    /// Of a sum of integers, where each iteration adds its terms at most once.
+    fn interval_of_sum(&self, body: &Block, reduction: &Reduction, iterations: i64) -> Option<Interval> {
+        (reduction.op == ReduceOp::Add && self.types[reduction.total.index()].is_integer()).then_some(())?;
+        let adds = |inst: &Inst| matches!(inst, Inst::Reduce(id, _) if *id == reduction.id);
+        (!body.any(&mut |inst| matches!(inst, Inst::Loop(_)) && inst.any(&mut |inst| adds(inst)))).then_some(())?;
+        let mut each = Interval::point(0);
+        body.walk(&mut |inst| {
+            if let (&Inst::Reduce(_, term), true) = (inst, adds(inst)) {
+                let term = self.facts.interval(term);
+                each = Interval::new(each.low + term.low.min(0), each.high + term.high.max(0));
+            }
+        });
+        Some(Interval::new(each.low.checked_mul(iterations)?, each.high.checked_mul(iterations)?))
+    }
+
     fn forall(&mut self, forall: &Forall) {
         let mut axes = Vec::new();
         for axis in &forall.axes {
@@ -268,7 +283,12 @@ impl Simplifier<'_> {
         }
         self.memory.clobber_all(&forall.body);
         let body = self.guarded(&forall.body, Operand::TRUE, true);
-        let renamed = |reduction: &Reduction| Reduction { total: self.rename(reduction.total, None), ..*reduction };
+        let iterations =
+            axes.iter().map(|axis| self.facts.interval(axis.count).high.max(0)).fold(1, i64::saturating_mul);
+        let renamed = |reduction: &Reduction| {
+            let interval = self.interval_of_sum(&body, reduction, iterations);
+            Reduction { total: self.rename(reduction.total, interval), ..*reduction }
+        };
         let reductions = forall.reductions.iter().map(renamed).collect();
         self.facts.out.push(Inst::Forall(Box::new(Forall { axes, reductions, body, ..*forall })));
     }

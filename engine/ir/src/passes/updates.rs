@@ -3,14 +3,20 @@
 use rustc_hash::FxHashMap;
 
 use crate::ownership::Ownership;
-use crate::{Access, Builder, Expr, FieldId, Forall, Function, Inst, ReduceOp, Reduction, ReductionId};
+use crate::{
+    Access, BinaryOp, Block, Builder, Expr, FieldId, Forall, Function, Inst, Operand, ReduceOp, Reduction, ReductionId,
+    Reg,
+};
+
+/// Of fields with an axis, in one loop. Each takes a register, and on a GPU a pass over the workgroup.
+const MAX_PROMOTED_SCALARS: usize = 64;
 
 pub(super) fn resolve(function: &mut Function) {
     let mut builder = Builder::with_types(std::mem::take(&mut function.types));
     function.body.rewrite(&mut |inst, out| {
         let Inst::Forall(mut forall) = inst else { return out.push(inst) };
         store_private_updates(&mut forall, &mut builder);
-        let after = promote_reductions(&mut forall, &mut builder);
+        let after = promote_reductions(&mut forall, &mut builder, MAX_PROMOTED_SCALARS);
         out.push(Inst::Forall(forall));
         out.extend(after);
     });
@@ -37,34 +43,42 @@ fn store_private_updates(forall: &mut Forall, builder: &mut Builder) {
     });
 }
 
-/// Turns the updates of a rank-0 field into a reduction, where the loop does nothing else with it. Returns
-/// the instructions that must follow the loop, to apply the totals.
-pub fn promote_reductions(forall: &mut Forall, builder: &mut Builder) -> Vec<Inst> {
-    let mut promotable: FxHashMap<(FieldId, u32), Option<ReduceOp>> = FxHashMap::default();
+/// Turns the updates of a scalar that all iterations share into a reduction, where the loop does nothing else with that
+/// component of the field. Those of rank 0 always become one, and up to `most` with an index. Returns the instructions
+/// that must follow the loop, to apply the totals.
+pub fn promote_reductions(forall: &mut Forall, builder: &mut Builder, most: usize) -> Vec<Inst> {
+    let (mut promotable, mut has_any) = (FxHashMap::<(FieldId, u32), Option<ReduceOp>>::default(), false);
     forall.body.walk(&mut |inst| {
         let Some(access) = inst.access() else { return };
         let op = match inst {
-            Inst::Atomic { op: op @ (ReduceOp::Add | ReduceOp::Min | ReduceOp::Max), old: None, .. }
-                if access.index.is_empty() =>
-            {
-                Some(*op)
-            }
+            Inst::Atomic { op, old: None, .. } if op.is_reduction() => Some(*op),
             _ => None,
         };
         let shared = promotable.entry((access.field, access.component)).or_insert(op);
         *shared = op.filter(|_| *shared == op);
+        has_any |= op.is_some();
     });
+    if !has_any {
+        return Vec::new();
+    }
+    let stays_put = |inst: &Inst| matches!(inst, Inst::Forall(_)) || matches!(inst, Inst::Sparse(it) if it.op.frees());
+    let mut room = if forall.body.any(&mut |inst| stays_put(inst)) { 0 } else { most };
+    let mut invariants = Invariants::of(forall);
     let mut ids: FxHashMap<Access, ReductionId> = FxHashMap::default();
     builder.open();
     forall.body.rewrite(&mut |inst, out| match inst {
-        Inst::Atomic { op, access, value, .. } if promotable[&(access.field, access.component)].is_some() => {
+        Inst::Atomic { op, access, value, .. }
+            if promotable[&(access.field, access.component)].is_some()
+                && access.index.iter().all(|&index| invariants.includes(index))
+                && (access.index.is_empty() || room > 0 || ids.contains_key(&access)) =>
+        {
             let id = *ids.entry(access).or_insert_with_key(|access| {
                 let total = builder.reg(builder.ty(value));
                 let id = ReductionId(forall.reductions.iter().map(|other| other.id.0 + 1).max().unwrap_or(0));
                 forall.reductions.push(Reduction { id, op, total });
-                let before = builder.define(builder.ty(value), Expr::Load(access.clone()));
-                let after = builder.binary(op.binary(), before, total.into());
-                builder.push(Inst::Store(access.clone(), after));
+                room -= usize::from(!access.index.is_empty());
+                let index = access.index.iter().map(|&index| invariants.recompute(index, builder)).collect();
+                apply_total(builder, op, Access { index, ..*access }, total);
                 id
             });
             out.push(Inst::Reduce(id, value));
@@ -72,4 +86,52 @@ pub fn promote_reductions(forall: &mut Forall, builder: &mut Builder) -> Vec<Ins
         other => out.push(other),
     });
     builder.close(Vec::new()).insts
+}
+
+fn apply_total(builder: &mut Builder, op: ReduceOp, access: Access, total: Reg) {
+    let (ty, has_index) = (builder.ty(total.into()), !access.index.is_empty());
+    builder.open();
+    let before = builder.define(ty, Expr::Load(access.clone()));
+    let after = builder.binary(op.binary(), before, total.into());
+    builder.push(Inst::Store(access, after));
+    let apply = builder.close(Vec::new());
+    if !has_index {
+        return builder.extend(apply.insts);
+    }
+    // Only an update that ran shows that the index is inside the field, and its cell active.
+    let has_terms = builder.binary(BinaryOp::Ne, total.into(), op.identity(ty).into());
+    builder.branch(has_terms, apply, Block::default());
+}
+
+/// For each register that a loop defines, how to compute it after the loop, if it is the same in all iterations.
+struct Invariants(FxHashMap<Reg, Option<Expr>>);
+
+impl Invariants {
+    fn of(forall: &mut Forall) -> Invariants {
+        let mut invariants = Invariants(forall.axes.iter().map(|axis| (axis.index, None)).collect());
+        forall.body.walk_mut(&mut |inst| {
+            let mut expr = match inst {
+                Inst::Let(_, expr) if expr.is_pure() || matches!(expr, Expr::Input(_)) => Some(expr.clone()),
+                _ => None,
+            };
+            inst.each_operand(|operand| expr = expr.take().filter(|_| invariants.includes(operand)));
+            inst.each_definition_mut(|reg| drop(invariants.0.insert(*reg, expr.clone())));
+        });
+        invariants
+    }
+
+    fn includes(&self, operand: Operand) -> bool {
+        operand.reg().and_then(|reg| self.0.get(&reg)).is_none_or(Option::is_some)
+    }
+
+    fn recompute(&mut self, operand: Operand, builder: &mut Builder) -> Operand {
+        let Some(Some(expr)) = operand.reg().and_then(|reg| self.0.get(&reg)).cloned() else { return operand };
+        let reg = builder.reg(builder.ty(operand));
+        let mut inst = Inst::Let(reg, expr);
+        inst.each_operand_mut(|inner| *inner = self.recompute(*inner, builder));
+        builder.push(inst);
+        // Whatever else needs it takes this copy.
+        self.0.extend(operand.reg().map(|old| (old, Some(Expr::Select(Operand::TRUE, reg.into(), reg.into())))));
+        reg.into()
+    }
 }

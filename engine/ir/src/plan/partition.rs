@@ -23,7 +23,7 @@ pub(super) fn partition(
 ) -> Function {
     let mut param_names = FxHashMap::default();
     function.body.walk(&mut |inst| {
-        if let &Inst::Let(reg, Expr::Input(Input::Param { param, .. })) = inst {
+        if let &Inst::Let(reg, Expr::Input(Input::Param { param, .. } | Input::NarrowedParam { param, .. })) = inst {
             param_names.insert(reg.into(), module.params[param as usize].name.clone());
         }
     });

@@ -67,8 +67,10 @@ impl Lowerer<'_> {
 
     /// Applies an operation that keeps the type to each real scalar.
     pub(super) fn map_atoms(&mut self, value: &Value, op: UnaryOp, span: Span) -> Checked<Value> {
-        let atoms = value.atoms.iter().map(|atom| self.unary_atom(op, atom, span)).collect::<Checked<_>>()?;
-        Ok(Value { ty: value.ty.clone(), atoms })
+        self.in_both_widths(std::slice::from_ref(value), |this, values| {
+            let atoms = values[0].atoms.iter().map(|atom| this.unary_atom(op, atom, span)).collect::<Checked<_>>()?;
+            Ok(Value { ty: values[0].ty.clone(), atoms })
+        })
     }
 
     fn unary_atom(&mut self, op: UnaryOp, atom: &Atom, span: Span) -> Checked<Atom> {
@@ -132,11 +134,13 @@ impl Lowerer<'_> {
             Shl | Shr if left != Kind::Int => left,
             // A literal such as 0x80000000 is meant as unsigned, whatever counts the shift.
             Shl | Shr if right == I32 && a.integer().is_some_and(|value| value > i32::MAX.into()) => U32,
-            Div => left.real().join(right.real()).expect("checked"),
-            _ => left.join(right).expect("checked"),
+            Div => self.join_kinds(left.real(), right.real()).expect("checked"),
+            _ => self.join_kinds(left, right).expect("checked"),
         };
         let (a, b) = (self.with_kind(a, kind, false, span)?, self.with_kind(b, kind, matches!(op, Shl | Shr), span)?);
-        if kind.is_widthless() {
+        if kind == Kind::Open {
+            return self.in_both_widths(&[a, b], |this, pair| this.real_binary(op, &pair[0], &pair[1], span));
+        } else if kind.is_widthless() {
             match widthless::fold(op, &a.atoms[0], &b.atoms[0]) {
                 Ok(Atom::Choice(choice)) if op.is_comparison() => {
                     let truths = choice.options.iter().map(Atom::operand).collect();
@@ -206,7 +210,7 @@ impl Lowerer<'_> {
 
     fn complex_binary(&mut self, op: Operator, a: &Value, b: &Value, span: Span) -> Checked<Value> {
         let [left, right] = [a, b].map(|value| value.ty.number().expect("a number").1);
-        let kind = left.kind.join(right.kind).expect("checked");
+        let kind = self.join_kinds(left.kind, right.kind).expect("checked");
         let helper = match (op, left.is_complex, right.is_complex) {
             (Mul, false, true) => return self.complex_binary(op, b, a, span),
             (Mul, true, false) => "_complex_times_real",

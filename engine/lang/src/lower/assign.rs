@@ -80,7 +80,7 @@ impl<'a> Lowerer<'a> {
                 "write a `forall`, as in `a[n[i]] = b[i]`",
             );
         }
-        let (what, hint) = match (&place.root, self.global(name)) {
+        let (what, hint) = match (&place.root, self.global(name, named.span)) {
             (&Root::Local(local), _) => match self.body.locals[local].binding {
                 Binding::Var => return self.distinct_parts(place),
                 Binding::Let => ("a `let`", "declare it with `var`"),
@@ -179,11 +179,13 @@ impl<'a> Lowerer<'a> {
             }
             value = self.binary(op, before, value, place.span.to(span))?;
         }
+        let value = self.given_to(place, value, span);
         self.assigned(value, &place.ty, span)
     }
 
     /// `value` as an update of the place.
     pub(super) fn change_for(&mut self, place: &Place, value: Value, span: Span) -> Checked<Value> {
+        let value = self.given_to(place, value, span);
         match place.ty.number() {
             Some((_, scalar)) if scalar.kind != BOOL => self.assigned(value, &place.ty, span),
             _ => self.error(place.span, format!("only numbers can be added to or reduced, and this is {}", place.ty)),
@@ -236,10 +238,20 @@ impl<'a> Lowerer<'a> {
                 Root::Element(element) => {
                     self.needs_field(&element.field, place.span)?;
                     let happens = self.body.out.binary(BinaryOp::And, is_chosen, element.writable);
+                    let stores: Vec<(usize, Operand)> = atoms
+                        .iter()
+                        .copied()
+                        .zip(value.operands())
+                        .filter(|&(atom, _)| !self.holds_component(element.field.id, atom))
+                        .collect();
+                    if stores.is_empty() {
+                        continue;
+                    }
                     self.only_if(happens, |this| {
                         this.check_written(element, value, place.span);
+                        this.mark_touch(element, place.selector, place.span);
                         let (field, index) = this.for_writing(element, place.span);
-                        for (&atom, new) in atoms.iter().zip(value.operands()) {
+                        for (atom, new) in stores {
                             this.body
                                 .out
                                 .push(Inst::Store(Access { field, index: index.clone(), component: atom as u32 }, new));
@@ -295,6 +307,9 @@ impl<'a> Lowerer<'a> {
         wants_old: bool,
     ) -> Checked<Value> {
         self.needs_field(&element.field, place.span)?;
+        if self.holds_component(element.field.id, place.alternatives[0][0]) {
+            return if wants_old { self.read(place.clone()) } else { Ok(Value::nothing()) };
+        }
         let is_parallel = self.body.parallel.is_some();
         if let Some(parallel) = self.body.parallel.as_mut().filter(|it| !it.updated.contains(&element.field.id)) {
             parallel.updated.push(element.field.id);
@@ -307,6 +322,7 @@ impl<'a> Lowerer<'a> {
                 if op == ReduceOp::Add {
                     this.check_written(element, change, place.span);
                 }
+                this.mark_touch(element, place.selector, place.span);
                 let ((field, index), out) = (this.for_writing(element, place.span), &mut this.body.out);
                 let update = |(&atom, value): (&usize, Operand)| {
                     let (access, ty) = (Access { field, index: index.clone(), component: atom as u32 }, out.ty(value));

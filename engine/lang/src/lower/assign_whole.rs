@@ -85,6 +85,24 @@ impl<'a> Lowerer<'a> {
         })
     }
 
+    /// A `swap` of fields that cannot change places: one has no width and the other has, or one holds a file's data.
+    pub(super) fn swap_by_assigning(&mut self, fields: [&Rc<FieldInfo>; 2], span: Span) -> Checked<Value> {
+        if let Some(tensor) = fields.into_iter().find(|field| self.module[field.id].tensor().is_some()) {
+            let hint = "both must be tensors of one format, and in `on start` neither can be loaded from a file";
+            return self.error_with_hint(span, format!("the tensor `{}` cannot be swapped here", tensor.name), hint);
+        }
+        let [a, b] = fields.map(|field| self.place_of_value(Value::field(field.id), span));
+        let assignments = vec![(a.clone(), self.read(b.clone())?), (b, self.read(a)?)];
+        if fields[0].shape.is_empty() {
+            assignments.iter().try_for_each(|(place, value)| self.write(place, value))?;
+        } else if fields.iter().all(|field| self.is_dense(field.id)) {
+            self.fill_fields(assignments, None, span)?;
+        } else {
+            self.swap_sparse(fields.map(|field| Value::field(field.id)), span)?;
+        }
+        Ok(Value::nothing())
+    }
+
     fn assign_own_element(&mut self, place: Place, op: Option<Operator>, value: Value, span: Span) -> Checked<()> {
         let value = self.combined(&place, op, value, span)?;
         self.write(&place, &value)

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use vortica_ir::{Input, Inst, Piece, ReduceOp, Span, Ty, UnaryOp};
+use vortica_ir::{Const, Input, Inst, Piece, ReduceOp, Span, Ty, UnaryOp};
 
 use super::place::{Place, Root};
 use super::{Checked, Lowerer};
@@ -82,7 +82,11 @@ pub(super) static BUILTINS: &[Builtin] = {
         builtin("nnz", 1..=1, Written(|this, args, span| this.active_count(args[0], span))),
         builtin("insert", 2..=2, Written(|this, args, span| this.insert(args, span))),
         builtin("pack", 1..=1, Written(|this, args, span| this.pack(args[0], span))),
-        builtin("random_u32", 0..=0, Values(|this, _, span| this.random_bits(span))),
+        builtin(
+            "random_u32",
+            0..=0,
+            Values(|this, _, span| this.next_draw(span).and_then(|draw| this.call_library("_random_bits", draw, span))),
+        ),
         builtin("key", 1..=1, Written(|this, args, span| this.key(args[0], Input::Key, span))),
         builtin("key_pressed", 1..=1, Written(|this, args, span| this.key(args[0], Input::KeyPressed, span))),
         builtin("press", 1..=1, Written(|this, args, span| this.press(args[0], span))),
@@ -168,10 +172,12 @@ impl<'a> Lowerer<'a> {
             _ if scalar.is_complex || scalar.kind == BOOL => {
                 self.error(span, format!("`{name}` cannot take {}", value.ty))
             }
-            (UnaryOp::Sqrt | UnaryOp::Rsqrt, kind) => {
-                self.with_kind(&value, kind.real(), false, span).and_then(|real| self.map_atoms(&real, op, span))
+            (UnaryOp::Sqrt | UnaryOp::Rsqrt, kind) => self
+                .with_kind(&value, self.usable(kind.real()), false, span)
+                .and_then(|real| self.map_atoms(&real, op, span)),
+            (UnaryOp::Abs, Kind::Int | I32) | (_, Kind::Real | Kind::Open | F32 | F64) => {
+                self.map_atoms(&value, op, span)
             }
-            (UnaryOp::Abs, Kind::Int | I32) | (_, Kind::Real | F32 | F64) => self.map_atoms(&value, op, span),
             _ => Ok(value),
         }
     }
@@ -194,6 +200,7 @@ impl<'a> Lowerer<'a> {
                 format!("`{name}` takes numbers, not bools"),
                 "convert them first, as in `ivec3(flags)`",
             ),
+            _ if op == Operator::Add => self.sum_of_values(values, span),
             _ => self.fold_values(op, values, span),
         }
     }
@@ -201,7 +208,7 @@ impl<'a> Lowerer<'a> {
     fn choose(&mut self, values: &[Value], span: Span) -> Checked<Value> {
         let [cond, a, b] = values else { unreachable!("the arity was checked") };
         let (shape, scalar) = self.number(cond, "where", span)?;
-        let Some(ty) = a.ty.join(&b.ty).filter(|ty| ty.is_data() && scalar.kind == BOOL) else {
+        let Some(ty) = self.join_types(&a.ty, &b.ty).filter(|ty| ty.is_data() && scalar.kind == BOOL) else {
             return self.error(
                 span,
                 format!("`where` takes a bool and two values of one type, not {}, {} and {}", cond.ty, a.ty, b.ty),
@@ -212,7 +219,7 @@ impl<'a> Lowerer<'a> {
             return self.by_component(&values, "where", span, |this, components| this.choose(&components, span));
         }
         let is_choice = |value: &Value| value.atoms.iter().any(|atom| matches!(atom, Atom::Choice(_)));
-        let ty = if is_choice(a) || is_choice(b) { ty.settled() } else { ty };
+        let ty = if is_choice(a) || is_choice(b) { self.settled(&ty) } else { ty };
         let (a, b) = (self.assigned(a.clone(), &ty, span)?, self.assigned(b.clone(), &ty, span)?);
         let out = &mut self.body.out;
         let atoms = a.atoms.into_iter().zip(b.atoms).map(|pair| match pair {
@@ -224,8 +231,9 @@ impl<'a> Lowerer<'a> {
 
     fn identity(&mut self, size: &'a Expr) -> Checked<Value> {
         let size = self.size(size, "the size of `identity`", Shape::MAX_COMPONENTS.isqrt() as i64)?;
-        let entries = (0..size * size).map(|k| f32::from(k % (size + 1) == 0).into());
-        Ok(Value::from_operands(Type::Number(Shape::Matrix(size, size), F32.into()), entries))
+        let kind = self.real_kind();
+        let entries = (0..size * size).map(|k| Const::number(kind.settled(), f64::from(k % (size + 1) == 0)).into());
+        Ok(Value::from_operands(Type::Number(Shape::Matrix(size, size), kind.into()), entries))
     }
 
     /// The sizes of a field's axes, or of a vector, matrix, array or tuple, and whether it is a field.
@@ -286,7 +294,8 @@ impl<'a> Lowerer<'a> {
             ),
         })?;
         let (a, b) = (&fields[0], &fields[1]);
-        if a.shape != b.shape || a.element != b.element {
+        let is_alike = |ty: &Ty| a.element.closed(*ty) == b.element.closed(*ty);
+        if a.shape != b.shape || ![Ty::F32, Ty::F64].iter().any(is_alike) {
             let message = format!(
                 "`swap` needs one type and shape, but `{}` is {} and `{}` is {}",
                 a.name,
@@ -296,7 +305,9 @@ impl<'a> Lowerer<'a> {
             );
             return self.error(span, message);
         }
-        if [a, b].iter().any(|field| self.module[field.id].tensor().is_some()) {
+        if self.is_held(a.id) || self.is_held(b.id) || a.element != b.element {
+            return self.swap_by_assigning([a, b], span);
+        } else if [a, b].iter().any(|field| self.module[field.id].tensor().is_some()) {
             return self.swap_tensors([a, b], span);
         } else if self.is_list(a.id) || self.module[a.id].sparse_path() != self.module[b.id].sparse_path() {
             return self.swap_sparse([a, b].map(|field| Value::field(field.id)), span);

@@ -7,12 +7,13 @@ use super::computations::{self};
 use super::flow::Flow;
 use super::formula::Phase;
 use super::globals::Global;
+use super::names::Use;
 use super::scope::{Binding, Frame, Purpose};
 use super::statements::Want;
 use super::{Checked, Failed, Lowerer, builtins};
 use crate::ast::{Arg, DeclKind, FunctionDecl, Name, TypeExpr, TypeKind};
 use crate::library::{self, LIBRARY};
-use crate::types::{Callee, Type};
+use crate::types::{BOOL, Callee, F32, Type};
 use crate::value::Value;
 
 const MAX_RECURSION: usize = 32;
@@ -34,7 +35,10 @@ impl<'a> Lowerer<'a> {
     pub(super) fn call(&mut self, callee: &'a Name, args: &'a [Arg], span: Span, is_used: bool) -> Checked<Value> {
         let name = callee.text.as_str();
         let is_visible = self.in_library() || !name.starts_with('_');
-        let shadow = match (self.body.find(name), self.global(name)) {
+        if self.body.find(name).is_none() {
+            self.needs_one_meaning(name, callee.span, Use::Called)?;
+        }
+        let shadow = match (self.body.find(name), self.called_global(name, callee.span)) {
             (Some(local), _) => match self.body.locals[local].value.clone()? {
                 Value { ty: Type::Function(callee), .. } => return self.call_passed(&callee, args, span),
                 _ => "local value",
@@ -47,7 +51,7 @@ impl<'a> Lowerer<'a> {
             }
             (None, Some(Global::Function(decl))) => return self.call_plain(decl, args, span),
             (None, Some(Global::Struct(_))) => {
-                return self.resolve(name, callee.span).and_then(|ty| self.construct(&ty.ty, args, span));
+                return self.resolve(name, callee.span).and_then(|ty| self.construct(&ty.ty, false, args, span));
             }
             (None, Some(Global::Invalid)) => return Err(Failed),
             (None, Some(Global::Const { .. })) => "constant",
@@ -55,7 +59,7 @@ impl<'a> Lowerer<'a> {
             (None, Some(Global::Field { .. })) => "field",
             (None, None) => {
                 return match (Type::named(name), builtins::find(name), LIBRARY.get(name)) {
-                    (Some(ty), ..) => self.construct(&ty, args, span),
+                    (Some(ty), ..) => self.construct(&ty, name == "f32", args, span),
                     (_, builtin, _) if let Some(computation) = computations::find(name) => {
                         self.call_computation(computation, builtin, args, span)
                     }
@@ -89,8 +93,11 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn function_of(&self, value: &Value) -> Option<&'a FunctionDecl> {
         match &value.ty {
-            Type::Function(callee) if callee.is_library => Some(&LIBRARY[&*callee.name].decl),
-            Type::Function(callee) if let (Global::Function(decl), _) = self.globals[&*callee.name] => Some(decl),
+            Type::Function(callee) if callee.is_library() => Some(&LIBRARY[&*callee.name].decl),
+            Type::Function(callee) => match self.global(&callee.name, Span { file: callee.file, ..Span::default() }) {
+                Some(Global::Function(decl)) => Some(decl),
+                _ => None,
+            },
             _ => None,
         }
     }
@@ -98,7 +105,7 @@ impl<'a> Lowerer<'a> {
     fn call_passed(&mut self, callee: &Callee, args: &'a [Arg], span: Span) -> Checked<Value> {
         match self
             .function_of(&Value::marker(Type::Function(callee.clone())))
-            .filter(|_| !callee.is_library || LIBRARY[&*callee.name].dialect == Dialect::Plain)
+            .filter(|_| !callee.is_library() || LIBRARY[&*callee.name].dialect == Dialect::Plain)
         {
             Some(decl) => self.call_plain(decl, args, self.scene_span(span)),
             None => {
@@ -137,9 +144,9 @@ impl<'a> Lowerer<'a> {
     }
 
     fn check_recursion(&mut self, decl: &'a FunctionDecl, span: Span) -> Checked<()> {
-        let (name, is_library) = (decl.name.text.as_str(), decl.name.span.file == library::FILE);
+        let (name, declared) = (decl.name.text.as_str(), decl.name.span);
         let frames = self.body.frames[1..].iter();
-        match frames.filter(|frame| frame.name == name && frame.is_library == is_library).count() {
+        match frames.filter(|frame| frame.name == name && frame.file == declared.file).count() {
             0 => Ok(()),
             _ if !(decl.is_kernel && decl.calls_itself) => self.error_with_hint(
                 span,
@@ -147,10 +154,10 @@ impl<'a> Lowerer<'a> {
                 "write it with a loop; only a kernel can call itself, directly and under a constant `if`",
             ),
             // Its other calls would each go as deep.
-            _ if self.endless.contains(name) => Err(Failed),
+            _ if self.endless.contains(&declared) => Err(Failed),
             1..MAX_RECURSION => Ok(()),
             _ => {
-                self.endless.insert(name);
+                self.endless.insert(declared);
                 let hint = "stop it with an `if` on constants, such as a field's `len`";
                 self.error_with_hint(span, format!("`{name}` cannot call itself more than {MAX_RECURSION} deep"), hint)
             }
@@ -166,7 +173,15 @@ impl<'a> Lowerer<'a> {
         let values =
             self.each(values.into_iter().zip(&decl.params), |this, ((value, span), (_, ty))| match ty.as_ref() {
                 Some(ty) if !is_untyped(Some(ty)) => {
-                    this.signature_type(ty).and_then(|ty| this.passed(value, &ty, span))
+                    let mut wanted = this.signature_type(ty)?;
+                    // In the library's signatures `f32` stands for a real of any width.
+                    if let (library::FILE, Some((_, given))) = (ty.span.file, value.ty.number())
+                        && given.kind != BOOL
+                    {
+                        let real = this.settled_kind(given.kind.real());
+                        wanted = wanted.map_kinds(&|kind| if kind == F32 { real } else { kind });
+                    }
+                    this.passed(value, &wanted, span)
                 }
                 Some(_) if !matches!(value.ty, Type::Field(_)) => {
                     this.error(span, format!("expected a field, but this is {}", value.ty))
@@ -190,14 +205,24 @@ impl<'a> Lowerer<'a> {
     ) -> Checked<Value> {
         let (name, call) = (decl.name.text.as_str(), frame.call);
         if !frame.is_library {
-            self.called.insert(name);
+            self.called.insert(decl.name.span);
             self.note_text(decl.name.span.to(decl.body.span));
         }
         let returns = decl.returns.as_ref().map(|ty| self.signature_type(ty)).transpose()?;
+        let has_any_width = |ty: &Type| frame.is_library && self.real_kind() != F32 && ty.kinds().contains(&F32);
+        let returns = returns.filter(|ty| !has_any_width(ty));
         self.when_live(call, |this| {
             let first_local = this.body.locals.len();
             let calls_itself = decl.is_kernel && decl.calls_itself;
-            this.body.frames.push(Frame { name, calls_itself, is_fn: !decl.is_kernel, returns, first_local, ..frame });
+            this.body.frames.push(Frame {
+                name,
+                file: decl.name.span.file,
+                calls_itself,
+                is_fn: !decl.is_kernel,
+                returns,
+                first_local,
+                ..frame
+            });
             // A `return` under a constant `if` that is not taken leaves its type here, for the caller alone.
             let callers_result = this.body.flow.result.take();
             let result = this.scoped(|this| this.function_body(decl, values));
@@ -236,7 +261,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn check_uncalled_functions(&mut self) {
         for declaration in &self.scene.declarations {
             if let DeclKind::Formula(decl) = &declaration.kind
-                && !self.called.contains(decl.name.text.as_str())
+                && !self.called.contains(&decl.name.span)
             {
                 let _ = self.in_own_body(Purpose::Entry(EntryKind::Test), "", |this| {
                     this.call_formula(decl, Phase::Both, decl.name.span)
@@ -245,7 +270,7 @@ impl<'a> Lowerer<'a> {
             let DeclKind::Function(decl) = &declaration.kind else { continue };
             // Where a kernel stops calling itself depends on its arguments.
             let needs_arguments = decl.is_kernel && decl.calls_itself && !decl.params.is_empty();
-            if needs_arguments || self.called.contains(decl.name.text.as_str()) {
+            if needs_arguments || self.called.contains(&decl.name.span) {
                 continue;
             }
             let _ = self.in_own_body(Purpose::Entry(EntryKind::Test), "", |this| {

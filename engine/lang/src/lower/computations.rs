@@ -5,6 +5,7 @@ use std::rc::Rc;
 use vortica_ir::Span;
 
 use super::builtins::Builtin;
+use super::edges::EdgeRule;
 use super::fields::FieldInfo;
 use super::{Checked, Lowerer};
 use crate::Diagnostic;
@@ -149,11 +150,19 @@ impl<'a> Lowerer<'a> {
         if let ("sum", Some(axis), Some(_), 2..) =
             (name, passed.get(1).and_then(Value::integer), self.module[field.id].tensor(), field.shape.len())
         {
+            if field.element.kind() == Some(I32) {
+                return self.call_library("_sum_entries", passed[..2].into(), span);
+            }
             let mut indices: Vec<usize> = (1..field.shape.len()).collect();
             indices.insert(axis as usize, 0);
             return self.contraction(&[(&field, &indices)], span);
         }
-        self.call_library(&format!("_{name}"), passed, span)
+        let result = self.call_library(&format!("_{name}"), passed, span)?;
+        // Whether the library's last step happens to pass an edge rule on must not show.
+        if let Some(value) = self.as_field(&result).filter(|value| value.id != field.id) {
+            self.replace_info(FieldInfo { edges: vec![EdgeRule::None; value.shape.len()], ..(*value).clone() });
+        }
+        Ok(result)
     }
 
     fn option(&mut self, name: &str, value: Value, field: &FieldInfo, span: Span) -> Checked<Value> {
@@ -178,8 +187,10 @@ impl<'a> Lowerer<'a> {
     pub(super) fn transposed_tensor(&mut self, expr: &'a Expr) -> Option<Rc<FieldInfo>> {
         let ExprKind::Call(name, args) = &expr.kind else { return None };
         let [Arg { name: None, value: inner @ Expr { kind: ExprKind::Name(_), .. } }] = &args[..] else { return None };
-        (name.text == "transpose" && self.global(&name.text).is_none() && self.body.find(&name.text).is_none())
-            .then_some(())?;
+        (name.text == "transpose"
+            && self.called_global(&name.text, name.span).is_none()
+            && self.body.find(&name.text).is_none())
+        .then_some(())?;
         let value = self.field_or_value(inner).ok()?;
         self.as_field(&value).filter(|field| self.module[field.id].tensor().is_some() && field.shape.len() == 2)
     }
@@ -234,7 +245,9 @@ impl<'a> Lowerer<'a> {
         span: Span,
     ) -> Checked<Value> {
         let library_function = |arg: &Arg| match &arg.value.kind {
-            ExprKind::Name(name) if self.body.find(name).is_none() && self.global(name).is_none() => {
+            ExprKind::Name(name)
+                if self.body.find(name).is_none() && self.called_global(name, arg.value.span).is_none() =>
+            {
                 ["min", "max"].iter().position(|known| known == name)
             }
             _ => None,
@@ -243,7 +256,7 @@ impl<'a> Lowerer<'a> {
             Some(which) => {
                 let combine = Value::marker(Type::Function(Callee {
                     name: ["_least", "_greatest"][which].into(),
-                    is_library: true,
+                    file: crate::library::FILE,
                 }));
                 self.each(
                     args.iter().enumerate(),

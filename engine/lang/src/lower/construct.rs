@@ -4,17 +4,21 @@ use vortica_ir::Span;
 
 use super::{Checked, Lowerer};
 use crate::ast::Arg;
-use crate::types::{Scalar, Shape, Type};
+use crate::types::{F32, F64, Kind, Scalar, Shape, Type};
 use crate::value::Value;
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn construct(&mut self, ty: &Type, args: &'a [Arg], span: Span) -> Checked<Value> {
+    /// Unless it `names_f32`, a vector, matrix or complex number of reals has a width only if an argument has.
+    pub(super) fn construct(&mut self, ty: &Type, names_f32: bool, args: &'a [Arg], span: Span) -> Checked<Value> {
         match ty {
             &Type::Number(shape, scalar) => {
                 let name = ty.to_string();
                 let values = self.positional(&name, args)?;
                 self.lift(values, &name, span, |this, values| {
-                    this.construct_number(shape, scalar, &values, &name, span)
+                    let has = |kind: Kind| values.iter().any(|value| value.ty.kinds().contains(&kind));
+                    let is_fixed = scalar.kind != F32 || names_f32 || (has(F32) && !has(F64));
+                    let kind = if is_fixed { scalar.kind } else { this.real_kind() };
+                    this.construct_number(shape, Scalar { kind, ..scalar }, &values, &name, span)
                 })
             }
             Type::Struct(structure) => {

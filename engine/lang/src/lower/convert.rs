@@ -18,9 +18,9 @@ impl Lowerer<'_> {
         self.implicitly(value, to, false, span)
     }
 
-    /// Gives constants the width that they have when left alone.
+    /// Gives constants the kind that they have when a name holds them.
     pub(super) fn settle(&mut self, value: Value, span: Span) -> Checked<Value> {
-        let ty = value.ty.settled();
+        let ty = self.settled(&value.ty);
         self.passed(value, &ty, span)
     }
 
@@ -34,7 +34,7 @@ impl Lowerer<'_> {
         self.body.out.open();
         let value = lower(self);
         self.body.out.close(Vec::new());
-        Ok(value?.ty.settled())
+        Ok(self.settled(&value?.ty))
     }
 
     pub(super) fn operand_as(&mut self, value: &Value, ty: Ty, span: Span) -> Checked<Operand> {
@@ -76,16 +76,13 @@ impl Lowerer<'_> {
         is_explicit: bool,
         span: Span,
     ) -> Checked<Value> {
-        let mut cast = Value::marker(Type::Number(shape, scalar));
+        let (mut cast, from) =
+            (Value::marker(Type::Number(shape, scalar)), value.ty.number().expect("a number").1.kind);
         for k in 0..shape.components() {
             let component = value.component(k);
             for part in 0..scalar.atoms() {
-                cast.atoms.push(self.cast(
-                    component.atoms.get(part).unwrap_or(&Atom::Int(0)),
-                    scalar.kind,
-                    is_explicit,
-                    span,
-                )?);
+                let (atom, from) = component.atoms.get(part).map_or((&Atom::Int(0), Kind::Int), |atom| (atom, from));
+                cast.atoms.push(self.cast(atom, from, scalar.kind, is_explicit, span)?);
             }
         }
         Ok(cast)
@@ -101,14 +98,19 @@ impl Lowerer<'_> {
         }
     }
 
-    fn cast(&mut self, atom: &Atom, to: Kind, is_explicit: bool, span: Span) -> Checked<Atom> {
+    pub(super) fn misfit<T>(&mut self, value: f64, ty: Ty, span: Span) -> Checked<T> {
+        self.error_with_hint(span, format!("{value:e} does not fit in {ty}"), "make it an `f64`")
+    }
+
+    pub(super) fn cast(&mut self, atom: &Atom, from: Kind, to: Kind, is_explicit: bool, span: Span) -> Checked<Atom> {
         let out = &mut self.body.out;
         Ok(match (atom, to) {
+            _ if from == to => atom.clone(),
             (Atom::Choice(choice), _) => {
-                let options = choice.options.iter().map(|option| self.cast(option, to, is_explicit, span));
+                let options = choice.options.iter().map(|option| self.cast(option, from, to, is_explicit, span));
                 let options = options.collect::<Checked<Vec<_>>>()?;
                 match to {
-                    Kind::Typed(_) => {
+                    Kind::Typed(_) | Kind::Open => {
                         Atom::Typed(self.body.out.pick(choice.index, options.iter().map(Atom::operand).collect()))
                     }
                     _ => Atom::choice(choice.index, options),
@@ -117,6 +119,17 @@ impl Lowerer<'_> {
             (Atom::Int(_), Kind::Int) => atom.clone(),
             (_, Kind::Int) => Atom::Int(atom.constant().expect("only a constant loses its width") as i64),
             (_, Kind::Real) => Atom::Real(atom.constant().expect("only a constant loses its width")),
+            (&Atom::Typed(number), Kind::Open) => Atom::Typed(self.opened(number)),
+            (_, Kind::Open) => {
+                Atom::Typed(self.opened_constant(atom.constant().expect("a constant"), is_explicit, span))
+            }
+            (&Atom::Typed(open), Kind::Typed(ty)) if from == Kind::Open && ty.is_float() => {
+                Atom::Typed(self.in_width(open, ty))
+            }
+            _ if from == Kind::Open => {
+                let open = [Value::single(from, atom.clone())];
+                self.in_both_widths(&open, |this, real| this.with_kind(&real[0], to, true, span))?.atoms.remove(0)
+            }
             (&Atom::Typed(operand), BOOL) if out.ty(operand) != Ty::Bool => {
                 Atom::Typed(out.binary(BinaryOp::Ne, operand, out.number_like(operand, 0.0)))
             }
@@ -136,7 +149,7 @@ impl Lowerer<'_> {
                 let value = atom.constant().expect("a constant");
                 let constant = Const::number(ty, value);
                 if value.is_finite() && constant.as_f64().is_infinite() && !is_explicit {
-                    return self.error_with_hint(span, format!("{value:e} does not fit in {ty}"), "make it an `f64`");
+                    return self.misfit(value, ty, span);
                 }
                 Atom::Typed(constant.into())
             }
@@ -147,7 +160,12 @@ impl Lowerer<'_> {
 pub(super) fn widens(from: &Type, to: &Type, fills: bool) -> bool {
     match (from, to) {
         (&Type::Number(shape, scalar), &Type::Number(wanted_shape, wanted)) => {
-            (shape == wanted_shape || (fills && shape == Shape::Single)) && scalar.join(wanted) == Some(wanted)
+            // What is still open takes a real of either width.
+            let given = Scalar {
+                kind: if wanted.kind == Kind::Open && scalar.kind.is_real() { Kind::Real } else { scalar.kind },
+                ..scalar
+            };
+            (shape == wanted_shape || (fills && shape == Shape::Single)) && given.join(wanted) == Some(wanted)
         }
         (Type::Tuple(parts), Type::Tuple(wanted)) => {
             parts.len() == wanted.len()

@@ -4,12 +4,13 @@ use std::rc::Rc;
 
 use vortica_ir::{BinaryOp, Builder, Emit, FieldId, Operand, Span, SparseOp, Ty, UnaryOp};
 
+use super::edges::EdgeRule;
 use super::elements::Element;
 use super::fields::FieldInfo;
 use super::place::{Place, Root};
 use super::scope::Binding;
 use super::{Checked, Lowerer};
-use crate::ast::{Edge, Expr, ExprKind, Head, NodeWord, Range};
+use crate::ast::{Expr, ExprKind, Head, NodeWord, Range};
 use crate::types::{Kind, Shape, Type};
 use crate::value::Value;
 
@@ -75,8 +76,8 @@ impl Domain {
         self.axes.iter().map(|axis| axis.count)
     }
 
-    pub fn edges(&self) -> Vec<Edge> {
-        if let Visit::Shape(field) = &self.visit { field.edges.clone() } else { vec![Edge::Fault; self.axes.len()] }
+    pub fn edges(&self) -> Vec<EdgeRule> {
+        if let Visit::Shape(field) = &self.visit { field.edges.clone() } else { vec![EdgeRule::None; self.axes.len()] }
     }
 
     pub fn sparse_field(&self) -> Option<FieldId> {

@@ -67,7 +67,7 @@ impl<'a> Lowerer<'a> {
         }
         let ExprKind::Name(name) = &target.kind else { return None };
         let is_in_test = self.body.purpose == Purpose::Entry(EntryKind::Test) && !self.body.is_only_checked;
-        match self.global(name) {
+        match self.global(name, target.span) {
             _ if !is_in_test || self.body.find(name).is_some() => None,
             Some(Global::Param { index: param, .. }) => {
                 let components = 0..self.module.params[param as usize].default.len() as u32;

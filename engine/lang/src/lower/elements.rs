@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use vortica_ir::{Access, BinaryOp, Builder, Emit, Expr, FieldId, Index, Operand, Site, Span, SparseOp, Ty};
 
+use super::edges::EdgeRule;
 use super::fields::FieldInfo;
 use super::forall::Shared;
 use super::{Checked, Lowerer};
@@ -39,7 +40,7 @@ impl Lowerer<'_> {
         &mut self,
         field: Rc<FieldInfo>,
         indices: &[Operand],
-        edges: &[Edge],
+        edges: &[EdgeRule],
         span: Span,
     ) -> Checked<Element> {
         use BinaryOp::*;
@@ -48,14 +49,16 @@ impl Lowerer<'_> {
             return Ok(Element::at(field, indices));
         }
         let mut element = Element::at(field.clone(), &[]);
-        for ((&written, &size), &edge) in indices.iter().zip(&field.shape).zip(edges) {
+        for ((&written, &size), &rule) in indices.iter().zip(&field.shape).zip(edges) {
+            let edge = rule.edge();
             let out = &mut self.body.out;
             let (index, size) = (signed(out, written, size, edge), size as i32);
             let is_inside = out.binary(Below, index, size.into());
             let (mut read, mut write) = (index, index);
             match edge {
                 Edge::Fault => {
-                    let template = format!("{} is outside its shape {:?}", field.template(indices.len()), field.shape);
+                    let (element, why) = (field.template(indices.len()), self.why_no_rule(rule));
+                    let template = format!("{element} is outside its shape {:?}{why}", field.shape);
                     self.check_template(is_inside, &template, indices, span);
                 }
                 Edge::Wrap => (read, write) = [out.binary(FloorMod, index, size.into()); 2].into(),
@@ -73,7 +76,7 @@ impl Lowerer<'_> {
         }
         if self.is_list(field.id) && indices.len() == field.shape.len() && self.body.asks_about != Some(span) {
             self.needs_field(&field, span)?;
-            self.keep_within_list(&mut element, edges[indices.len() - 1], span);
+            self.keep_within_list(&mut element, edges[indices.len() - 1].edge(), span);
         }
         Ok(element)
     }
@@ -130,13 +133,19 @@ impl Lowerer<'_> {
             let access = |k: usize| Access { field, index: index.into(), component: k as u32 };
             components.iter().map(|&k| this.body.out.define(kinds[k].settled(), Expr::Load(access(k)))).collect()
         };
-        Ok(self.only_if(element.readable, |this| match this.module[field.id].tensor().map(|tensor| tensor.values) {
-            Some(values) => {
-                let (position, is_stored) = this.locate_entry(field.id, &element.read_index);
-                this.only_if(is_stored, |this| load(this, values, &[position]))
+        let mut touch = None;
+        let values = self.only_if(element.readable, |this| {
+            touch = this.mark_touch(element, 0.into(), span);
+            match this.module[field.id].tensor().map(|tensor| tensor.values) {
+                Some(values) => {
+                    let (position, is_stored) = this.locate_entry(field.id, &element.read_index);
+                    this.only_if(is_stored, |this| load(this, values, &[position]))
+                }
+                None => load(this, field.id, &element.read_index),
             }
-            None => load(this, field.id, &element.read_index),
-        }))
+        });
+        touch.into_iter().for_each(|touch| self.note_loaded(touch, components, &values));
+        Ok(values)
     }
 
     pub(super) fn needs_field(&mut self, field: &FieldInfo, span: Span) -> Checked<()> {

@@ -3,9 +3,10 @@
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHasher};
-use vortica_ir::{Entry, EntryKind, Function, Module, Span, Tensor};
+use vortica_ir::{Entry, EntryKind, Function, Module, Span, Tensor, Ty};
 
 use super::globals::Global;
+use super::names::{Declared, Use};
 use super::scope::Purpose;
 use super::statements::Want;
 use super::{Failed, Lowerer, formula};
@@ -48,10 +49,10 @@ impl<'a> Lowerer<'a> {
         }
         // Data from files must be scanned too.
         if self.options.stops_on_nan && !seen.contains_key(&(EntryKind::Start as u8, "on start")) {
-            let (_, code) = self.in_own_body(Purpose::Entry(EntryKind::Start), "on start", |this| {
-                this.scan_all_for_nan(Span::default())
+            self.module.entries[Module::START].function = self.entry_point(EntryKind::Start, "on start", |this| {
+                this.scan_all_for_nan(Span::default()).ok();
+                Vec::new()
             });
-            self.module.entries[Module::START].function = code.finish(0, Vec::new());
         }
     }
 
@@ -70,45 +71,54 @@ impl<'a> Lowerer<'a> {
     pub(super) fn note_value(&mut self, value: &Value) {
         if self.body.purpose == Purpose::Entry(EntryKind::Start) {
             let field = self.as_field(value).map(|field| {
-                (field.describe(), field.edges.clone(), self.module[field.id].tensor().map(Tensor::format))
+                (
+                    field.describe(),
+                    field.edges.iter().map(|rule| rule.edge()).collect::<Vec<_>>(),
+                    self.module[field.id].tensor().map(Tensor::format),
+                )
             });
             format!("{:?}", field.ok_or(value)).hash(&mut self.used_text);
         }
     }
 
     pub(super) fn listed_entry(&mut self) {
-        let Some((&name, (global, span))) =
-            self.options.listed.as_ref().and_then(|name| self.globals.get_key_value(name.as_str()))
-        else {
+        let Some(name) = self.options.listed.as_deref() else { return };
+        let Some(Declared { global, span }) = self.names.find(name, Span::default(), Use::Called).cloned() else {
             return;
         };
-        let (kind, global, span) = (EntryKind::Listed, global.clone(), *span);
-        let (called, code) = self.in_own_body(Purpose::Entry(kind), name, |this| match global {
-            Global::Formula(decl) => this.call_formula(decl, formula::Phase::Both, span),
-            Global::Function(decl) if decl.is_kernel && decl.params.is_empty() => {
-                this.call_with(decl, Vec::new(), span)
-            }
-            _ => Err(Failed),
+        let kind = EntryKind::Listed;
+        let mut is_listed = false;
+        let function = self.entry_point(kind, name, |this| {
+            let called = match global {
+                Global::Formula(decl) => this.call_formula(decl, formula::Phase::Both, span),
+                Global::Function(decl) if decl.is_kernel && decl.params.is_empty() => {
+                    this.call_with(decl, Vec::new(), span)
+                }
+                _ => Err(Failed),
+            };
+            is_listed = called.is_ok();
+            // What it returns is yielded, so that the code for it stays.
+            let result = this.closed(&called.unwrap_or(Value::nothing()), Ty::F32);
+            result
+                .atoms
+                .iter()
+                .filter_map(|atom| if let Atom::Typed(operand) = atom { Some(*operand) } else { None })
+                .collect()
         });
-        // What it returns is yielded, so that the code for it stays.
-        self.module.entries.extend(called.map(|result| {
-            let function = code.finish(
-                0,
-                result
-                    .atoms
-                    .iter()
-                    .filter_map(|atom| if let Atom::Typed(operand) = atom { Some(*operand) } else { None })
-                    .collect(),
-            );
-            Entry { kind, name: name.into(), doc: String::new(), span, function }
+        self.module.entries.extend(is_listed.then(|| Entry {
+            kind,
+            name: name.into(),
+            doc: String::new(),
+            span,
+            function,
         }));
     }
 
     fn entry(&mut self, kind: EntryKind, name: &'a str, body: &'a Block) -> Function {
-        let (_, builder) = self.in_own_body(Purpose::Entry(kind), name, |this| {
-            this.statement_block(body, Want::Nothing)
-                .and_then(|_| this.scan_all_for_nan(Span { end: body.span.start + 1, ..body.span }))
-        });
-        builder.finish(0, Vec::new())
+        self.entry_point(kind, name, |this| {
+            let start = Span { end: body.span.start + 1, ..body.span };
+            this.statement_block(body, Want::Nothing).and_then(|_| this.scan_all_for_nan(start)).ok();
+            Vec::new()
+        })
     }
 }

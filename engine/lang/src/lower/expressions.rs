@@ -4,12 +4,13 @@ use vortica_ir::{Input, Operand, Span, Ty};
 
 use super::formula::Phase;
 use super::globals::Global;
+use super::names::{Use, can_pass, is_library_function};
 use super::place::Root;
 use super::scope::Binding;
 use super::statements::Want;
 use super::{Checked, Lowerer};
 use crate::ast::{Expr, ExprKind, Operator};
-use crate::library::{LIBRARY, LibraryFunction};
+use crate::library::{self, LIBRARY};
 use crate::types::{BOOL, Callee, I32, Shape, Type};
 use crate::value::Value;
 
@@ -60,7 +61,9 @@ impl<'a> Lowerer<'a> {
             ExprKind::And(a, b) => self.short_circuit(a, b, false, span),
             ExprKind::Or(a, b) => self.short_circuit(a, b, true, span),
             ExprKind::Call(name, args) => self.call(name, args, span, true),
-            ExprKind::Construct(ty, args) => self.resolve_type(ty).and_then(|ty| self.construct(&ty, args, span)),
+            ExprKind::Construct(written, args) => {
+                self.resolve_type(written).and_then(|ty| self.construct(&ty, written.names_f32(), args, span))
+            }
             ExprKind::Tuple(items) | ExprKind::Array(items) if items.is_empty() => {
                 self.error(span, "expected a value between the brackets")
             }
@@ -75,7 +78,7 @@ impl<'a> Lowerer<'a> {
             ExprKind::Array(items) => self.array(items, span),
             ExprKind::Comprehension(item, head) => self.comprehension(item, head, span),
             ExprKind::Method(name, method) => {
-                match self.global(&name.text).filter(|_| self.body.find(&name.text).is_none()) {
+                match self.called_global(&name.text, name.span).filter(|_| self.body.find(&name.text).is_none()) {
                     Some(Global::Formula(decl)) => self.call_formula(
                         decl,
                         if method.text == "assemble" { Phase::Assemble } else { Phase::Compute },
@@ -242,7 +245,7 @@ impl<'a> Lowerer<'a> {
         let values = self.each(items, Self::data)?;
         let mut element = values[0].ty.clone();
         for (value, item) in values.iter().zip(items) {
-            let Some(wider) = element.join(&value.ty) else {
+            let Some(wider) = self.join_types(&element, &value.ty) else {
                 return self.error(
                     item.span,
                     format!("an array's items have one type, but this is {} after {element}", value.ty),
@@ -258,14 +261,15 @@ impl<'a> Lowerer<'a> {
 
     /// The value of a name that is no local.
     pub(super) fn outer_name(&mut self, name: &'a str, span: Span) -> Checked<Value> {
-        match (self.global(name), name) {
+        self.needs_one_meaning(name, span, Use::Named)?;
+        match (self.global(name, span), name) {
             (Some(Global::Param { index, .. }), _) => self.read_param(name, index, span),
             (Some(Global::Const { .. } | Global::Field { .. } | Global::Invalid), _) => self.resolve(name, span),
-            (Some(Global::Function(_)), _) => {
-                Ok(Value::marker(Type::Function(Callee { name: name.into(), is_library: false })))
+            (Some(Global::Function(decl)), _) => {
+                Ok(Value::marker(Type::Function(Callee { name: name.into(), file: decl.name.span.file })))
             }
-            (None, _) if LIBRARY.get(name).is_some_and(|function| self.in_library() || can_pass(name, function)) => {
-                Ok(Value::marker(Type::Function(Callee { name: name.into(), is_library: true })))
+            (None, _) if can_pass(name) || (self.in_library() && LIBRARY.contains_key(name)) => {
+                Ok(Value::marker(Type::Function(Callee { name: name.into(), file: library::FILE })))
             }
             (None, "pi") => Ok(Value::real(std::f64::consts::PI)),
             (None, "tau") => Ok(Value::real(std::f64::consts::TAU)),
@@ -280,21 +284,8 @@ impl<'a> Lowerer<'a> {
                     _ => Ok(self.camera()),
                 }
             }
-            (None, _) if !self.is_library_name(name) => self.unknown("value", name, span),
+            (None, _) if !is_library_function(name) => self.unknown("value", name, span),
             _ => self.error_with_hint(span, format!("`{name}` is not a value"), format!("call it: `{name}(...)`")),
         }
     }
-
-    fn is_library_name(&self, name: &str) -> bool {
-        !name.starts_with('_')
-            && (LIBRARY.contains_key(name)
-                || super::builtins::find(name).is_some()
-                || super::computations::find(name).is_some()
-                || Type::named(name).is_some())
-    }
-}
-
-/// Whether a scene can give it as an argument.
-fn can_pass(name: &str, function: &LibraryFunction) -> bool {
-    function.dialect == vortica_assets::Dialect::Plain && !name.starts_with('_')
 }

@@ -5,8 +5,9 @@ use std::rc::Rc;
 
 use vortica_ir::{Field, FieldId, Initial, Role, Span};
 
+use super::edges::EdgeRule;
 use super::{Checked, Lowerer};
-use crate::ast::{Edge, Expr, ExprKind, FieldsDecl, LayoutNode};
+use crate::ast::{Expr, ExprKind, FieldsDecl, LayoutNode};
 use crate::types::Type;
 use crate::value::Value;
 
@@ -21,7 +22,7 @@ pub(super) struct FieldInfo {
     pub element: Type,
     pub shape: Vec<u32>,
     /// Of each axis.
-    pub edges: Vec<Edge>,
+    pub edges: Vec<EdgeRule>,
     /// A copy of the field that a branch chose. A write would not reach that one.
     pub is_chosen: bool,
     pub span: Span,
@@ -83,9 +84,11 @@ impl<'a> Lowerer<'a> {
             self.check_bytes(name, &element, &shape, span)?;
         }
         let edges = match decl.edges[..] {
-            [] => vec![Edge::Fault; shape.len()],
-            [(edge, _)] if !shape.is_empty() => vec![edge; shape.len()],
-            _ if decl.edges.len() == shape.len() => decl.edges.iter().map(|&(edge, _)| edge).collect(),
+            [] => vec![EdgeRule::None; shape.len()],
+            [(edge, _)] if !shape.is_empty() => vec![EdgeRule::Of(edge, id); shape.len()],
+            _ if decl.edges.len() == shape.len() => {
+                decl.edges.iter().map(|&(edge, _)| EdgeRule::Of(edge, id)).collect()
+            }
             [(_, first), ..] => {
                 let message =
                     format!("`{name}` has rank {}, and its edge rules are for rank {}", shape.len(), decl.edges.len());
@@ -175,7 +178,7 @@ impl<'a> Lowerer<'a> {
         role: Role,
         span: Span,
     ) -> Rc<FieldInfo> {
-        let (id, edges) = (FieldId(self.fields.len() as u32), vec![Edge::Fault; shape.len()]);
+        let (id, edges) = (FieldId(self.fields.len() as u32), vec![EdgeRule::None; shape.len()]);
         let field = Rc::new(FieldInfo { id, name, element, shape, edges, is_chosen: false, span });
         self.module.add_field(Field { role, ..field.to_field() });
         self.fields.push(Some(field.clone()));
@@ -187,7 +190,7 @@ impl<'a> Lowerer<'a> {
         &mut self,
         element: Type,
         shape: &[u32],
-        edges: &[Edge],
+        edges: &[EdgeRule],
         role: Role,
         span: Span,
     ) -> Checked<Rc<FieldInfo>> {

@@ -170,7 +170,7 @@ impl<'a> Lowerer<'a> {
             [None, Some(only)] => return Ok(Some(join.only_from(&mut self.body.out, 1, &only))),
             [None, None] => return Ok(None),
         };
-        let Some(ty) = a.ty.join(&b.ty) else {
+        let Some(ty) = self.join_types(&a.ty, &b.ty) else {
             return match (&a.ty, &b.ty, join.cond) {
                 (Type::Text(_), Type::Text(_), Operand::Const(cond)) => Ok(Some(if cond.is_true() { a } else { b })),
                 (Type::Field(_), Type::Field(_), Operand::Const(cond)) => Ok(Some(if cond.is_true() { a } else { b })),

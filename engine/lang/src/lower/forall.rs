@@ -7,6 +7,7 @@ use vortica_ir::{Axis, BinaryOp, FieldId, Forall, Input, Inst, Operand, ReduceOp
 use super::domains::Domain;
 use super::flow::Flow;
 use super::scope::EnclosingLoop;
+use super::sharing::Touches;
 use super::statements::Want;
 use super::{Checked, Lowerer};
 use crate::Diagnostic;
@@ -28,6 +29,8 @@ pub(super) struct Parallel {
     first_reduced: FxHashMap<Shared, Span>,
     /// The fields that it updates, where finite terms can add up to an infinity.
     pub updated: Vec<FieldId>,
+    /// None for a loop of the library, which is written with care.
+    pub touches: Option<Touches>,
 }
 
 /// One value that all iterations share, which they can read or reduce but not both.
@@ -64,7 +67,9 @@ impl<'a> Lowerer<'a> {
         }
         let Ok(axes) = self.head(head, true) else { return self.check_body_alone(head, body) };
         self.in_parallel(&axes, keyword, |this, counters| {
+            let first_index = this.body.locals.len();
             this.bind_indices(head, &axes, counters);
+            this.name_iteration(first_index, keyword);
             this.statement_block(body, Want::Nothing).map(drop)
         })
     }
@@ -93,20 +98,21 @@ impl<'a> Lowerer<'a> {
                 first_read: FxHashMap::default(),
                 first_reduced: FxHashMap::default(),
                 updated: Vec::new(),
+                touches: (!body.frame().is_library).then(Touches::default),
             });
             body.frame_mut().loops.push(EnclosingLoop::Forall);
             body.out.open();
             let lowered = this.scoped(|this| iteration(this, &counters));
-            let updated = std::mem::take(&mut this.body.parallel.as_mut().expect("inside a forall").updated);
             let finished = this.finish_forall(outer, span);
             this.body.parallel = team;
-            lowered.and(finished)?;
+            let updated = lowered.and(finished)?;
             updated.into_iter().try_for_each(|field| this.scan_for_nan(field, span)).map(|()| Value::nothing())
         };
         self.when_live(span, lower).map(drop)
     }
 
-    fn finish_forall(&mut self, outer: Flow, span: Span) -> Checked<()> {
+    /// Gives the fields that the loop updates.
+    fn finish_forall(&mut self, outer: Flow, span: Span) -> Checked<Vec<FieldId>> {
         let site = self.launch_site(span);
         let body = &mut self.body;
         body.frame_mut().loops.pop();
@@ -114,7 +120,9 @@ impl<'a> Lowerer<'a> {
         let reductions = parallel.reductions.iter().map(|&(reduction, ..)| reduction).collect();
         let mut forall =
             Forall { axes: parallel.axes, over: parallel.over, reductions, body: body.out.close(Vec::new()), site };
-        let apply_totals = promote_reductions(&mut forall, &mut body.out);
+        let settled = parallel.touches.map_or(Ok(Vec::new()), |touches| self.settle_sharing(&mut forall, &touches));
+        let body = &mut self.body;
+        let apply_totals = promote_reductions(&mut forall, &mut body.out, 0);
         body.out.push(Inst::Forall(Box::new(forall)));
         body.out.extend(apply_totals);
         for (reduction, local, atom) in parallel.reductions {
@@ -145,7 +153,7 @@ impl<'a> Lowerer<'a> {
                 this.report(error.note(reduced, "reduced here").hint("its total is known only after the loop")),
             )
         });
-        reported.map(drop)
+        reported.and(settled).map(|updated| [parallel.updated, updated].concat())
     }
 
     pub(super) fn shared_name(&self, shared: Shared) -> String {
@@ -188,9 +196,9 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
-    /// A hash of the seed, the run, the launch, the iteration and the count of draws, so that it does not depend on
-    /// which thread asks, or when.
-    pub(super) fn random_bits(&mut self, span: Span) -> Checked<Value> {
+    /// The run, the launch, the iteration and the count of draws. A random number is a hash of these and the seed, so
+    /// it does not depend on which thread asks, or when.
+    pub(super) fn next_draw(&mut self, span: Span) -> Checked<Vec<Value>> {
         self.needs_kernel("random numbers", span)?;
         let out = &mut self.body.out;
         let (launch, iteration) = match &self.body.parallel {
@@ -209,10 +217,6 @@ impl<'a> Lowerer<'a> {
         let draw = self.body.flow.draws;
         self.body.flow.draws = out.binary(BinaryOp::Add, draw, 1u32.into());
         let run = self.read_inputs(U32.into(), [(Ty::U32, Input::Run)]).operand();
-        self.call_library(
-            "_random_bits",
-            [run, launch, iteration, draw].map(|word| Value::typed(Ty::U32, word)).into(),
-            span,
-        )
+        Ok([run, launch, iteration, draw].map(|word| Value::typed(Ty::U32, word)).into())
     }
 }

@@ -6,6 +6,7 @@ use vortica_ir::{FieldId, Param, Span};
 
 use super::builtins::BUILTINS;
 use super::computations::COMPUTATIONS;
+use super::names::{Declared, Use};
 use super::scope::Purpose;
 use super::{Checked, Failed, Lowerer};
 use crate::Diagnostic;
@@ -38,6 +39,12 @@ pub(super) enum Global<'a> {
     Function(&'a FunctionDecl),
     Formula(&'a FormulaDecl),
     Invalid,
+}
+
+impl Global<'_> {
+    fn is_settable(&self) -> bool {
+        matches!(self, Global::Const { .. } | Global::Param { .. } | Global::Invalid)
+    }
 }
 
 pub(super) enum Resolution {
@@ -82,6 +89,7 @@ impl<'a> Lowerer<'a> {
                         default: Vec::new(),
                         control: vortica_ir::Control::Free,
                         span: decl.value.span,
+                        is_widthless: false,
                     });
                 }
                 DeclKind::Fields(decl) => self.declare_fields(decl, &[], &mut names),
@@ -94,21 +102,21 @@ impl<'a> Lowerer<'a> {
             }
         }
         for (name, global) in &names {
-            if let Some((earlier, first)) = self.globals.get(name.text.as_str()).cloned() {
-                if matches!(global, Global::Invalid) || matches!(earlier, Global::Invalid) {
-                    continue;
-                }
+            let earlier = self.names.declare(&name.text, Declared { global: global.clone(), span: name.span });
+            let is_valid =
+                |earlier: &Declared| !matches!(global, Global::Invalid) && !matches!(earlier.global, Global::Invalid);
+            if let Some(Declared { span: first, .. }) = earlier.filter(is_valid) {
                 self.report(
                     Diagnostic::new(name.span, format!("`{}` is declared twice", name.text)).note(first, "first here"),
                 );
-            } else {
-                self.globals.insert(&name.text, (global.clone(), name.span));
             }
         }
         self.check_overrides();
         for (name, _) in names.iter().filter(|(_, global)| !matches!(global, Global::Function(_) | Global::Formula(_)))
         {
-            self.resolve(&name.text, name.span).ok();
+            if self.global(&name.text, name.span).is_some() {
+                self.resolve(&name.text, name.span).ok();
+            }
         }
         self.layout_trees();
     }
@@ -143,11 +151,10 @@ impl<'a> Lowerer<'a> {
     }
 
     fn check_overrides(&mut self) {
-        let is_settable =
-            |global: &Global| matches!(global, Global::Const { .. } | Global::Param { .. } | Global::Invalid);
-        let mut settable: Vec<&str> =
-            self.globals.iter().filter(|(_, entry)| is_settable(&entry.0)).map(|(&name, _)| name).collect();
+        let settable = self.names.all().filter(|(_, declared)| declared.global.is_settable());
+        let mut settable: Vec<&str> = settable.map(|(name, _)| name).collect();
         settable.sort_unstable();
+        settable.dedup();
         for setting in self.scene.overrides.iter().filter(|setting| !settable.contains(&setting.name.as_str())) {
             let hint =
                 suggestion(&setting.name, settable.iter().copied()).unwrap_or_else(|| match settable.is_empty() {
@@ -160,9 +167,12 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// The last `--set` for the name.
-    pub(super) fn override_of(&self, name: &str) -> Option<&'a Override> {
-        self.scene.overrides.iter().rfind(|setting| setting.name == name)
+    /// The last `--set` for the name that is declared there. Of several, it sets the one that the scene sees.
+    pub(super) fn override_of(&self, name: &str, declared: Span) -> Option<&'a Override> {
+        let is_meant = || {
+            self.names.nearest(name, 0, |global| global.is_settable()).iter().any(|nearest| nearest.span == declared)
+        };
+        self.scene.overrides.iter().rfind(|setting| setting.name == name && is_meant())
     }
 
     pub(super) fn override_value(&mut self, setting: &'a Override) -> Checked<&'a Expr> {
@@ -172,26 +182,23 @@ impl<'a> Lowerer<'a> {
         })
     }
 
-    /// What the scene declares under that name, unless this is the library, which cannot see the scene.
-    pub(super) fn global(&self, name: &str) -> Option<Global<'a>> {
-        self.globals.get(name).filter(|_| !self.in_library()).map(|(global, _)| global.clone())
-    }
-
     /// Resolves one of the scene's names, used at `span`.
     pub(super) fn resolve(&mut self, name: &'a str, span: Span) -> Checked<Value> {
-        let (global, declared) = self.globals[name].clone();
-        match self.resolved.get(name) {
+        self.needs_one_meaning(name, span, Use::Named)?;
+        let Declared { global, span: declared } = self.names.find(name, span, Use::Named).ok_or(Failed)?.clone();
+        match self.resolved.get(&declared) {
             Some(Resolution::Done(value)) => return value.clone().inspect(|value| self.note_value(value)),
             Some(Resolution::Begun) => {
                 let error = Diagnostic::new(span, format!("`{name}` depends on itself"));
                 return Err(self.report(error.note(declared, "declared here")));
             }
-            None => self.resolved.insert(name, Resolution::Begun),
+            None => self.resolved.insert(declared, Resolution::Begun),
         };
         let (value, _) = self.in_own_body(Purpose::Constant, name, |this| {
             this.descend(span, |this| match global {
                 Global::Const { ty, value } => {
-                    let value = this.override_of(name).map_or(Ok(value), |setting| this.override_value(setting))?;
+                    let value =
+                        this.override_of(name, declared).map_or(Ok(value), |setting| this.override_value(setting))?;
                     let ty = ty.map(|ty| this.resolve_type(ty)).transpose()?;
                     this.constant(value, ty.as_ref())
                 }
@@ -204,7 +211,7 @@ impl<'a> Lowerer<'a> {
                 Global::Invalid => Err(Failed),
             })
         });
-        self.resolved.insert(name, Resolution::Done(value.clone()));
+        self.resolved.insert(declared, Resolution::Done(value.clone()));
         value
     }
 
@@ -232,7 +239,8 @@ impl<'a> Lowerer<'a> {
         let values = [
             "frame", "time", "mouse", "camera", "f32", "f64", "i32", "u32", "bool", "complex", "vec2", "vec3", "ivec2",
         ];
-        let known = locals.chain(self.globals.keys().copied()).chain(library.filter(|name| !name.starts_with('_')));
+        let known =
+            locals.chain(self.names.all().map(|(name, _)| name)).chain(library.filter(|name| !name.starts_with('_')));
         let foreign = FOREIGN_NAMES.iter().find(|(foreign, _)| *foreign == name).map(|(_, hint)| hint.to_string());
         let hint = foreign.or_else(|| suggestion(name, known.chain(values)));
         Err(self.report(Diagnostic { hint, ..Diagnostic::new(span, format!("no {what} is called `{name}`")) }))

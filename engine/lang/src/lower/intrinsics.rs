@@ -3,10 +3,14 @@
 //! To write whole-field computations, it sees a field of any rank as *lines* along one axis. A line is named by
 //! `column`, its last index if that is not the axis, and `rest`, which counts through all other indices.
 
+use std::rc::Rc;
+
 use vortica_ir::{BinaryOp, Emit, Initial, Input, Operand, Role, Site, Span, Ty, UnaryOp};
 
 use super::builtins::Action::{Values, Written};
 use super::builtins::{Builtin, MANY, builtin, sizes};
+use super::edges::EdgeRule;
+use super::fields::FieldInfo;
 use super::{Checked, Lowerer};
 use crate::ast::Edge;
 use crate::types::{BOOL, F32, I32, Kind, Scalar, Type, U32};
@@ -29,13 +33,20 @@ pub(super) static INTRINSICS: &[Builtin] = &[
         2..=2,
         Values(|this, values, span| {
             let kind = values.iter().filter_map(|part| part.ty.kind()).fold(Kind::Real, |a, b| a.join(b).unwrap_or(a));
+            let kind = this.usable(kind);
             Ok(Value::complex(
                 this.with_kind(&values[0], kind, false, span)?,
                 this.with_kind(&values[1], kind, false, span)?,
             ))
         }),
     ),
-    builtin("_is_f32", 1..=1, Values(|_, values, _| Ok(has_scalar(&values[0], |scalar| scalar.kind == F32)))),
+    builtin(
+        "_is_f32",
+        1..=1,
+        Values(|this, values, _| {
+            this.in_both_widths(&values, |_, values| Ok(has_scalar(&values[0], |scalar| scalar.kind == F32)))
+        }),
+    ),
     builtin("_is_complex", 1..=1, Values(|_, values, _| Ok(has_scalar(&values[0], |scalar| scalar.is_complex)))),
     // 0 for a single value, 1 for a vector, 2 for a matrix.
     builtin(
@@ -75,9 +86,12 @@ pub(super) static INTRINSICS: &[Builtin] = &[
         "_epsilon",
         1..=1,
         Values(|this, values, span| {
-            let kind = this.number(&values[0], "_epsilon", span)?.1.kind.real();
-            let epsilon = if kind == F32 { f32::EPSILON.into() } else { f64::EPSILON };
-            this.with_kind(&Value::real(epsilon), kind, false, span)
+            this.in_both_widths(&values, |this, values| {
+                let kind =
+                    this.number(&values[0], "_epsilon", span).map(|(_, scalar)| this.usable(scalar.kind.real()))?;
+                let epsilon = if kind == F32 { f32::EPSILON.into() } else { f64::EPSILON };
+                this.with_kind(&Value::real(epsilon), kind, false, span)
+            })
         }),
     ),
     builtin("_is_result_used", 0..=0, Values(|this, _, _| Ok(truth(!this.body.frame().is_result_dropped)))),
@@ -88,19 +102,35 @@ pub(super) static INTRINSICS: &[Builtin] = &[
         Values(|this, values, _| {
             let edges = &this.as_field(&values[0]).expect("a field").edges;
             let meant = values.get(1).map_or(&edges[..], |axis| &edges[constant(axis) as usize..][..1]);
-            Ok(truth(meant.iter().all(|&edge| edge == Edge::Wrap)))
+            Ok(truth(meant.iter().all(|rule| rule.edge() == Edge::Wrap)))
         }),
     ),
     // The word that holds the sign and the exponent, and for an `f64` the other one.
-    builtin("_words", 1..=1, Values(|this, values, span| this.words(&values[0], span))),
+    builtin(
+        "_words",
+        1..=1,
+        Values(|this, values, span| this.in_both_widths(&values, |this, values| this.words(&values[0], span))),
+    ),
     // Takes a value of the wanted type, then the two words.
-    builtin("_from_words", 3..=3, Values(|this, values, span| this.float_of_words(&values, span))),
+    builtin(
+        "_from_words",
+        3..=3,
+        Values(|this, values, span| this.in_both_widths(&values, |this, values| this.float_of_words(&values, span))),
+    ),
     builtin(
         "_seed",
         0..=0,
         Values(|this, _, span| {
             this.needs_inputs("random numbers or noise", span)?;
             Ok(this.read_inputs(Type::vector(2, U32), [0, 1].map(|half| (Ty::U32, Input::Seed(half)))))
+        }),
+    ),
+    builtin(
+        "_random_real",
+        0..=0,
+        Values(|this, _, span| {
+            let (like, draw) = (Value::zero(this.real_kind().into()), this.next_draw(span)?);
+            this.call_library("_unit_interval", [vec![like], draw].concat(), span)
         }),
     ),
     builtin("_is_gpu", 0..=0, Values(|this, _, _| Ok(this.read_inputs(BOOL.into(), [(Ty::Bool, Input::IsGpu)])))),
@@ -113,6 +143,14 @@ pub(super) static INTRINSICS: &[Builtin] = &[
         Values(|this, values, _| {
             Ok(truth(this.as_field(&values[0]).is_some_and(|field| this.module[field.id].role == Role::Value)))
         }),
+    ),
+    builtin("_is_i32", 1..=1, Values(|_, values, _| Ok(has_scalar(&values[0], |scalar| scalar.kind == I32)))),
+    // These two take the greatest number of terms second. See `overflow.rs`.
+    builtin("_limbs", 2..=2, Values(|this, values, _| Ok(this.limbs(&values[0], constant(&values[1]))))),
+    builtin(
+        "_total",
+        2..=2,
+        Values(|this, values, span| Ok(this.total_of_limbs(&values[0], constant(&values[1]), span))),
     ),
     builtin("_is_integer", 1..=1, Values(|_, values, _| Ok(truth(values[0].ty.kinds()[0].is_integer())))),
     builtin("_bytes", 1..=1, Values(|_, values, _| Ok(Value::int(values[0].ty.element().bytes() as i64)))),
@@ -245,26 +283,27 @@ impl Lowerer<'_> {
     }
 
     fn library_field(&mut self, values: &[Value], role: Role, span: Span) -> Checked<Value> {
-        let element = values[0].ty.settled();
+        let element = self.settled(&values[0].ty);
         let id = match &values[1..] {
             [count] if count.ty.kind().is_some() && count.integer().is_none() => {
                 self.growing(element, count.operand(), span)?
             }
             sizes => {
                 let shape = constants(sizes);
-                self.temporary(element, &shape, &vec![Edge::Fault; shape.len()], role, span)?.id
+                self.temporary(element, &shape, &vec![EdgeRule::None; shape.len()], role, span)?.id
             }
         };
+
         Ok(Value::field(id))
     }
 
     /// Equal tables are one field.
     fn table(&mut self, like: &Value, initial: Initial, shape: Vec<u32>, span: Span) -> Value {
-        let (element, initial) = (like.ty.settled(), Some(initial));
-        let is_same = |field: &vortica_ir::Field| {
-            field.initial == initial && field.shape == shape && field.element == element.element()
+        let (element, initial) = (self.settled(&like.ty), Some(initial));
+        let is_same = |field: &&Rc<FieldInfo>| {
+            self.module[field.id].initial == initial && field.shape == shape && field.element == element
         };
-        let id = self.module.field_ids().find(|&id| is_same(&self.module[id])).unwrap_or_else(|| {
+        let id = self.fields.iter().flatten().find(is_same).map(|field| field.id).unwrap_or_else(|| {
             let name = if matches!(initial, Some(Initial::Roots { .. })) { "twiddles" } else { "chirp" };
             let id = self.add_field(name.into(), element.clone(), shape.clone(), Role::Hidden, span).id;
             self.module.fields[id.index()].initial = initial.clone();

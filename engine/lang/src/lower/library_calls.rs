@@ -1,14 +1,14 @@
 //! Calls of the library's core, whose arguments widen together.
 
 use vortica_assets::Dialect;
-use vortica_ir::Span;
+use vortica_ir::{Span, Ty};
 
 use super::calls::mark;
 use super::scope::Frame;
 use super::{Checked, Lowerer, widthless};
 use crate::ast::FunctionDecl;
 use crate::library::{LIBRARY, LibraryFunction};
-use crate::types::{BOOL, Kind, Type};
+use crate::types::{BOOL, F32, F64, Kind, Type};
 use crate::value::{Atom, Value};
 
 impl<'a> Lowerer<'a> {
@@ -27,6 +27,7 @@ impl<'a> Lowerer<'a> {
         }
         let values = self.widen_together(&function.decl, values, name, span)?;
         let inline = |this: &mut Self, values: Vec<Value>| {
+            let width = this.width_of_call(&function.decl, &values);
             let constants =
                 values.iter().map(|value| if let [Atom::Real(value)] = value.atoms[..] { Some(value) } else { None });
             if let Some(value) =
@@ -39,12 +40,36 @@ impl<'a> Lowerer<'a> {
                 arguments: arguments.clone(),
                 is_library: true,
                 is_core: true,
+                width,
                 is_result_dropped: this.body.dropped_call == Some(span),
                 ..Frame::default()
             };
             this.inline(&function.decl, frame, values.into_iter().map(Ok).collect())
         };
-        if is_by_component { self.by_component(&values, name, span, inline) } else { inline(self, values) }
+        let apply = |this: &mut Self, values: Vec<Value>| {
+            if is_by_component { this.by_component(&values, name, span, inline) } else { inline(this, values) }
+        };
+        // The methods differ between the widths, so each gets a call of its own.
+        let is_plain =
+            |value: &Value| value.ty.is_data() && !value.ty.kinds().iter().any(|&kind| matches!(kind, F32 | F64));
+        if !function.decl.is_kernel && values.iter().all(is_plain) {
+            self.in_both_widths(&values, apply)
+        } else {
+            apply(self, values)
+        }
+    }
+
+    /// The widest of the reals that a `fn` is given, or else that of the one that calls it.
+    fn width_of_call(&self, decl: &FunctionDecl, values: &[Value]) -> Option<Ty> {
+        let kinds =
+            |value: &Value| self.as_field(value).map_or_else(|| value.ty.kinds(), |field| field.element.kinds());
+        let reals = values.iter().flat_map(kinds).filter(|kind| kind.is_real());
+        match reals.fold(Kind::Real, |a, b| a.join(b).expect("reals join")) {
+            _ if decl.is_kernel => None,
+            Kind::Typed(ty) => Some(ty),
+            Kind::Open => None,
+            _ => self.body.frame().width,
+        }
     }
 
     fn widen_together(
@@ -66,8 +91,9 @@ impl<'a> Lowerer<'a> {
         }
         // The library treats a value with no width as known, which a choice is not.
         if values.iter().flat_map(|value| &value.atoms).any(|atom| matches!(atom, Atom::Choice(_))) {
-            kind = Kind::Typed(kind.settled());
+            kind = self.settled_kind(kind);
         }
+        let kind = self.usable(kind);
         self.each(values.into_iter().zip(marks), |this, (value, mark)| match mark {
             Some(_) => this.with_kind(&value, kind, false, span),
             None => Ok(value),

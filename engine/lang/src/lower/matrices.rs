@@ -37,7 +37,7 @@ impl Lowerer<'_> {
 
     /// A matrix whose rows are the vectors.
     pub(super) fn stack_rows(&mut self, vectors: Vec<Value>, span: Span) -> Checked<Value> {
-        let joined = vectors.iter().try_fold(vectors[0].ty.clone(), |ty, vector| ty.join(&vector.ty));
+        let joined = vectors.iter().try_fold(vectors[0].ty.clone(), |ty, vector| self.join_types(&ty, &vector.ty));
         let are_vectors = vectors.iter().all(|vector| matches!(vector.ty, Type::Number(Shape::Vector(_), _)));
         let Some(row @ Type::Number(Shape::Vector(columns), scalar)) = joined.filter(|_| are_vectors) else {
             let types: Vec<String> = vectors.iter().map(|vector| vector.ty.to_string()).collect();

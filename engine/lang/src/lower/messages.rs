@@ -1,6 +1,6 @@
 //! What a running scene says: faults and `print`.
 
-use vortica_ir::{BinaryOp, Inst, Operand, Piece, Site, SiteId, Span, UnaryOp};
+use vortica_ir::{BinaryOp, Inst, Operand, Piece, Site, SiteId, Span, Ty, UnaryOp};
 
 use super::{Checked, Lowerer};
 use crate::ast::Expr;
@@ -36,21 +36,25 @@ impl<'a> Lowerer<'a> {
 
     /// A fault unless `holds`. Each `{}` in the template shows one of the values.
     pub(super) fn check_template(&mut self, holds: Operand, template: &str, values: &[Operand], span: Span) {
-        if holds == Operand::TRUE {
+        if holds == Operand::TRUE || self.body.flow.live == Operand::FALSE {
             return;
         }
-        let mut pieces = Vec::new();
-        for (k, text) in template.splitn(values.len() + 1, "{}").enumerate() {
-            pieces.push(Piece::Text(text.into()));
-            pieces.extend(values.get(k).map(|&value| Piece::Value(self.body.out.ty(value))));
-        }
-        let site = self.site(span, pieces);
+        let site = self.site(span, self.pieces(template, values));
         let out = &mut self.body.out;
         let holds = match out.unary(UnaryOp::Not, self.body.flow.live) {
             Operand::FALSE => holds,
             is_skipped => out.binary(BinaryOp::Or, holds, is_skipped),
         };
         out.push(Inst::Check { holds, site, values: values.to_vec() });
+    }
+
+    pub(super) fn pieces(&self, template: &str, values: &[Operand]) -> Vec<Piece> {
+        let mut pieces = Vec::new();
+        for (k, text) in template.splitn(values.len() + 1, "{}").enumerate() {
+            pieces.push(Piece::Text(text.into()));
+            pieces.extend(values.get(k).map(|&value| Piece::Value(self.body.out.ty(value))));
+        }
+        pieces
     }
 
     pub(super) fn check_text(&mut self, holds: Operand, text: &str, span: Span) {
@@ -67,13 +71,21 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn print(&mut self, values: &[Value], span: Span) -> Checked<Value> {
         self.needs_kernel("`print`", span)?;
+        let values =
+            self.each(values, |this, value| match value.atoms.iter().any(|atom| matches!(atom, Atom::Choice(_))) {
+                true => this.settle(value.clone(), span),
+                false => Ok(value.clone()),
+            })?;
+        if values.iter().any(|value| value.ty.is_open()) {
+            let is_wide = self.is_wide(&values);
+            let [wide, narrow] =
+                [Ty::F64, Ty::F32].map(|ty| values.iter().map(|value| self.closed(value, ty)).collect::<Vec<_>>());
+            return self.branch(is_wide, span, |this| this.print(&wide, span), |this| this.print(&narrow, span));
+        }
         let mut line = Line::default();
         for (k, value) in values.iter().enumerate() {
             line.text(if k > 0 { " " } else { "" });
-            match value.atoms.iter().any(|atom| matches!(atom, Atom::Choice(_))) {
-                true => line.value(&self.settle(value.clone(), span)?),
-                false => line.value(value),
-            }
+            line.value(value);
         }
         if line.values.len() > MAX_PRINTED_VALUES {
             return self.error(span, format!("one `print` shows at most {MAX_PRINTED_VALUES} numbers"));

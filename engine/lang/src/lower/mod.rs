@@ -16,6 +16,7 @@ mod convert;
 mod domains;
 mod drawing;
 mod driving;
+mod edges;
 mod elements;
 mod entries;
 mod expressions;
@@ -26,11 +27,14 @@ mod formula;
 mod globals;
 mod intrinsics;
 mod library_calls;
+mod loaded;
 mod loops;
 mod matrices;
 mod messages;
+mod names;
 mod nan_checks;
 mod operands;
+mod overflow;
 mod packing;
 mod params;
 mod place;
@@ -39,23 +43,27 @@ mod power;
 mod probe;
 mod sampling;
 mod scope;
+mod sharing;
 mod sparse;
 mod statements;
 mod tensors;
 mod trees;
 mod type_names;
 mod whole;
+mod width;
 mod widthless;
 
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use vortica_ir::{Builder, Emit, FieldId, Module, Site, SiteId, Span};
 
 use self::fields::FieldInfo;
+use self::globals::Resolution;
 #[cfg(test)]
 pub use self::globals::function_names;
-use self::globals::{Global, Resolution};
+use self::names::Names;
 pub use self::probe::Probe;
 use self::scope::{Body, Purpose};
+use self::width::Widths;
 use crate::load::Scene;
 use crate::value::Value;
 use crate::{Diagnostic, Measurer, Options, Sources, library};
@@ -80,16 +88,18 @@ struct Lowerer<'a> {
     options: &'a Options,
     diagnostics: &'a mut Vec<Diagnostic>,
     module: Module,
-    globals: FxHashMap<&'a str, (Global<'a>, Span)>,
-    resolved: FxHashMap<&'a str, Resolution>,
+    names: Names<'a>,
+    /// By where each name is declared, as are the next two sets of functions.
+    resolved: FxHashMap<Span, Resolution>,
     /// By `FieldId`; none until it is resolved, or if that failed.
     fields: Vec<Option<std::rc::Rc<FieldInfo>>>,
     queues: FxHashMap<FieldId, packing::Queue>,
     sites: FxHashMap<Site, SiteId>,
     /// The scene's functions that have been inlined, and so checked.
-    called: FxHashSet<&'a str>,
+    called: FxHashSet<Span>,
     /// The kernels that were found to call themselves without end.
-    endless: FxHashSet<&'a str>,
+    endless: FxHashSet<Span>,
+    widths: Widths,
     probe: &'a mut Probe,
     body: Body<'a>,
     /// Of what has been used since the entry point began.
@@ -116,12 +126,13 @@ pub fn lower<'a>(
         options,
         diagnostics,
         module: Module { title, description: description.unwrap_or_default(), ..Module::default() },
-        globals: FxHashMap::default(),
+        names: Names::new(&scene.uses),
         resolved: FxHashMap::default(),
         fields: Vec::new(),
         sites: FxHashMap::default(),
         called: FxHashSet::default(),
         endless: FxHashSet::default(),
+        widths: Widths::of(sources),
         probe,
         body: Body::new(Purpose::Constant, ""),
         used_text: FxHasher::default(),

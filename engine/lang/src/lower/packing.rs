@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use vortica_ir::{Emit, Field, FieldId, Indexes, Inst, Operand, ReduceOp, Role, Span, Storage, Ty};
 
+use super::edges::EdgeRule;
 use super::elements::Element;
 use super::fields::FieldInfo;
 use super::globals::Global;
@@ -29,7 +30,7 @@ impl<'a> Lowerer<'a> {
     fn queue(&mut self, field: &FieldInfo, user: &str, span: Span) -> Checked<Queue> {
         self.needs_field(field, span)?;
         let (Some(Global::Field { decl, .. }), Some(_)) =
-            (self.globals.get(field.name.as_str()).map(|global| global.0.clone()), self.module[field.id].tensor())
+            (self.global(&field.name, field.span), self.module[field.id].tensor())
         else {
             let hint = "give it a format, such as `csr`";
             return self.error_with_hint(
@@ -79,6 +80,7 @@ impl<'a> Lowerer<'a> {
         let value: Vec<Operand> = self.assigned(value?, &ty, args[1].span)?.operands().collect();
         let index: Vec<Operand> = self.tensor(field.id).levels.iter().map(|level| write_index[level.axis]).collect();
         let capacity = self.module[queue.values].shape[0];
+        let writable = self.and(writable, !self.is_held(field.id));
         self.only_if(writable, |this| {
             let slot = this.atomic(ReduceOp::Add, queue.count, &[], 1);
             let has_room = this.below(slot, capacity as i32);
@@ -102,6 +104,9 @@ impl<'a> Lowerer<'a> {
         let field = self.whole_field("pack", expr)?;
         let queue = self.queue(&field, "pack", expr.span)?;
         self.needs_no_visit(Some(field.id), span)?;
+        if self.is_held(field.id) {
+            return Ok(Value::nothing());
+        }
         self.when_live(span, |this| {
             // After a fault it may count more than the queue holds.
             let (count, capacity) = (this.get(queue.count, &[]), this.module[queue.values].shape[0]);
@@ -149,6 +154,30 @@ impl<'a> Lowerer<'a> {
         values.map(add).transpose().map(drop)
     }
 
+    /// Leaves a tensor with no entry. Its queue stays as it is.
+    pub(super) fn clear_tensor(&mut self, field: FieldId, span: Span) -> Checked<()> {
+        self.needs_serial_kernel("`clear` of a tensor", span)?;
+        self.needs_no_visit(Some(field), span)?;
+        let (tensor, site) = (self.tensor(field), self.launch_site(span));
+        self.only_if((!self.is_held(field)).into(), |this| {
+            let mut positions = 1;
+            for level in &tensor.levels {
+                let Some(arrays) = level.arrays else {
+                    positions *= level.size as i32;
+                    continue;
+                };
+                let ends = Operand::from(std::mem::take(&mut positions) + 1);
+                this.reserve(arrays.pos, ends);
+                this.for_all(&[ends], site, |this, at| this.set(arrays.pos, at, 0));
+            }
+            this.reserve(tensor.values, positions.into());
+            this.zero_values(field, positions.into(), span);
+            this.count_change(field);
+            Vec::new()
+        });
+        Ok(())
+    }
+
     /// Makes what was assembled from a tensor stale.
     pub(super) fn count_change(&mut self, field: FieldId) {
         let tensor = self.tensor(field);
@@ -190,7 +219,7 @@ impl<'a> Lowerer<'a> {
 
     /// A temporary with room for `count` elements.
     pub(super) fn growing(&mut self, element: Type, count: Operand, span: Span) -> Checked<FieldId> {
-        let id = self.temporary(element, &[Field::MAX_AXIS], &[crate::ast::Edge::Fault], Role::Scratch, span)?.id;
+        let id = self.temporary(element, &[Field::MAX_AXIS], &[EdgeRule::None], Role::Scratch, span)?.id;
         self.module.fields[id.index()].storage = Storage::Growing;
         self.reserve(id, count);
         Ok(id)

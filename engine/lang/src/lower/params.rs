@@ -5,7 +5,7 @@ use vortica_ir::{Const, Control, Expr as IrExpr, Input, Span, Ty};
 use super::globals::Global;
 use super::{Checked, Lowerer};
 use crate::ast::{Expr, ExprKind, ParamDecl, Range};
-use crate::types::{BOOL, F32, F64, I32, Kind, Shape, Type};
+use crate::types::{F64, I32, Kind, Shape, Type};
 use crate::value::Value;
 
 impl<'a> Lowerer<'a> {
@@ -20,10 +20,10 @@ impl<'a> Lowerer<'a> {
         let ty = match &decl.ty {
             Some(ty) => self.resolve_type(ty)?,
             None if !choices.is_empty() => I32.into(),
-            None if control == Control::Color => Type::vector(3, F32),
+            None if control == Control::Color => Type::vector(3, self.real_kind()),
             None => match self.constant(&decl.value, None)?.ty {
-                ty if ty.kind().is_some_and(|kind| kind != BOOL && kind != F64) => F32.into(),
-                ty => ty,
+                ty if ty.kind().is_some_and(|kind| kind.is_integer() || kind == Kind::Real) => self.real_kind().into(),
+                ty => self.settled(&ty),
             },
         };
         let is_supported = matches!(ty, Type::Number(Shape::Single | Shape::Vector(_), scalar) if !scalar.is_complex);
@@ -33,7 +33,7 @@ impl<'a> Lowerer<'a> {
                 format!("a parameter is a number, a bool, a vector, a colour or a choice, not {ty}"),
             );
         }
-        let default = match self.override_of(&decl.name.text) {
+        let default = match self.override_of(&decl.name.text, decl.name.span) {
             // A shell takes the quotes away.
             Some(setting) if control == Control::Color && setting.text.starts_with('#') => {
                 self.color(&setting.text, setting.span).and_then(|color| self.assigned(color, &ty, setting.span))?
@@ -42,7 +42,7 @@ impl<'a> Lowerer<'a> {
                 Some(position) => self.assigned(Value::int(position as i64), &ty, setting.span)?,
                 None if let Ok(Expr { kind: ExprKind::Name(name), .. }) = &setting.value
                     && !choices.is_empty()
-                    && self.global(name).is_none() =>
+                    && self.global(name, setting.span).is_none() =>
                 {
                     return self.no_such_choice(&setting.text, choices, setting.span);
                 }
@@ -50,7 +50,9 @@ impl<'a> Lowerer<'a> {
             },
             None => self.param_value(&decl.value, &ty, choices)?,
         };
+        let is_widthless = decl.ty.is_none() && ty.kinds()[0] == self.real_kind();
         let param = &mut self.module.params[index as usize];
+        param.is_widthless = is_widthless;
         param.default = default.operands().map(|operand| operand.constant().expect("a constant")).collect();
         param.control = control;
         Ok(default)
@@ -82,13 +84,17 @@ impl<'a> Lowerer<'a> {
             return self.error(span, format!(r##""{text}" is not a colour such as "#ff8800""##));
         };
         let [_, channels @ ..] = rgb.to_be_bytes();
-        Ok(Value::from_operands(Type::vector(3, F32), channels.map(|channel| (f32::from(channel) / 255.0).into())))
+        Ok(Value::from_components(
+            Shape::Vector(3),
+            channels.map(|channel| Value::real(f64::from(channel) / 255.0)).into(),
+        ))
     }
 
     /// The index of a choice, if `param` names a parameter with choices and `choice` is a string.
     pub(super) fn named_choice(&mut self, param: &'a Expr, choice: &Expr) -> Option<Checked<Value>> {
         let (ExprKind::Name(name), ExprKind::Text(written)) = (&param.kind, &choice.kind) else { return None };
-        let Global::Param { index, .. } = self.global(name).filter(|_| self.body.find(name).is_none())? else {
+        let Global::Param { index, .. } = self.global(name, param.span).filter(|_| self.body.find(name).is_none())?
+        else {
             return None;
         };
         self.resolve(name, param.span).ok()?;
@@ -129,8 +135,15 @@ impl<'a> Lowerer<'a> {
     pub(super) fn read_param(&mut self, name: &'a str, param: u32, span: Span) -> Checked<Value> {
         self.needs_inputs(&format!("the parameter `{name}`"), span)?;
         let ty = self.resolve(name, span)?.ty;
-        let inputs = (0..).zip(ty.kinds()).map(|(component, kind)| (kind.settled(), Input::Param { param, component }));
-        Ok(self.read_inputs(ty.clone(), inputs))
+        let scalar = |(component, kind): (u32, Kind)| {
+            let value = self.body.out.define(kind.settled(), IrExpr::Input(Input::Param { param, component }));
+            if kind != Kind::Open {
+                return value;
+            }
+            let narrowed = self.body.out.define(Ty::F32, IrExpr::Input(Input::NarrowedParam { param, component }));
+            self.open_real([narrowed, value])
+        };
+        Ok(Value::from_operands(ty.clone(), (0..).zip(ty.kinds()).map(scalar)))
     }
 
     pub(super) fn read_inputs(&mut self, ty: Type, inputs: impl IntoIterator<Item = (Ty, Input)>) -> Value {

@@ -206,7 +206,9 @@ impl<'a> Lowerer<'a> {
         let is_inside = out.binary(BinaryOp::Below, position, (count as i32).into());
         let first = out.binary(BinaryOp::Mul, base.selector, (count as i32).into());
         let selector = if base.alternatives.len() == 1 { position } else { out.binary(BinaryOp::Add, first, position) };
-        self.check_template(is_inside, &format!("index {{}} is outside {}", base.ty), &[index], span);
+        if !self.in_core() {
+            self.check_template(is_inside, &format!("index {{}} is outside {}", base.ty), &[index], span);
+        }
         let alternatives: Vec<Vec<usize>> =
             base.alternatives.iter().flat_map(|all| all.chunks(ty.atoms()).map(<[usize]>::to_vec)).collect();
         self.spend(alternatives.len(), span)?;
@@ -254,7 +256,7 @@ impl<'a> Lowerer<'a> {
         let mut all = Value { ty: Type::Array(place.ty.clone().into(), place.alternatives.len()), atoms: atoms.into() };
         let mut ty = place.ty;
         if all.atoms.iter().any(|atom| matches!(atom, Atom::Choice(_))) {
-            (all, ty) = (self.settle(all, place.span)?, ty.settled());
+            (all, ty) = (self.settle(all, place.span)?, self.settled(&ty));
         }
         let size = ty.atoms();
         let chosen = (0..size).map(|k| {

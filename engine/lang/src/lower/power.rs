@@ -4,7 +4,7 @@ use vortica_ir::{BinaryOp, Span, UnaryOp};
 
 use super::{Checked, Lowerer};
 use crate::ast::Operator;
-use crate::types::{Kind, Shape};
+use crate::types::{I32, Shape};
 use crate::value::{Atom, Value};
 
 /// A constant whole exponent up to this becomes products. Beyond it their rounding adds up.
@@ -24,9 +24,13 @@ impl Lowerer<'_> {
             return self.real_binary(Operator::Pow, base, exponent, span);
         }
         // An integer base keeps its type whatever the exponent's sign bit is called.
-        let kind = scalar.kind.join(exponent_kind).unwrap_or(scalar.kind);
-        let kind = if scalar.is_complex && known.is_some() { kind } else { Kind::Typed(kind.settled()) };
+        let kind = self.join_kinds(scalar.kind, exponent_kind).unwrap_or(scalar.kind);
+        let kind = if scalar.is_complex && known.is_some() { kind } else { self.settled_kind(kind) };
         let base = self.with_kind(base, kind, false, span)?;
+        if kind == I32 && known.is_some_and(|whole| whole >= 0.0) {
+            let exponent = self.settle(exponent.clone(), span)?;
+            self.check_power(base.operand(), exponent.operand(), span);
+        }
         match known {
             Some(whole) if whole.fract() == 0.0 && whole.abs() <= MAX_MULTIPLIED && (whole >= 0.0 || !are_integers) => {
                 self.multiply_out(base, whole as i32, span)
@@ -38,6 +42,9 @@ impl Lowerer<'_> {
                     let (out, count) = (&mut self.body.out, exponent.operand());
                     let is_natural = out.binary(BinaryOp::Le, out.number_like(count, 0.0), count);
                     self.check_template(is_natural, "an integer has the negative exponent {}", &[count], span);
+                    if kind == I32 && known.is_none() {
+                        self.check_power(base.operand(), count, span);
+                    }
                 }
                 let base = self.settle(base, span)?;
                 self.call_library("_whole_power", vec![base, exponent], span)

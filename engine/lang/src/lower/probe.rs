@@ -4,6 +4,7 @@ use vortica_ir::Span;
 
 use super::Lowerer;
 use super::globals::{Global, Resolution};
+use super::names::{Declared, Use};
 use super::scope::Binding;
 use crate::analysis::{Symbol, SymbolKind};
 use crate::types::{Shape, Type};
@@ -59,7 +60,7 @@ impl Lowerer<'_> {
         let symbol = |name: &str, ty: &Type| Symbol::new(name, SymbolKind::Member, format!("{name}: {ty}"));
         self.probe.members = Some(match ty {
             Type::Struct(structure) => {
-                let declared = match self.global(&structure.name) {
+                let declared = match self.global(&structure.name, member) {
                     Some(Global::Struct(members)) => members,
                     _ => &[],
                 };
@@ -82,12 +83,13 @@ impl Lowerer<'_> {
             return;
         }
         let declarations = &self.scene.declarations;
-        let symbol = |(&name, (global, span)): (&&str, &(Global, Span))| {
+        let symbol = |(name, Declared { global, span }): (&str, &Declared)| {
+            self.names.find(name, Span::default(), Use::Named).filter(|seen| seen.span == *span)?;
             let is_around = |around: Span| around.file == span.file && (around.start..around.end).contains(&span.start);
             let declaration = declarations.iter().find(|declaration| is_around(declaration.span))?;
             let whole = declaration.span;
             let text = |end: u32| self.sources.file(whole).text[whole.start as usize..end as usize].trim().to_owned();
-            let value = match self.resolved.get(name) {
+            let value = match self.resolved.get(span) {
                 Some(Resolution::Done(Ok(value))) => Some(value),
                 _ => None,
             };
@@ -105,11 +107,9 @@ impl Lowerer<'_> {
                     } else {
                         number.to_string()
                     };
-                    (SymbolKind::Constant, format!("const {name}: {} = {shown}", value.ty.settled()))
+                    (SymbolKind::Constant, format!("const {name}: {} = {shown}", value.ty))
                 }
-                (Global::Const { .. }, Some(value)) => {
-                    (SymbolKind::Constant, format!("const {name}: {}", value.ty.settled()))
-                }
+                (Global::Const { .. }, Some(value)) => (SymbolKind::Constant, format!("const {name}: {}", value.ty)),
                 (Global::Param { decl, .. }, Some(value)) => {
                     let rest = &self.sources.file(whole).text[decl.value.span.start as usize..whole.end as usize];
                     (SymbolKind::Parameter, format!("param {name}: {} = {rest}", value.ty))
@@ -121,7 +121,7 @@ impl Lowerer<'_> {
             };
             Some(Symbol { doc: declaration.doc.clone(), definition: Some(*span), ..Symbol::new(name, kind, signature) })
         };
-        self.probe.globals = self.globals.iter().filter_map(symbol).collect();
+        self.probe.globals = self.names.all().filter_map(symbol).collect();
         self.probe.globals.sort_by(|a, b| a.name.cmp(&b.name));
     }
 }

@@ -1,11 +1,13 @@
 //! `sample`: reading a field between its elements.
 
-use vortica_ir::{BinaryOp, Builder, Operand, Span, Ty, UnaryOp};
+use vortica_ir::{BinaryOp, Builder, Emit, Operand, Span, Ty, UnaryOp};
 
+use super::edges::EdgeRule;
+use super::fields::FieldInfo;
 use super::place::{Place, Root};
 use super::{Checked, Lowerer};
 use crate::ast::{Edge, Operator};
-use crate::types::{BOOL, F32, Kind, Shape};
+use crate::types::{BOOL, F32, F64, Shape};
 use crate::value::Value;
 
 /// The two indices around a real one, and how far it is from the first to the second.
@@ -51,12 +53,42 @@ impl Lowerer<'_> {
                 format!("`{}` has rank {}, so it cannot be sampled at {}", field.name, field.shape.len(), position.ty),
             );
         }
-        let position = self.with_kind(position, Kind::Typed(scalar.kind.real().settled()), false, span)?;
-        let edges: Vec<Edge> =
-            field.edges.iter().map(|&edge| if edge == Edge::Fault { Edge::Clamp } else { edge }).collect();
-        let cell = |((at, &size), &edge): ((Operand, &u32), &Edge)| cell_around(&mut self.body.out, at, size, edge);
-        let cells: Vec<Cell> = position.operands().zip(&field.shape).zip(&edges).map(cell).collect();
-        self.interpolate(&grid, &cells, &edges, &[], span)
+        let stored = self.number(&Value::marker(grid.ty.clone()), "sample", span)?.1.kind;
+        let kind = match (scalar.kind, stored) {
+            (own @ (F32 | F64), _) | (_, own @ (F32 | F64)) => own,
+            _ => self.real_kind(),
+        };
+        let position = self.with_kind(position, kind, false, span)?;
+        let edges: Vec<EdgeRule> = field
+            .edges
+            .iter()
+            .map(|&rule| if rule.edge() == Edge::Fault { EdgeRule::Of(Edge::Clamp, field.id) } else { rule })
+            .collect();
+        self.check_conflicts(&field, &position, span)?;
+        self.in_both_widths(&[position], |this, position| {
+            let cell = |((at, &size), rule): ((Operand, &u32), &EdgeRule)| {
+                cell_around(&mut this.body.out, at, size, rule.edge())
+            };
+            let cells: Vec<Cell> = position[0].operands().zip(&field.shape).zip(&edges).map(cell).collect();
+            this.interpolate(&grid, &cells, &edges, &[], span)
+        })
+    }
+
+    /// Where the edge rules of a value's operands differ, clamping would choose one in silence.
+    fn check_conflicts(&mut self, field: &FieldInfo, position: &Value, span: Span) -> Checked<()> {
+        for (axis, &rule) in field.edges.iter().enumerate().filter(|(_, rule)| matches!(rule, EdgeRule::Conflict(_))) {
+            let (at, last) = (position.component(axis), Value::int(i64::from(field.shape[axis]) - 1));
+            let is_under = self.binary(Operator::Lt, at.clone(), Value::int(0), span)?.operand();
+            let is_over = self.binary(Operator::Gt, at, last, span)?.operand();
+            let is_outside = self.or(is_under, is_over);
+            let (is_inside, why) = (self.not(is_outside), self.why_no_rule(rule));
+            self.check_text(
+                is_inside,
+                &format!("{} is sampled outside its shape {:?}{why}", field.title(), field.shape),
+                span,
+            );
+        }
+        Ok(())
     }
 
     /// Over the axes after those that `corner` fixes.
@@ -64,7 +96,7 @@ impl Lowerer<'_> {
         &mut self,
         grid: &Place,
         cells: &[Cell],
-        edges: &[Edge],
+        edges: &[EdgeRule],
         corner: &[Operand],
         span: Span,
     ) -> Checked<Value> {
@@ -75,7 +107,7 @@ impl Lowerer<'_> {
             let root = Root::Element(self.element(field.clone(), corner, edges, span)?);
             let value = self.read(Place { root, ..grid.clone() })?;
             let kind = self.number(&value, "sample", span)?.1.kind;
-            return self.with_kind(&value, if kind == BOOL { F32 } else { kind.real() }, true, span);
+            return self.with_kind(&value, if kind.is_real() { kind } else { self.real_kind() }, true, span);
         };
         let low = self.interpolate(grid, cells, edges, &[corner, &[cell.low]].concat(), span)?;
         let high = self.interpolate(grid, cells, edges, &[corner, &[cell.high]].concat(), span)?;

@@ -1,9 +1,10 @@
 //! The state of the function being lowered: its code so far, its locals, and the calls being inlined into it.
 
-use vortica_ir::{Builder, EntryKind, FieldId, Operand, Span};
+use vortica_ir::{Builder, EntryKind, FieldId, Function, Operand, Span, Ty};
 
 use super::flow::Flow;
 use super::forall::Parallel;
+use super::width::Marks;
 use super::{Checked, Lowerer};
 use crate::types::Type;
 use crate::value::Value;
@@ -20,6 +21,7 @@ pub(super) enum Purpose {
 pub(super) struct Body<'a> {
     pub purpose: Purpose,
     pub out: Builder,
+    pub marks: Marks,
     pub locals: Vec<Local<'a>>,
     /// Never empty: the entry point, then each call being inlined.
     pub frames: Vec<Frame<'a>>,
@@ -70,6 +72,8 @@ pub(super) struct Frame<'a> {
     pub call: Span,
 
     pub arguments: Vec<Type>,
+    /// The file in which its function is declared.
+    pub file: u32,
     pub is_library: bool,
     /// Whether it is in the dialect of the library that leaves out checks.
     pub is_core: bool,
@@ -79,6 +83,8 @@ pub(super) struct Frame<'a> {
     /// Whether a mistake in the body may be the caller's.
     pub is_generic_instance: bool,
     pub returns: Option<Type>,
+    /// Of the reals that it was given, if it is a `fn` of the core. Its own reals have it too.
+    pub width: Option<Ty>,
     /// The first of `locals` that it can see.
     pub first_local: usize,
     pub loops: Vec<EnclosingLoop>,
@@ -98,6 +104,7 @@ impl<'a> Body<'a> {
         Body {
             purpose,
             out: Builder::default(),
+            marks: Marks::default(),
             locals: Vec::new(),
             frames,
             flow,
@@ -151,6 +158,18 @@ impl<'a> Lowerer<'a> {
         let outer = std::mem::replace(&mut self.body, Body::new(purpose, name));
         let result = lower(self);
         (result, std::mem::replace(&mut self.body, outer).out)
+    }
+
+    /// An entry point that yields what `lower` gives.
+    pub(super) fn entry_point(
+        &mut self,
+        kind: EntryKind,
+        name: &'a str,
+        lower: impl FnOnce(&mut Self) -> Vec<Operand>,
+    ) -> Function {
+        let lower = |this: &mut Self| (lower(this), std::mem::take(&mut this.body.marks));
+        let ((yields, marks), code) = self.in_own_body(Purpose::Entry(kind), name, lower);
+        self.with_widths(code.finish(0, yields), &marks)
     }
 
     /// Runs `lower`, and then forgets the locals that it declared.

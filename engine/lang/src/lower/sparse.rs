@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use vortica_ir::{Emit, FieldId, Inst, Operand, Span, Sparse, SparseOp, Ty};
+use vortica_ir::{Access, Emit, FieldId, Inst, Operand, Span, Sparse, SparseOp, Ty};
 
 use super::elements::Element;
 use super::fields::FieldInfo;
@@ -67,7 +67,8 @@ impl<'a> Lowerer<'a> {
         let (field, index) = (&list.field, &list.write_index[..]);
         let value: Vec<Operand> = self.assigned(value?, &field.element, args[1].span)?.operands().collect();
         self.needs_field(field, span)?;
-        let slot = self.only_if(list.writable, |this| {
+        let writable = self.and(list.writable, !self.is_held(field.id));
+        let slot = self.only_if(writable, |this| {
             this.activate(field, index, span);
             let (slot, most) = (this.sparse(SparseOp::Extend, field.id, index), field.shape[index.len()]);
             let has_room = this.below(slot, most as i32);
@@ -77,7 +78,9 @@ impl<'a> Lowerer<'a> {
                 index,
                 span,
             );
-            this.store_element(field.id, &[index, &[slot]].concat(), &value);
+            let item = Element::at(field.clone(), &[index, &[slot]].concat());
+            this.mark_touch(&item, 0.into(), span);
+            this.store_element(field.id, &item.write_index, &value);
             vec![slot]
         });
         Ok(Value::typed(Ty::I32, slot[0]))
@@ -119,6 +122,8 @@ impl<'a> Lowerer<'a> {
                 format!("`{}` is under no `bitmasked` or `pointer` node, so it has no cell to free", field.name);
             return self.error_with_hint(expr.span, message, "assign 0 to the element");
         }
+        let is_held = self.holds_cells(field.id, expr.span)?;
+        let writable = self.and(writable, !is_held);
         self.only_if(writable, |this| vec![this.sparse(SparseOp::Deactivate, field.id, &write_index)]);
         Ok(Value::nothing())
     }
@@ -151,18 +156,11 @@ impl<'a> Lowerer<'a> {
             }
             (Some(list), root) if matches!(root, Root::Line(_)) || self.body.parallel.is_some() => {
                 self.needs_field(&list.field, span)?;
-                self.only_if(list.writable, |this| {
-                    vec![this.sparse(SparseOp::Empty, list.field.id, &list.write_index)]
-                });
+                let writable = self.and(list.writable, !self.is_held(list.field.id));
+                self.only_if(writable, |this| vec![this.sparse(SparseOp::Empty, list.field.id, &list.write_index)]);
             }
             (_, Root::Field(field)) if self.module[field.id].tensor().is_none() => self.clear_tree(field, span)?,
-            (_, Root::Field(_)) => {
-                return self.error_with_hint(
-                    expr.span,
-                    "`clear` cannot take a tensor",
-                    "`pack` with nothing queued empties one",
-                );
-            }
+            (_, Root::Field(field)) => self.clear_tensor(field.id, span)?,
             _ => {
                 return self.error_with_hint(
                     expr.span,
@@ -182,13 +180,18 @@ impl<'a> Lowerer<'a> {
         let (dense, sparse): (Vec<FieldId>, _) =
             tree.unwrap_or(vec![field.id]).into_iter().partition(|&id| self.is_dense(id));
         let site = self.launch_site(span);
+        let is_held = sparse.first().map_or(Ok(false), |&id| self.holds_cells(id, span))?;
         self.only_if(Operand::TRUE, |this| {
             for &id in dense.iter().filter(|_| dense.contains(&field.id)) {
                 this.for_all(&this.module[id].counts(), site, |this, index| {
-                    this.store_element(id, index, &this.zero_element(id))
+                    for (component, zero) in (0..).zip(this.zero_element(id)) {
+                        if !this.holds_component(id, component as usize) {
+                            this.body.out.push(Inst::Store(Access { field: id, index: index.into(), component }, zero));
+                        }
+                    }
                 });
             }
-            sparse.first().map(|&id| this.sparse(SparseOp::Clear, id, &[])).into_iter().collect()
+            sparse.first().filter(|_| !is_held).map(|&id| this.sparse(SparseOp::Clear, id, &[])).into_iter().collect()
         });
         Ok(())
     }

@@ -56,8 +56,7 @@ impl<'a> Lowerer<'a> {
 
     /// Constants are computed before the trees are laid out, when only the declaration tells that a field is sparse.
     pub(super) fn is_declared_under(&self, field: &FieldInfo, is_meant: fn(NodeWord) -> bool) -> bool {
-        matches!(self.globals.get(field.name.as_str()),
- Some((Global::Field { id, nodes, .. }, _)) if *id == field.id && nodes.iter().any(|node| is_meant(node.word)))
+        matches!(self.global(&field.name, field.span), Some(Global::Field { id, nodes, .. }) if id == field.id && nodes.iter().any(|node| is_meant(node.word)))
     }
 
     pub(super) fn layout_trees(&mut self) {
@@ -78,10 +77,12 @@ impl<'a> Lowerer<'a> {
         }
         let children = self.each(&node.children, |this, child| match child {
             LayoutChild::Node(inner) => Ok(vec![TreeChild::Node(this.tree(inner)?)]),
-            LayoutChild::Fields(decl) => this.each(&decl.names, |this, name| match this.global(&name.text) {
-                Some(Global::Field { id, .. }) if this.fields[id.index()].is_some() => Ok(TreeChild::Field(id)),
-                _ => Err(Failed),
-            }),
+            LayoutChild::Fields(decl) => {
+                this.each(&decl.names, |this, name| match this.global(&name.text, name.span) {
+                    Some(Global::Field { id, .. }) if this.fields[id.index()].is_some() => Ok(TreeChild::Field(id)),
+                    _ => Err(Failed),
+                })
+            }
         });
         Ok(Tree { axes: self.node_axes(node)?, sparse: None, children: children?.concat() })
     }

@@ -11,7 +11,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn resolve_type(&mut self, written: &'a TypeExpr) -> Checked<Type> {
         let span = written.span;
         let ty = match &written.kind {
-            TypeKind::Named(name) => match (self.global(name), Type::named(name)) {
+            TypeKind::Named(name) => match (self.global(name, span), Type::named(name)) {
                 (Some(Global::Struct(_)), _) => self.resolve(name, span)?.ty,
                 (_, Some(ty)) => ty,
                 (Some(Global::Invalid), None) => return Err(Failed),

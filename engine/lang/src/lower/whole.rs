@@ -7,13 +7,14 @@ use std::rc::Rc;
 use vortica_ir::{Block, Emit, Operand, Role, Span};
 
 use super::domains::Domain;
+use super::edges::{EdgeRule, shared_rules};
 use super::elements::Element;
 use super::fields::FieldInfo;
 use super::flow::Flow;
 use super::place::{Place, Root};
 use super::scope::EnclosingLoop;
 use super::{Checked, Lowerer};
-use crate::ast::{Edge, Expr, Head};
+use crate::ast::{Expr, Head};
 use crate::types::Type;
 use crate::value::Value;
 
@@ -55,7 +56,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn map(
         &mut self,
         shape: &[u32],
-        edges: &[Edge],
+        edges: &[EdgeRule],
         span: Span,
         element: impl FnOnce(&mut Self, &[Operand]) -> Checked<Value>,
     ) -> Checked<Value> {
@@ -79,7 +80,7 @@ impl<'a> Lowerer<'a> {
     fn fill_values(
         &mut self,
         shape: &[u32],
-        edges: &[Edge],
+        edges: &[EdgeRule],
         splits_tuples: bool,
         span: Span,
         element: impl FnOnce(&mut Self, &[Operand]) -> Checked<Value>,
@@ -120,7 +121,7 @@ impl<'a> Lowerer<'a> {
             let given: Vec<String> = values.iter().map(|value| self.describe(value)).collect();
             return self.error(span, format!("the shapes differ: `{user}` is given {}", given.join(" and ")));
         }
-        self.map(&first.shape, &first.edges, span, |this, index| {
+        self.map(&first.shape, &shared_rules(fields.iter().map(Rc::as_ref)), span, |this, index| {
             let elements = this.each(values, |this, value| match this.as_field(&value) {
                 Some(field) => this.element_at(&field, index, span),
                 None => Ok(value),
@@ -152,9 +153,8 @@ impl<'a> Lowerer<'a> {
     /// A local field that holds what the side of a branch that ran gives.
     pub(super) fn join_fields(&mut self, sides: [(&mut Block, Rc<FieldInfo>); 2], span: Span) -> Checked<Value> {
         let [(_, a), (_, b)] = &sides;
-        let Some(element) = a
-            .element
-            .join(&b.element)
+        let Some(element) = self
+            .join_types(&a.element, &b.element)
             .filter(|_| a.shape == b.shape && !a.shape.is_empty() && self.body.parallel.is_none())
         else {
             return self.error_with_hint(
@@ -163,7 +163,13 @@ impl<'a> Lowerer<'a> {
                 "index the field in each branch",
             );
         };
-        let joined = self.temporary(element.clone(), &a.shape.clone(), &a.edges.clone(), Role::Scratch, span)?;
+        let joined = self.temporary(
+            element.clone(),
+            &a.shape.clone(),
+            &shared_rules([a, b].map(Rc::as_ref)),
+            Role::Scratch,
+            span,
+        )?;
         let running = Flow::running(self.body.flow.draws);
         let flow = std::mem::replace(&mut self.body.flow, running);
         let copied = self.each(sides, |this, (block, field)| {
@@ -189,7 +195,7 @@ impl<'a> Lowerer<'a> {
             let message = "a comprehension's bounds must be constants, with at least one index between them";
             return self.error_with_hint(head.span, message, "for a varying number, fill a field with `forall`");
         };
-        let edges: Vec<Edge> = domains.iter().flat_map(Domain::edges).collect();
+        let edges: Vec<EdgeRule> = domains.iter().flat_map(Domain::edges).collect();
         self.map(&shape, &edges, span, |this, counters| {
             this.body.frame_mut().loops.pop();
             this.body.frame_mut().loops.push(EnclosingLoop::Comprehension);

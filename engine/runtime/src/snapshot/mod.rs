@@ -4,7 +4,7 @@ mod file;
 pub(crate) mod state;
 
 use serde::{Deserialize, Serialize};
-use vortica_ir::{Const, Field, FieldId, Indexes};
+use vortica_ir::{Const, Field, FieldId, Indexes, Ty};
 
 use self::state::{FieldKey, carry_over, state_fields};
 use crate::action::{Hands, View};
@@ -154,14 +154,18 @@ impl Simulation {
         (clock.inputs.frame, clock.inputs.seed, clock.inputs.controls) =
             (header.frame, header.seed, header.hands.into());
         for (param, value) in scene.params().iter().zip(&mut clock.inputs.params) {
-            let ty = param.default[0].ty;
-            let is_alike = |stored: &&StoredParam| {
-                stored.name == param.name && stored.ty == ty.to_string() && stored.value.len() == value.len()
-            };
+            let is_alike = |stored: &&StoredParam| stored.name == param.name && stored.value.len() == value.len();
             let Some(stored) = header.params.iter().find(is_alike) else { continue };
-            if stored.default == bits(&param.default) || (stored.is_overridden && !scene.is_overridden(&param.name)) {
-                // Going through a number drops any bits that the type does not have.
-                *value = stored.value.iter().map(|&bits| Const::number(ty, Const { ty, bits }.as_f64())).collect();
+            let types = if param.is_widthless { &[Ty::F32, Ty::F64] } else { &[param.default[0].ty][..] };
+            let Some(&ty) = types.iter().find(|ty| ty.to_string() == stored.ty) else { continue };
+            // Going through a number drops any bits that the type does not have.
+            let numbers = |all: &[u64]| -> Vec<Const> {
+                all.iter().map(|&bits| Const::number(ty, Const { ty, bits }.as_f64())).collect()
+            };
+            if param.had_default(&numbers(&stored.default))
+                || (stored.is_overridden && !scene.is_overridden(&param.name))
+            {
+                *value = param.carried_over(&numbers(&stored.value));
             }
         }
         self.view = view;

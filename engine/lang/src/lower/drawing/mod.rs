@@ -27,10 +27,11 @@ impl Lowerer<'_> {
             let other_body = Body::new(Purpose::Entry(EntryKind::Draw), "draw");
             let mut painter = Painter { lowerer, outputs: Vec::new(), other_body };
             painter.declarations();
-            (painter.outputs, painter.other_body.out)
+            (painter.outputs, painter.other_body)
         });
         self.module.drawing.settings = code.finish(0, outputs);
-        self.module.entries[Module::DRAW].function = pictures.finish(0, Vec::new());
+        self.module.entries[Module::DRAW].function =
+            self.with_widths(pictures.out.finish(0, Vec::new()), &pictures.marks);
     }
 }
 

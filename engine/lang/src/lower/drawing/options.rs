@@ -7,7 +7,7 @@ use crate::ast::{Arg, Expr, ExprKind, Name};
 use crate::diagnostic::suggestion;
 use crate::lower::Checked;
 use crate::lower::place::{Place, Root};
-use crate::types::{F64, Shape, Type};
+use crate::types::{F32, F64, Shape, Type};
 
 /// The field, or member of one, that a layer shows.
 pub(super) struct Subject {
@@ -149,6 +149,7 @@ impl<'a> Painter<'_, 'a> {
             return self.attribute(place, shape, sizes, r##"a colour, as "#ff8800" or a vec3"##);
         };
         let channels = self.lowerer.color(text, expr.span)?;
+        let channels = self.lowerer.with_kind(&channels, F32, true, expr.span)?;
         Ok(Attribute::Fixed(channels.operands().map(|channel| self.output(channel)).collect()))
     }
 

@@ -104,7 +104,7 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn keep(&mut self, value: Value, span: Span) -> Checked<Place> {
         let Some(source) = self.as_field(&value) else {
-            let value = self.settle(value, span)?;
+            let value = self.settle(value, span).map(|value| self.closed(&value, Ty::F32))?;
             let field = self.add_hidden_field(value.ty.clone(), Vec::new(), span);
             self.store_element(field.id, &[], &value.operands().collect::<Vec<_>>());
             return Ok(Place::whole(Root::Element(Element::at(field, &[])), value.ty, span));
@@ -118,8 +118,8 @@ impl<'a> Lowerer<'a> {
             };
             index.iter().zip(&source.shape).map(middle).collect()
         })?;
-        let field = self.add_hidden_field(source.element.clone(), shape, span);
-        let place = Place::whole(Root::Field(field), source.element.clone(), span);
+        let element = source.element.closed(Ty::F32);
+        let place = Place::whole(Root::Field(self.add_hidden_field(element.clone(), shape, span)), element, span);
         self.assign_fields(vec![(place.clone(), sampled)], None, span).map(|()| place)
     }
 }

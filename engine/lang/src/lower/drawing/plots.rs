@@ -4,12 +4,12 @@ use vortica_ir::{EntryKind, FieldId, Module, Plot};
 
 use super::options::field_part;
 use crate::ast::{DeclKind, Expr};
-use crate::lower::scope::Purpose;
+
 use crate::lower::{Checked, Lowerer};
 
 impl<'a> Lowerer<'a> {
     pub(in crate::lower) fn plots(&mut self) {
-        let (plots, code) = self.in_own_body(Purpose::Entry(EntryKind::Draw), "plot", |this| {
+        self.module.entries[Module::PLOT].function = self.entry_point(EntryKind::Draw, "plot", |this| {
             let plots = this.scene.declarations.iter().filter_map(|declaration| {
                 let DeclKind::Plot { name, series, against } = &declaration.kind else { return None };
                 let series = this.each(series.iter().chain(against), Self::series).ok()?;
@@ -21,9 +21,9 @@ impl<'a> Lowerer<'a> {
                 }
                 Some(Plot { name: name.text.clone(), series, has_abscissa: against.is_some() })
             });
-            plots.collect()
+            this.module.drawing.plots = plots.collect();
+            Vec::new()
         });
-        (self.module.drawing.plots, self.module.entries[Module::PLOT].function) = (plots, code.finish(0, Vec::new()));
     }
 
     fn series(&mut self, expr: &'a Expr) -> Checked<(String, FieldId)> {

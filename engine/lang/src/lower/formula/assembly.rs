@@ -4,15 +4,15 @@
 //! takes a workspace instead: each worker marks a row's columns in a tree of bits, adds up their values beside
 //! it, and reads them back in order.
 
-use vortica_ir::{Emit, FieldId, Input, Operand, ReduceOp, Role, Ty};
+use vortica_ir::{Const, Emit, FieldId, Input, Operand, ReduceOp, Role, Ty};
 
 use super::iteration::Walk;
 use super::nests::Nest;
 use super::terms::{Formula, Index};
-use crate::ast::Edge;
+use crate::lower::edges::EdgeRule;
 use crate::lower::fields::FieldInfo;
 use crate::lower::{Checked, Lowerer};
-use crate::types::{BOOL, I32, Type, U32};
+use crate::types::{BOOL, F64, I32, Type, U32};
 use crate::value::Value;
 
 const MAX_WORKSPACE_COLUMNS: u32 = 1 << 22;
@@ -20,7 +20,7 @@ const MAX_WORKSPACE_BYTES: u64 = 8 << 20;
 const MIN_WORKERS: u64 = 8;
 const MAX_WORKERS: u64 = 128;
 /// A little under the longest axis, as the count that is compared with it is rounded.
-const MAX_ENTRIES: f32 = 1.99e9;
+const MAX_ENTRIES: f64 = 1.99e9;
 
 /// A bit for each column, above that a bit for each word that is not zero, and so on up to one word.
 struct Workspace {
@@ -64,11 +64,13 @@ impl Lowerer<'_> {
         count: impl FnOnce(&mut Self, Operand) -> Operand,
     ) -> Operand {
         let site = self.launch_site(formula.span);
+        let mut leaves = formula.term.leaves().into_iter();
+        let real = if leaves.any(|leaf| leaf.field.element.kinds().contains(&F64)) { Ty::F64 } else { Ty::F32 };
         let totals = self.reduce_all(&[iterations], site, ReduceOp::Add, |this, at| {
             let count = count(this, at[0]);
-            vec![count, this.body.out.convert(count, Ty::F32)]
+            vec![count, this.body.out.convert(count, real)]
         });
-        let fits = self.less(totals[1], MAX_ENTRIES);
+        let fits = self.less(totals[1], Const::number(real, MAX_ENTRIES));
         self.check_text(fits, vortica_ir::Site::TOO_MANY_ENTRIES, formula.span);
         totals[0]
     }
@@ -145,10 +147,10 @@ impl Lowerer<'_> {
             (MAX_WORKSPACE_BYTES / (4 * u64::from(length) + sums_bytes)).clamp(MIN_WORKERS, MAX_WORKERS) as u32,
         );
         let workers = rows.div_ceil(share);
-        let words = self.temporary(U32.into(), &[workers, length], &[Edge::Fault; 2], Role::Scratch, span)?.id;
+        let words = self.temporary(U32.into(), &[workers, length], &[EdgeRule::None; 2], Role::Scratch, span)?.id;
         let sums = computes
             .then(|| {
-                self.temporary(result.element.clone(), &[workers, columns], &[Edge::Fault; 2], Role::Scratch, span)
+                self.temporary(result.element.clone(), &[workers, columns], &[EdgeRule::None; 2], Role::Scratch, span)
             })
             .transpose()?;
         let (workspace, sums) = (Workspace { words, levels }, sums.map(|field| field.id));

@@ -18,12 +18,13 @@ use vortica_ir::{Access, Emit, Field, FieldId, Inst, Operand, ReduceOp, Role, Sp
 use self::iteration::Walk;
 use self::nests::Nest;
 use self::terms::{Formula, Index, Term};
+use super::edges::EdgeRule;
 use super::elements::Element;
 use super::fields::FieldInfo;
 use super::place::{Place, Root};
 use super::scope::Frame;
 use super::{Checked, Lowerer};
-use crate::ast::{Edge, FormulaDecl, Operator};
+use crate::ast::{FormulaDecl, Operator};
 use crate::types::Type;
 use crate::value::Value;
 
@@ -40,7 +41,7 @@ pub(super) enum Phase {
 impl<'a> Lowerer<'a> {
     pub(super) fn call_formula(&mut self, decl: &'a FormulaDecl, phase: Phase, span: Span) -> Checked<Value> {
         let name = decl.name.text.as_str();
-        self.called.insert(name);
+        self.called.insert(decl.name.span);
         self.note_text(decl.name.span.to(decl.value.span));
         self.needs_serial_kernel(&format!("a call of the formula `{name}`"), span)?;
         self.when_live(span, |this| {
@@ -82,6 +83,9 @@ impl<'a> Lowerer<'a> {
             };
         }
 
+        if self.is_held(result.id) {
+            return Ok(());
+        }
         let tensor = self.tensor(result.id);
         let stored: Vec<Index> = tensor.levels.iter().map(|level| free[level.axis]).collect();
         let mut nests = self.nests(&formula, term, &stored, true)?;
@@ -181,7 +185,7 @@ impl<'a> Lowerer<'a> {
             let value = this.term_value(&nest.ordered_term(), &mut walk).1;
             this.converted(value, &ty, span)
         };
-        let edges = vec![Edge::Fault; shape.len()];
+        let edges = vec![EdgeRule::None; shape.len()];
         if scatters.is_empty() {
             return if free.is_empty() {
                 Ok(element(self, &[]))

@@ -211,7 +211,7 @@ impl<'a> Lowerer<'a> {
         for (index, &(name, span)) in names.iter().enumerate().skip(free.len()) {
             let uses = term.leaves().iter().flat_map(|leaf| &leaf.indices).filter(|&&own| own == index).count();
             if uses == 1
-                && matches!(self.global(name), Some(Global::Const { .. }))
+                && matches!(self.global(name, span), Some(Global::Const { .. }))
                 && self.resolve(name, span)?.integer().is_some()
             {
                 return self.error_with_hint(
@@ -252,7 +252,7 @@ impl<'a> Lowerer<'a> {
         match &expr.kind {
             ExprKind::Index(base, indices) => {
                 matches!(&base.kind, ExprKind::Name(name)
-                    if matches!(self.global(name), Some(Global::Field { .. } | Global::Invalid) | None))
+                    if matches!(self.global(name, base.span), Some(Global::Field { .. } | Global::Invalid) | None))
                     && indices.iter().any(|index| matches!(index.kind, ExprKind::Name(_)))
                     || indices.iter().any(|index| self.has_unknown_name(index))
             }
@@ -265,7 +265,7 @@ impl<'a> Lowerer<'a> {
 
     fn has_unknown_name(&self, expr: &Expr) -> bool {
         match &expr.kind {
-            ExprKind::Name(name) => self.global(name).is_none(),
+            ExprKind::Name(name) => self.global(name, expr.span).is_none(),
             ExprKind::Binary(_, a, b) => self.has_unknown_name(a) || self.has_unknown_name(b),
             _ => false,
         }

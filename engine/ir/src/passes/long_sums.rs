@@ -1,0 +1,202 @@
+//! Keeps a scatter exact where a few elements take very many terms, which a plain sum of floats would start to lose.
+//!
+//! The loop adds into a temporary, which is then added to the field. On the CPU, `f32` terms go into `f64`s. Otherwise
+//! they are spread over *stripes*, and for an `f32` what each addition rounds off is summed beside it.
+
+use crate::plan::Target;
+use crate::{
+    Access, BinaryOp, Block, Builder, Const, Emit, Expr, Field, FieldId, Forall, Function, Inst, Module, Operand,
+    ReduceOp, Role, Ty, UnaryOp, Writer, cost,
+};
+
+/// For each element of the field, from which on a sum is long.
+const MANY_TERMS: f64 = 4096.0;
+/// What a loop is taken to add when its count is not a constant.
+const UNKNOWN_TERMS: f64 = (1 << 24) as f64;
+const MAX_STRIPES: f64 = 1024.0;
+/// Up to this many terms, the sum of what was rounded off is exact enough itself.
+const CARRIED_TERMS: f64 = 8192.0;
+
+pub(super) fn keep_exact(module: &mut Module, function: &mut Function, target: Target) {
+    let mut out = Builder::with_types(std::mem::take(&mut function.types));
+    function.body.rewrite(&mut |inst, insts| {
+        let Inst::Forall(mut forall) = inst else { return insts.push(inst) };
+        let sums: Vec<Sums> =
+            find(module, &forall).into_iter().map(|scatter| Sums::new(module, scatter, target)).collect();
+        let (mut writer, site) = (Writer(&mut out, module), forall.site);
+        let code = writer.block(|writer| {
+            for sums in &sums {
+                let zero = [Const::zero(sums.ty).into()];
+                writer.for_all(&module[sums.field].counts(), site, |writer, at| {
+                    writer.store_element(sums.field, at, &zero)
+                });
+                let counters: Vec<Operand> = forall.axes.iter().map(|axis| axis.index.into()).collect();
+                sums.redirect(writer, &mut forall.body, &counters);
+            }
+            writer.0.push(Inst::Forall(forall));
+            for sums in &sums {
+                writer.for_all(&module[sums.scatter.field].counts(), site, |writer, at| sums.merge(writer, at));
+            }
+            Vec::new()
+        });
+        insts.extend(code.insts);
+    });
+    function.types = out.types;
+}
+
+/// The additions of one loop to the floats of one width in a field.
+struct Scatter {
+    field: FieldId,
+    ty: Ty,
+    components: Vec<u32>,
+    /// For the component that takes the most.
+    terms: f64,
+}
+
+fn find(module: &Module, forall: &Forall) -> Vec<Scatter> {
+    let is_known = forall.axes.iter().all(|axis| axis.count.integer().is_some());
+    let iterations = if is_known { cost::iterations(forall) } else { UNKNOWN_TERMS };
+    let (mut terms, mut is_only_added_to): (Vec<((FieldId, u32), f64)>, _) =
+        (Vec::new(), rustc_hash::FxHashMap::default());
+    cost::weigh(&forall.body, iterations, &mut |inst, times| {
+        let Some(access) = inst.access() else { return };
+        let scalar = (access.field, access.component);
+        let adds = matches!(inst, Inst::Atomic { op: ReduceOp::Add, old: None, .. });
+        *is_only_added_to.entry(scalar).or_insert(true) &= adds;
+        match terms.iter_mut().find(|(known, _)| *known == scalar) {
+            Some((_, total)) => *total += times,
+            None => terms.extend(adds.then_some((scalar, times))),
+        }
+    });
+    let is_plain = !forall
+        .body
+        .any(&mut |inst| matches!(inst, Inst::Forall(_)) || matches!(inst, Inst::Sparse(it) if it.op.frees()));
+    let mut scatters: Vec<Scatter> = Vec::new();
+    for ((field, component), terms) in terms.into_iter().filter(|(scalar, _)| is_plain && is_only_added_to[scalar]) {
+        let ty = module[field].components[component as usize].ty;
+        if !ty.is_float() || module[field].shape.is_empty() || terms < MANY_TERMS * module[field].element_count() as f64
+        {
+            continue;
+        }
+        match scatters.iter_mut().find(|scatter| (scatter.field, scatter.ty) == (field, ty)) {
+            Some(scatter) => scatter.components.push(component),
+            None => scatters.push(Scatter { field, ty, components: vec![component], terms }),
+        }
+    }
+    scatters
+}
+
+/// The temporary: for each stripe, element and component a sum, and perhaps what was rounded off.
+struct Sums {
+    scatter: Scatter,
+    field: FieldId,
+    ty: Ty,
+    stripes: i32,
+    carries: bool,
+}
+
+impl Sums {
+    fn new(module: &mut Module, scatter: Scatter, target: Target) -> Sums {
+        let (ty, wanted) = match (scatter.ty, target) {
+            (Ty::F32, Target::Cpu) => (Ty::F64, 1.0),
+            (Ty::F32, Target::Gpu) => (Ty::F32, scatter.terms / CARRIED_TERMS),
+            _ => (Ty::F64, scatter.terms.sqrt()),
+        };
+        // Clearing and merging must cost little beside the terms.
+        let affordable = scatter.terms / 64.0 / module[scatter.field].element_count() as f64;
+        let stripes = 1 << (wanted.min(affordable).clamp(1.0, MAX_STRIPES) as u32).ilog2();
+        let carries = ty == Ty::F32;
+        let slots = (scatter.components.len() as u32) << u32::from(carries);
+        let shape = [&[stripes][..], &module[scatter.field].shape, &[slots]].concat();
+        let field = module.add_field(Field::of_scalars(
+            format!("{}.sums", module[scatter.field].name),
+            ty,
+            shape,
+            Role::Scratch,
+        ));
+        Sums { scatter, field, ty, stripes: stripes as i32, carries }
+    }
+
+    /// Where the sum of the scatter's component number `k` is, and then what was rounded off.
+    fn places(&self, stripe: Operand, index: &[Operand], k: usize) -> [Vec<Operand>; 2] {
+        [0, 1].map(|part| [&[stripe], index, &[(((k as i32) << i32::from(self.carries)) + part).into()]].concat())
+    }
+
+    /// `counters` are those of the loops around the block.
+    fn redirect(&self, writer: &mut Writer, block: &mut Block, counters: &[Operand]) {
+        writer.0.open();
+        for mut inst in std::mem::take(&mut block.insts) {
+            let own = if let Inst::Loop(repeat) = &inst { Some(repeat.counter.into()) } else { None };
+            let inner: Vec<Operand> = counters.iter().copied().chain(own).collect();
+            inst.blocks_mut().for_each(|block| self.redirect(writer, block, &inner));
+            let number =
+                |access: &Access| self.scatter.components.iter().position(|&component| component == access.component);
+            match inst {
+                Inst::Atomic { ref access, value, .. }
+                    if access.field == self.scatter.field
+                        && let Some(k) = number(access) =>
+                {
+                    let mixed =
+                        counters.iter().fold(0.into(), |outer, &counter| writer.join_digits(outer, 37, counter));
+                    let stripe = writer.and(mixed, self.stripes - 1);
+                    self.add(writer, self.places(stripe, &access.index, k), value);
+                }
+                other => writer.0.push(other),
+            }
+        }
+        block.insts = writer.0.close(Vec::new()).insts;
+    }
+
+    fn add(&self, writer: &mut Writer, [sum, rest]: [Vec<Operand>; 2], term: Operand) {
+        let term = writer.0.convert(term, self.ty);
+        let (place, value) = if self.carries {
+            let before = writer.atomic(ReduceOp::Add, self.field, &sum, term);
+            (rest, two_sum(writer, before, term)[1])
+        } else {
+            (sum, term)
+        };
+        let access = Access { field: self.field, index: place.into(), component: 0 };
+        writer.0.push(Inst::Atomic { op: ReduceOp::Add, access, value, old: None });
+    }
+
+    fn merge(&self, writer: &mut Writer, index: &[Operand]) {
+        let zero: Operand = Const::zero(self.ty).into();
+        for (k, &component) in self.scatter.components.iter().enumerate() {
+            let parts = writer.over_range([0.into(), self.stripes.into()], &[zero, zero], |writer, stripe, so_far| {
+                let [sum, rest] = self.places(stripe, index, k);
+                let sum = writer.get(self.field, &sum);
+                let rest = if self.carries { writer.get(self.field, &rest) } else { zero };
+                let [sum, lost] = two_sum(writer, so_far[0], sum);
+                let rest = writer.add(rest, lost);
+                vec![sum, writer.add(so_far[1], rest)]
+            });
+            // An element that took nothing may be in no active cell.
+            let total = writer.add(parts[0], parts[1]);
+            let has_terms = writer.unequal(total, zero);
+            writer.when(has_terms, |writer| {
+                let access = Access { field: self.scatter.field, index: index.into(), component };
+                let before = writer.0.define(self.scatter.ty, Expr::Load(access.clone()));
+                let before = writer.0.convert(before, self.ty);
+                let after = writer.add(before, total);
+                let after = writer.0.convert(after, self.scatter.ty);
+                writer.0.push(Inst::Store(access, after));
+            });
+        }
+    }
+}
+
+/// The rounded sum and what was rounded off, by Knuth's method. Of a sum that is not finite, nothing was.
+fn two_sum(writer: &mut Writer, a: Operand, b: Operand) -> [Operand; 2] {
+    let mut fenced = |op: BinaryOp, a: Operand, b: Operand| {
+        let result = writer.0.binary(op, a, b);
+        writer.0.unary(UnaryOp::Fence, result)
+    };
+    let sum = fenced(BinaryOp::Add, a, b);
+    let from_b = fenced(BinaryOp::Sub, sum, a);
+    let from_a = fenced(BinaryOp::Sub, sum, from_b);
+    let rests = [fenced(BinaryOp::Sub, a, from_a), fenced(BinaryOp::Sub, b, from_b)];
+    let (lost, size) = (writer.add(rests[0], rests[1]), writer.0.unary(UnaryOp::Abs, sum));
+    let greatest = if writer.0.ty(sum) == Ty::F32 { f32::MAX.into() } else { Operand::from(f64::MAX) };
+    let is_finite = writer.less(size, greatest);
+    [sum, writer.0.select(is_finite, lost, writer.0.number_like(sum, 0.0))]
+}

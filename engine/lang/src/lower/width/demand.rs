@@ -1,0 +1,262 @@
+//! Follows what a function's effects need, to keep each open real in just the widths that it meets.
+//!
+//! A comparison, a cast to an integer or a `print` takes its open reals in one width, which is *decided* here. It is
+//! `f64` if the outcome leads to an `f64`, if one of the reals is needed as an `f64` anyway, or if one came from an
+//! `f64` or does not fit an `f32`. Otherwise it is `f32`.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use vortica_ir::{Block, Builder, FieldId, Function, If, Inst, Module, Operand, Reduction, Reg, Role, Ty, passes};
+
+use super::Marks;
+
+/// Says of each register whether it was needed.
+pub(super) fn keep_needed(
+    module: &Module,
+    twins: &FxHashMap<FieldId, FieldId>,
+    marks: &Marks,
+    function: &mut Function,
+) -> Vec<bool> {
+    let open_fields = twins.iter().flat_map(|(&wide, &narrow)| [wide, narrow]).collect();
+    let mut graph = Graph::new(module, marks, &function.types, open_fields);
+    graph.block(&function.body, graph.root, &[]);
+    function.body.yields.iter().for_each(|&value| graph.needs_value(graph.root, value));
+    let mut demand = Demand::new(graph);
+    demand.spread();
+
+    function.body.rewrite(&mut |inst, out| match inst {
+        Inst::If(branch) if branch.cond.reg().is_some_and(|cond| marks.decisions.contains_key(&cond)) => {
+            let is_wide = branch.cond.reg().is_some_and(|cond| demand.decided.get(&cond) == Some(&true));
+            let side = if is_wide { branch.then } else { branch.otherwise };
+            out.extend(side.insts);
+            out.extend(branch.results.into_iter().zip(side.yields).map(|(reg, value)| Builder::copy(reg, value)));
+        }
+        Inst::Let(..) => out.push(inst),
+        _ if inst.fields().any(|field| demand.is_unread(field)) => {}
+        _ => out.push(inst),
+    });
+    let needed = demand.needs.iter().map(|&need| need > Need::None).collect();
+    passes::remove_dead_code(function);
+    needed
+}
+
+/// A register, a field, an effect, or the control of a block. The registers come first, then the fields.
+type Node = usize;
+
+struct Graph<'a> {
+    module: &'a Module,
+    marks: &'a Marks,
+    types: &'a [Ty],
+    open_fields: FxHashSet<FieldId>,
+    /// What each node needs.
+    edges: Vec<Vec<Node>>,
+    /// The edges that hold once a decision has come out `f64`, or not.
+    undecided: FxHashMap<(Reg, bool), Vec<[Node; 2]>>,
+    /// The side of a decision that is being walked.
+    side: Option<(Reg, bool)>,
+    /// The effects that take an `f64`.
+    wide_effects: FxHashSet<Node>,
+    root: Node,
+}
+
+impl<'a> Graph<'a> {
+    fn new(module: &'a Module, marks: &'a Marks, types: &'a [Ty], open_fields: FxHashSet<FieldId>) -> Graph<'a> {
+        let root = types.len() + module.fields.len();
+        let (edges, undecided, wide_effects) = (vec![Vec::new(); root + 1], FxHashMap::default(), FxHashSet::default());
+        Graph { module, marks, types, open_fields, edges, undecided, side: None, wide_effects, root }
+    }
+
+    fn field(&self, field: FieldId) -> Node {
+        self.types.len() + field.index()
+    }
+
+    fn needs(&mut self, user: Node, used: Node) {
+        match self.side {
+            Some(side) => self.undecided.entry(side).or_default().push([user, used]),
+            None => self.edges[user].push(used),
+        }
+    }
+
+    fn needs_value(&mut self, user: Node, value: Operand) {
+        value.reg().into_iter().for_each(|reg| self.needs(user, reg.index()));
+    }
+
+    /// A node for an instruction that runs under `control`.
+    fn node_under(&mut self, control: Node) -> Node {
+        self.edges.push(vec![control]);
+        self.edges.len() - 1
+    }
+
+    /// What the scene keeps from one entry point to the next carries no demand.
+    fn is_local(&self, field: FieldId) -> bool {
+        self.module[field].is_temporary() || self.module[field].role == Role::Team
+    }
+
+    fn block(&mut self, block: &Block, control: Node, reductions: &[Reduction]) {
+        for inst in &block.insts {
+            match inst {
+                Inst::Let(reg, _) => {
+                    inst.each_operand(|operand| self.needs_value(reg.index(), operand));
+                    for field in inst.fields().filter(|&field| self.is_local(field)).collect::<Vec<_>>() {
+                        self.needs(reg.index(), self.field(field));
+                    }
+                }
+                Inst::Reduce(id, term) => {
+                    let total = reductions.iter().find(|reduction| reduction.id == *id).expect("it is listed").total;
+                    self.needs_value(total.index(), *term);
+                    self.needs(total.index(), control);
+                }
+                Inst::If(branch) => self.branch(branch, control, reductions),
+                Inst::Loop(repeat) => {
+                    let inner = self.node_under(control);
+                    repeat.count.iter().chain(&repeat.header.yields).for_each(|&limit| self.needs_value(inner, limit));
+                    for (carried, &next) in repeat.carried.iter().zip(&repeat.body.yields) {
+                        self.needs(carried.result.index(), carried.param.index());
+                        self.needs(carried.param.index(), inner);
+                        [carried.init, next]
+                            .into_iter()
+                            .for_each(|value| self.needs_value(carried.param.index(), value));
+                    }
+                    inst.blocks().for_each(|block| self.block(block, inner, reductions));
+                }
+                Inst::Forall(forall) => {
+                    let inner = self.node_under(control);
+                    inst.each_operand(|count| self.needs_value(inner, count));
+                    self.block(&forall.body, inner, &forall.reductions);
+                }
+                _ => self.effect(inst, control),
+            }
+        }
+    }
+
+    fn branch(&mut self, branch: &If, control: Node, reductions: &[Reduction]) {
+        let (inner, outer_side) = (self.node_under(control), self.side);
+        let decision = branch.cond.reg().filter(|cond| self.marks.decisions.contains_key(cond));
+        self.needs_value(inner, branch.cond);
+        branch.results.iter().for_each(|result| self.needs(result.index(), inner));
+        if decision.is_some() && branch.results.is_empty() {
+            self.needs(self.root, inner);
+        }
+        for (is_wide, block) in [(true, &branch.then), (false, &branch.otherwise)] {
+            self.side = decision.map(|decision| (decision, is_wide)).or(outer_side);
+            branch
+                .results
+                .iter()
+                .zip(&block.yields)
+                .for_each(|(result, &value)| self.needs_value(result.index(), value));
+            self.block(block, inner, reductions);
+        }
+        self.side = outer_side;
+    }
+
+    fn effect(&mut self, inst: &Inst, control: Node) {
+        let effect = self.node_under(control);
+        inst.each_operand(|operand| {
+            self.needs_value(effect, operand);
+            self.wide_effects.extend((operand.ty(self.types) == Ty::F64).then_some(effect));
+        });
+        inst.results().iter().for_each(|result| self.needs(result.index(), effect));
+        for field in inst.fields().filter(|&field| self.is_local(field)).collect::<Vec<_>>() {
+            self.needs(self.field(field), effect);
+            if !matches!(inst, Inst::Store(..)) {
+                self.needs(effect, self.field(field));
+            }
+        }
+        if !inst.fields().any(|field| self.open_fields.contains(&field)) {
+            self.needs(self.root, effect);
+        }
+    }
+
+    /// Which nodes hold an `f32` that stands in for an `f64`, or for a constant that it cannot hold.
+    fn poor_copies(&self) -> Vec<bool> {
+        let mut users = vec![Vec::new(); self.edges.len()];
+        for (user, all) in self.edges.iter().enumerate() {
+            if user != self.root && self.types.get(user).is_none_or(|&ty| ty == Ty::F32) {
+                all.iter().for_each(|&used| users[used].push(user));
+            }
+        }
+        let mut is_poor = vec![false; self.edges.len()];
+        let mut open: Vec<Node> =
+            self.marks.demotions.keys().chain(self.marks.misfits.keys()).map(|reg| reg.index()).collect();
+        while let Some(node) = open.pop() {
+            if !std::mem::replace(&mut is_poor[node], true) {
+                open.extend(&users[node]);
+            }
+        }
+        is_poor
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Need {
+    None,
+    Some,
+    ForF64,
+}
+
+struct Demand<'a> {
+    graph: Graph<'a>,
+    needs: Vec<Need>,
+    is_poor: Vec<bool>,
+    /// The decisions that something needs, until they are made.
+    waiting: Vec<Reg>,
+    /// Whether each came out `f64`.
+    decided: FxHashMap<Reg, bool>,
+}
+
+impl<'a> Demand<'a> {
+    fn new(graph: Graph<'a>) -> Demand<'a> {
+        let (needs, is_poor) = (vec![Need::None; graph.edges.len()], graph.poor_copies());
+        Demand { graph, needs, is_poor, waiting: Vec::new(), decided: FxHashMap::default() }
+    }
+
+    fn is_unread(&self, field: FieldId) -> bool {
+        self.graph.open_fields.contains(&field) && self.needs[self.graph.field(field)] == Need::None
+    }
+
+    /// A decision waits as long as others can still be made for `f64`, since those may show that it must be too.
+    fn spread(&mut self) {
+        self.raise(self.graph.root, Need::Some);
+        while !self.waiting.is_empty() {
+            let (wide, others): (Vec<Reg>, _) =
+                std::mem::take(&mut self.waiting).into_iter().partition(|&decision| self.must_be_wide(decision));
+            if wide.is_empty() {
+                others.into_iter().for_each(|decision| self.decide(decision, false));
+            } else {
+                self.waiting = others;
+                wide.into_iter().for_each(|decision| self.decide(decision, true));
+            }
+        }
+    }
+
+    fn must_be_wide(&self, decision: Reg) -> bool {
+        let is_wide = |&[narrow, wide]: &[Operand; 2]| {
+            narrow.reg().is_some_and(|reg| self.is_poor[reg.index()])
+                || wide.reg().is_some_and(|reg| self.needs[reg.index()] > Need::None)
+        };
+        self.needs[decision.index()] == Need::ForF64 || self.graph.marks.decisions[&decision].iter().any(is_wide)
+    }
+
+    fn decide(&mut self, decision: Reg, is_wide: bool) {
+        self.decided.insert(decision, is_wide);
+        for [user, used] in self.graph.undecided.remove(&(decision, is_wide)).unwrap_or_default() {
+            self.graph.edges[user].push(used);
+            self.raise(used, self.needs[user]);
+        }
+    }
+
+    fn raise(&mut self, node: Node, need: Need) {
+        let mut open = vec![(node, need)];
+        while let Some((node, need)) = open.pop() {
+            let is_f64 = self.graph.types.get(node) == Some(&Ty::F64) || self.graph.wide_effects.contains(&node);
+            let need = if is_f64 && need > Need::None { Need::ForF64 } else { need };
+            // Every effect is under the root, which must not hand on the need of one to all.
+            if need <= self.needs[node] || (node == self.graph.root && need == Need::ForF64) {
+                continue;
+            }
+            let is_new = std::mem::replace(&mut self.needs[node], need) == Need::None;
+            self.waiting
+                .extend(Some(Reg(node as u32)).filter(|reg| is_new && self.graph.marks.decisions.contains_key(reg)));
+            open.extend(self.graph.edges[node].iter().map(|&used| (used, need)));
+        }
+    }
+}
