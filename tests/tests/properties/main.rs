@@ -1,4 +1,4 @@
-//! Random scenes must agree with naive Rust: sparse layouts, whole-field computations and formulas.
+//! Random scenes must agree with naive Rust: sparse layouts, whole-field computations, formulas and the maths library.
 //!
 //! `VORTICA_PROPERTY_ROUNDS` multiplies the number of seeds, `VORTICA_PROPERTY_SEED` is the first one, and
 //! `VORTICA_PROPERTY_BACKENDS` picks back ends, as `cpu,interp`. A failure prints its seed and scene, and keeps the
@@ -10,6 +10,7 @@ mod computations;
 mod formulas;
 mod fourier;
 mod fusion;
+mod maths;
 mod operands;
 mod placement;
 mod runner;
