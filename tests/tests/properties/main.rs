@@ -7,13 +7,17 @@
 mod arrays;
 mod choices;
 mod computations;
+mod elimination;
 mod formulas;
 mod fourier;
 mod fusion;
+mod neighbours;
 mod operands;
 mod placement;
+mod poisson;
 mod runner;
 mod same_results;
 mod scene;
+mod solvers;
 mod sparse_cells;
 mod trees;
