@@ -171,6 +171,13 @@ impl Writer<'_> {
             {
                 binary(op, self.ty(a), &self.operand(a), &self.disguised(b))
             }
+            // So it would `x * 0` and `0 / x`.
+            Expr::Binary(op @ (BinaryOp::Mul | BinaryOp::Div), a, b) if self.ty(a).is_float() => {
+                let is_zero = |operand: Operand| operand.constant().is_some_and(|value| value.as_f64() == 0.0);
+                let [left, right] =
+                    [a, b].map(|side| if is_zero(side) { self.disguised(side) } else { self.operand(side) });
+                binary(op, self.ty(a), &left, &right)
+            }
             Expr::Binary(op, a, b) => binary(op, self.ty(a), &self.operand(a), &self.operand(b)),
             // A driver would take a choice of what was compared for `min` or `max`, which drop a NaN.
             Expr::Select(cond @ Operand::Reg(reg), a, b)

@@ -12,7 +12,7 @@ use super::scope::{Binding, Frame, Purpose};
 use super::statements::Want;
 use super::{Checked, Failed, Lowerer, builtins};
 use crate::ast::{Arg, DeclKind, FunctionDecl, Name, TypeExpr, TypeKind};
-use crate::library::{self, LIBRARY};
+use crate::library::{self, LIBRARY, LibraryFunction};
 use crate::types::{BOOL, Callee, F32, Type};
 use crate::value::Value;
 
@@ -64,23 +64,7 @@ impl<'a> Lowerer<'a> {
                         self.call_computation(computation, builtin, args, span)
                     }
                     (_, Some(builtin), _) if is_visible => self.call_builtin(builtin, args, span, is_used),
-                    (.., Some(function)) if is_visible && function.dialect == Dialect::Plain => {
-                        self.call_plain(&function.decl, args, span)
-                    }
-                    (.., Some(function)) if is_visible => {
-                        let names: Vec<&str> =
-                            function.decl.params.iter().map(|(name, _)| name.text.as_str()).collect();
-                        let values = self.arranged(name, &names, args, span, |_| function.decl.is_kernel)?;
-                        let values = values.into_iter().map(|(value, _)| value).collect();
-                        if name.starts_with('_') {
-                            self.call_library(name, values, span)
-                        } else if function.decl.is_kernel {
-                            self.needs_serial_kernel(&format!("`{name}`"), span)
-                                .and_then(|()| self.call_library(name, values, span))
-                        } else {
-                            self.lift(values, name, span, |this, values| this.call_library(name, values, span))
-                        }
-                    }
+                    (.., Some(function)) if is_visible => self.call_in_library(function, args, span),
                     _ => self.unknown("function", name, callee.span),
                 };
             }
@@ -102,15 +86,28 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    fn call_in_library(&mut self, function: &'static LibraryFunction, args: &'a [Arg], span: Span) -> Checked<Value> {
+        let (decl, name) = (&function.decl, function.decl.name.text.as_str());
+        if function.dialect == Dialect::Plain {
+            return self.call_plain(decl, args, span);
+        }
+        let names: Vec<&str> = decl.params.iter().map(|(name, _)| name.text.as_str()).collect();
+        let values = self.arranged(name, &names, args, span, |_| decl.is_kernel)?;
+        let values = values.into_iter().map(|(value, _)| value).collect();
+        if name.starts_with('_') {
+            self.call_library(name, values, span)
+        } else if decl.is_kernel {
+            self.needs_serial_kernel(&format!("`{name}`"), span).and_then(|()| self.call_library(name, values, span))
+        } else {
+            self.lift(values, name, span, |this, values| this.call_library(name, values, span))
+        }
+    }
+
     fn call_passed(&mut self, callee: &Callee, args: &'a [Arg], span: Span) -> Checked<Value> {
-        match self
-            .function_of(&Value::marker(Type::Function(callee.clone())))
-            .filter(|_| !callee.is_library() || LIBRARY[&*callee.name].dialect == Dialect::Plain)
-        {
-            Some(decl) => self.call_plain(decl, args, self.scene_span(span)),
-            None => {
-                self.positional(&callee.name, args).and_then(|values| self.call_library(&callee.name, values, span))
-            }
+        let decl = self.function_of(&Value::marker(Type::Function(callee.clone()))).ok_or(Failed)?;
+        match LIBRARY.get(&*callee.name).filter(|function| callee.is_library() && function.dialect != Dialect::Plain) {
+            Some(function) => self.call_in_library(function, args, span),
+            None => self.call_plain(decl, args, self.scene_span(span)),
         }
     }
 

@@ -109,7 +109,9 @@ pub(super) fn is_library_function(name: &str) -> bool {
 /// Whether a scene can give that library function as an argument.
 pub(super) fn can_pass(name: &str) -> bool {
     !name.starts_with('_')
-        && LIBRARY.get(name).is_some_and(|function| function.dialect == vortica_assets::Dialect::Plain)
+        && LIBRARY
+            .get(name)
+            .is_some_and(|function| function.dialect == vortica_assets::Dialect::Plain || function.decl.is_kernel)
 }
 
 fn is_in_library(name: &str, usage: Use) -> bool {

@@ -75,6 +75,8 @@ fn reals(op: Operator, a: f64, b: f64) -> f64 {
         Div => a / b,
         FloorDiv if b == 0.0 || !(a.is_finite() && b.is_finite()) => (a / b).floor(),
         FloorDiv => ((a - remainder()) / b).round(),
+        // A tiny rest of the other sign rounds to the divisor itself.
+        Mod if remainder() == b && b.is_finite() => b * (1.0 - f64::EPSILON / 2.0),
         Mod => remainder(),
         Pow => a.powf(b),
         Min => BinaryOp::Min.eval(a.into(), b.into()).as_f64(),
