@@ -14,6 +14,7 @@ mod npy;
 mod number;
 mod obj;
 mod png;
+mod polygon;
 mod table;
 mod text;
 mod tns;
@@ -37,7 +38,7 @@ pub fn shape(path: &Path) -> Result<Vec<u64>, DataError> {
         Format::Png => png::shape(file),
         Format::MatrixMarket => mtx::shape(file),
         Format::Tns => tns::shape(file),
-        Format::Obj => Ok(obj::read(file)?.vertices.shape),
+        Format::Obj => Ok(obj::read(file)?.vertices().shape),
         Format::Vti | Format::Vtp => Err(vtk::unreadable()),
     })
 }
@@ -49,18 +50,14 @@ pub fn read(path: &Path) -> Result<Table, DataError> {
         Format::Png => png::read(file),
         Format::MatrixMarket => mtx::read(file),
         Format::Tns => tns::read(file),
-        Format::Obj => Ok(obj::read(file)?.vertices),
+        Format::Obj => Ok(obj::read(file)?.vertices()),
         Format::Vti | Format::Vtp => Err(vtk::unreadable()),
     })
 }
 
 /// Of a mesh, for which [`read`] gives the vertices.
 pub fn read_triangles(path: &Path) -> Result<Table, DataError> {
-    open(path, |_, file| {
-        Some(obj::read(file)?.triangles)
-            .filter(|it| it.shape[0] > 0)
-            .ok_or_else(|| Problem::new("the file has no face"))
-    })
+    open(path, |_, file| obj::read(file)?.triangles())
 }
 
 /// Writes a whole file, buffered. What [`check_export`] refuses is `InvalidInput`, before any byte is written.

@@ -93,6 +93,9 @@ pub(crate) fn read(field: &Field, array: &Array, path: &Path) -> Result<Contents
     }
     let refuse =
         |why: String| Error::Data(format!("{}: {why}, and `{}` holds {}", path.display(), field.name, field.type_name));
+    if let Some(number) = (array.ty == Ty::F32).then(|| table.number_beyond_f32()).flatten() {
+        return Err(refuse(format!("it holds {number:e}, which needs `f64`")));
+    }
     let is_outside = |&&number: &&f64| !array.ty.is_float() && Const::number(array.ty, number).as_f64() != number;
     match (table.kind, kind(array), table.numbers.iter().find(is_outside)) {
         (Kind::Complex, Kind::Complex, _) => {}

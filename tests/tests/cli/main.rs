@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod conformance;
+mod data_ranges;
 mod language_server;
 mod loading;
 mod marks;

@@ -1,6 +1,7 @@
 //! Reads a table as people and spreadsheets save one.
 //!
-//! Everything above the first row of numbers is a heading. A file that could mean two tables is refused.
+//! Everything above the first row of numbers is a heading, and a first column with no name is an index. A file that
+//! could mean two tables is refused.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -8,6 +9,7 @@ use std::io::{self, Read};
 use csv::{ReaderBuilder, StringRecord};
 
 use super::cell::{self, Mark};
+use super::header::{self, Header, Row};
 use crate::error::{Problem, Result, quote};
 use crate::{Kind, Table, number, text};
 
@@ -22,11 +24,15 @@ pub(crate) fn read(file: File) -> Result<Table> {
     let mut record = StringRecord::new();
     while reader.read_record(&mut record).map_err(io::Error::from)? {
         let offset = record.position().map_or(0, |position| position.byte() as usize);
+        let written = text[offset..reader.position().byte() as usize].trim();
         let mut cells: Vec<&str> = record.iter().map(cell::trim).collect();
-        // Spreadsheets pad every row to the widest.
+        // Spreadsheets pad every row to the widest. Quotes are no padding: pandas writes `""` for a missing number.
         while cells.pop_if(|cell| cell.is_empty()).is_some() {}
+        if cells.is_empty() && written.contains('"') {
+            cells.push("");
+        }
         if cells.first().is_some_and(|first| !cell::starts_comment(first) && !first.starts_with("sep=")) {
-            sheet.add_row(offset, &cells).map_err(locate)?;
+            sheet.add_row(&Row { offset, text: written, cells, width: record.len() }).map_err(locate)?;
         }
     }
     sheet.check().map_err(locate)?;
@@ -71,38 +77,44 @@ struct Flaw {
     message: String,
 }
 
-/// The last row of text above the numbers.
-struct Header {
-    offset: usize,
-    columns: usize,
-    is_first_named: bool,
-}
-
 #[derive(Default)]
 struct Sheet {
     separator: u8,
     header: Option<Header>,
     /// From a row of both text and numbers: a note if a header follows it, and damaged data if none does.
     suspect: Option<Flaw>,
+    /// Those at the left that are left out.
+    index_columns: usize,
+    /// Of numbers.
     columns: usize,
     numbers: Vec<f64>,
     /// The row and text of the first number with each [`Mark`].
     marks: [Option<(usize, String)>; 4],
+    /// The first row of numbers, for as long as it could be a header of counted columns.
+    counting_row: Option<usize>,
 }
 
 impl Sheet {
-    fn add_row(&mut self, offset: usize, cells: &[&str]) -> Result<(), Flaw> {
-        let flaw = |message| Flaw { offset, message };
-        let parse = |(column, cell): (usize, &&str)| {
-            cell::parse(cell).map_err(|message| flaw(format!("in column {}, {message}", column + 1)))
-        };
-        if self.numbers.is_empty() {
-            if !cells.iter().any(|cell| cell::is_meant_as_number(cell)) {
-                self.header = Some(Header { offset, columns: cells.len(), is_first_named: !cells[0].is_empty() });
-                self.suspect = None;
+    fn add_row(&mut self, row: &Row) -> Result<(), Flaw> {
+        let flaw = |message| Flaw { offset: row.offset, message };
+        let is_first = self.numbers.is_empty();
+        if is_first {
+            if let Some(header) = Header::of(row, self.header.as_ref()) {
+                (self.header, self.suspect) = (Some(header), None);
                 return Ok(());
             }
-            if let Some(mut flaw) = cells.iter().enumerate().find_map(|cell| parse(cell).err()) {
+            self.index_columns = self.header.as_ref().map_or(0, |header| header.index_columns(row));
+            self.columns = row.cells.len().saturating_sub(self.index_columns).max(1);
+        }
+        // What looked like padding is an empty cell, as far as the other rows reach.
+        let end = self.index_columns + self.columns;
+        let width = row.cells.len().max(if is_first { end } else { row.width.min(end) });
+        let cells = (self.index_columns..width).map(|column| (column, row.cells.get(column).copied().unwrap_or("")));
+        let parse = |(column, cell): (usize, &str)| {
+            cell::parse(cell).map_err(|message| flaw(format!("in column {}, {message}", column + 1)))
+        };
+        if is_first {
+            if let Some(mut flaw) = cells.clone().find_map(|cell| parse(cell).err()) {
                 if self.header.is_none() {
                     flaw.message += " (if this row is the header, give every column a name that is not a number)";
                 }
@@ -110,23 +122,49 @@ impl Sheet {
                 return Ok(());
             }
             self.suspect.take().map_or(Ok(()), Err)?;
-            self.columns = cells.len();
         }
-        for (column, cell) in cells.iter().enumerate() {
+        let mut has_decimals = false;
+        for (column, cell) in cells {
             let (number, mark) = parse((column, cell))?;
-            self.marks[mark as usize].get_or_insert_with(|| (offset, quote(cell.as_bytes())));
+            self.marks[mark as usize].get_or_insert_with(|| (row.offset, quote(cell.as_bytes())));
             self.numbers.push(number);
+            has_decimals |= mark != Mark::None || !number::is_whole(number);
         }
-        if cells.len() != self.columns {
-            let (here, above) = (cells.len(), self.columns);
-            return Err(flaw(format!("this row ends at column {here}, but the rows above end at column {above}")));
+        if width != end {
+            return Err(flaw(format!("this row ends at column {width}, but the rows above end at column {end}")));
+        }
+        self.check_index(row)?;
+        if is_first {
+            let has_names = self.header.as_ref().is_some_and(|it| it.columns >= self.columns);
+            self.counting_row = (!has_names && self.columns >= 2 && header::counts(&row.cells)).then_some(row.offset);
+        } else if !has_decimals {
+            self.counting_row = None;
         }
         Ok(())
+    }
+
+    /// Above a first column of reals, `,0,1` is as likely a row with a gap as a header.
+    fn check_index(&self, row: &Row) -> Result<(), Flaw> {
+        let is_real = || cell::parse(row.cells[0]).is_ok_and(|(_, mark)| mark != Mark::None);
+        match &self.header {
+            Some(header) if header.is_counted && (self.index_columns == 0 || is_real()) => Err(Flaw {
+                offset: header.offset,
+                message: "in column 1, the cell is empty (if this row is the header, give every column a name that is \
+                          not a number)"
+                    .into(),
+            }),
+            _ => Ok(()),
+        }
     }
 
     fn check(&mut self) -> Result<(), Flaw> {
         self.suspect.take().map_or(Ok(()), Err)?;
         self.check_marks()?;
+        if let Some(offset) = self.counting_row.filter(|_| self.numbers.len() > self.columns) {
+            let message = "this row only counts the columns, so it may be a header or numbers; if it is a header, drop it \
+                           (`header=False` in pandas) or name the columns, and if not, write it with decimals";
+            return Err(Flaw { offset, message: message.into() });
+        }
         self.header.as_ref().filter(|_| !self.numbers.is_empty()).map_or(Ok(()), |header| self.check_header(header))
     }
 
@@ -155,12 +193,15 @@ impl Sheet {
     }
 
     fn check_header(&self, header: &Header) -> Result<(), Flaw> {
-        let (named, columns) = (header.columns, self.columns);
+        // A row's name need not have a place in the header.
+        let named = header.columns + self.index_columns.saturating_sub(header.unnamed);
+        let columns = self.index_columns + self.columns;
         let has_no_marks =
             [Mark::Point, Mark::Comma, Mark::DoubtfulComma].iter().all(|&m| self.first_with(m).is_none());
         let may_be_split = self.separator == b',' && has_no_marks && columns <= 2 * named;
-        let first_column = || self.numbers.iter().step_by(columns);
-        let counts_rows = |from: u32| first_column().zip(from..).all(|(&number, row)| number == f64::from(row));
+        let first_column = || self.numbers.iter().step_by(self.columns);
+        let may_be_index =
+            || first_column().all(|&it| number::is_whole(it)) && first_column().is_sorted_by(|a, b| a < b);
         let message = if named > columns {
             format!("the header ends at column {named}, but the numbers end at column {columns}")
         } else if named < columns && may_be_split {
@@ -168,8 +209,9 @@ impl Sheet {
                 "the header ends at column {named} and the numbers at column {columns}, so their commas may be \
                  decimal marks; write decimal points, or name every column"
             )
-        } else if !header.is_first_named && (counts_rows(0) || counts_rows(1)) {
-            "the first column has no name and only counts the rows; name it, or drop it (`index=False` in pandas)"
+        } else if header.unnamed > 0 && self.index_columns == 0 && may_be_index() {
+            "the first column has no name in this row and may be an index; name it here, or leave one header row with \
+             a cell for each column"
                 .into()
         } else {
             return Ok(());

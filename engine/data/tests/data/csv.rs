@@ -58,7 +58,6 @@ fn damage_and_doubt_are_reported_with_their_line() {
         ("1,5;2\n1.234;3\n", 2, "one decimal mark"),
         ("x\n1,5\n2,5\n", 1, "decimal marks"),
         ("x,y,z\n1,2,\n", 1, "header ends at column 3"),
-        (",x\n0,1.5\n1,2.5\n", 1, "counts the rows"),
     ] {
         assert_refused("a.csv", text, Some(line), cause);
     }

@@ -65,3 +65,13 @@ fn a_full_disk_is_reported() {
         assert_eq!(error.kind(), ErrorKind::WriteZero);
     }
 }
+
+#[test]
+fn a_table_says_when_f32_cannot_hold_it() {
+    let beyond = |numbers: &[f64]| dense(&[numbers.len() as u64], Kind::Real, numbers).number_beyond_f32();
+    assert_eq!(beyond(&[1.0, -1e39, f64::INFINITY]), Some(-1e39));
+    assert_eq!(beyond(&[0.0, 1e-50, 1e-60]), Some(1e-50));
+    for numbers in [&[0.0][..], &[1.0, 1e-300], &[f64::NAN, f64::INFINITY], &[3.4028235e38], &[1e-42f32.into()]] {
+        assert_eq!(beyond(numbers), None, "{numbers:?}");
+    }
+}

@@ -1,9 +1,11 @@
 //! One test binary, since linking takes longer than these tests run.
 
 mod csv;
+mod csv_headers;
 mod files;
 mod mtx;
 mod npy;
+mod obj;
 mod png;
 mod round_trips;
 mod tns;
