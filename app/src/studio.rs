@@ -13,7 +13,7 @@ pub struct Studio {
 }
 
 enum Easel {
-    Device { painter: Box<Painter>, canvas: Canvas, pending: Option<Box<Pixels>> },
+    Device { painter: Box<Painter>, canvas: Box<Canvas>, pending: Option<Box<Pixels>> },
     Software(SoftwarePainter),
 }
 
@@ -24,7 +24,7 @@ impl Studio {
             Err(Error::NoAdapter) => Easel::Software(SoftwarePainter::new(size)?),
             gpu => {
                 let painter = Box::new(Painter::new(gpu?));
-                Easel::Device { canvas: painter.canvas(size[0], size[1])?, painter, pending: None }
+                Easel::Device { canvas: painter.canvas(size[0], size[1])?.into(), painter, pending: None }
             }
         };
         Ok(Studio { recorder, easel })

@@ -49,3 +49,12 @@ impl From<Output> for Call {
 pub fn vortica(folder: &Path, args: &[&str]) -> Call {
     Command::new(binary()).current_dir(folder).args(args).output().expect("the binary starts").into()
 }
+
+/// Compiles `tests/mocks/NAME.c` into a shared library in `folder`.
+pub fn mock(name: &str, folder: &Path) -> PathBuf {
+    let (source, library) = (in_repository(&format!("tests/mocks/{name}.c")), folder.join(format!("{name}.so")));
+    let options = ["-Wall", "-Wextra", "-Werror", "-O1", "-shared", "-fPIC", "-o"];
+    let status = Command::new("cc").args(options).args([&library, &source]).arg("-ldl").status();
+    assert!(status.expect("there is a C compiler").success());
+    library
+}

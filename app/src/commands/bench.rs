@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use vortica_runtime::{Engine, Error, Simulation};
 
-use super::{compile, prepare, say};
+use super::{compile, noting_fallback, prepare, say};
 use crate::cli::Common;
 
 fn milliseconds(time: Duration) -> f64 {
@@ -21,17 +21,18 @@ pub fn bench(scene: &Path, frames: u32, common: &Common) -> anyhow::Result<()> {
     let engine = Engine::new(common.engine_options());
     let (scene, checking) = timed(|| compile(scene, common))?;
     let (program, generating) = timed(|| prepare(&engine, &scene))?;
-    say(&format!("back end     {}", program.backend_name()))?;
-    say(&format!(
-        "compile      {:.1} ms ({checking:.1} to check, {generating:.1} to generate code)",
-        checking + generating
-    ))?;
     let mut simulation = Simulation::new(program);
     let run = |simulation: &mut Simulation, frames: u32| -> Result<(), Error> {
         (0..frames).try_for_each(|_| simulation.step().map(|()| drop(simulation.take_output())))?;
         simulation.finish()
     };
-    let ((), first) = timed(|| simulation.start().and_then(|()| run(&mut simulation, 1)))?;
+    let ((), first) =
+        timed(|| noting_fallback(&mut simulation, Simulation::start).and_then(|()| run(&mut simulation, 1)))?;
+    say(&format!("back end     {}", simulation.program().backend_name()))?;
+    say(&format!(
+        "compile      {:.1} ms ({checking:.1} to check, {generating:.1} to generate code)",
+        checking + generating
+    ))?;
     say(&format!("first frame  {first:.1} ms, with `on start`"))?;
     let frame = timed(|| run(&mut simulation, frames))?.1 / f64::from(frames);
     say(&format!("frame        {frame:.3} ms, {:.1} frames a second", 1e3 / frame))?;

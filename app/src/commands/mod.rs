@@ -15,7 +15,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use vortica_runtime::capture::CaptureError;
-use vortica_runtime::{CompileError, Engine, Error, Program, Scene};
+use vortica_runtime::{CompileError, Engine, Error, Program, Scene, Simulation};
 
 use crate::cli::{Cli, Command, Common};
 use crate::editor;
@@ -96,6 +96,14 @@ fn prepare(engine: &Engine, scene: &Scene) -> anyhow::Result<Program> {
     let program = engine.prepare(scene)?;
     program.fallback_reason().into_iter().for_each(say_why_cpu);
     Ok(program)
+}
+
+/// Runs what takes the fields' memory, which can make `auto` give the GPU up.
+fn noting_fallback<T>(simulation: &mut Simulation, start: impl FnOnce(&mut Simulation) -> T) -> T {
+    let was_on_gpu = simulation.program().is_on_gpu();
+    let outcome = start(simulation);
+    simulation.program().fallback_reason().filter(|_| was_on_gpu).into_iter().for_each(say_why_cpu);
+    outcome
 }
 
 fn say_why_cpu(reason: &str) {

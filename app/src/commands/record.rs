@@ -16,10 +16,8 @@ pub fn record(Record { run, output, size, fps }: &Record, common: &Common) -> an
         bail!("{} draws nothing; add a layer such as `draw image(field)`", run.scene.display());
     }
     let (mut studio, schedule) = (Studio::new(&engine, output, *size, *fps)?, Schedule::new(run)?);
-    match (studio.has_no_adapter(), scene.layer_counts()) {
-        (true, [0, _]) => bail!("a 3D layer needs an adapter, but {}", Error::NoAdapter),
-        (true, [_, (1..)]) => eprintln!("note: the 3D layers are left out, since {}", Error::NoAdapter),
-        _ => {}
+    if studio.has_no_adapter() && scene.layer_counts()[1] > 0 {
+        bail!("a 3D layer needs an adapter, but {}", Error::NoAdapter);
     }
     let is_still = studio.is_still();
     if !is_still {

@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use vortica_runtime::{Error, Simulation, Snapshot, Take};
 
 use super::outputs::Outputs;
-use super::{CLOSED_PIPE, is_closed_pipe, say, wrong_call};
+use super::{CLOSED_PIPE, is_closed_pipe, noting_fallback, say, wrong_call};
 use crate::cli::Run;
 
 const DEFAULT_FRAMES: u32 = 60;
@@ -101,7 +101,7 @@ impl<'a> Schedule<'a> {
             }
             anyhow::Ok(outcome?)
         };
-        advance(simulation, &|simulation| self.begin(simulation))?;
+        advance(simulation, &|simulation| noting_fallback(simulation, |simulation| self.begin(simulation)))?;
         let mut status = ExitCode::SUCCESS;
         for done in 1..=self.frames {
             if simulation.take_stop()? {

@@ -8,7 +8,7 @@ use vortica_runtime::lexer::{TokenKind, tokens};
 use vortica_runtime::{CompileError, Engine, Error, Program, Scene, Simulation, Test, normalise};
 use walkdir::WalkDir;
 
-use super::{say, say_why_cpu};
+use super::{noting_fallback, say, say_why_cpu};
 use crate::cli::Common;
 use crate::scene_source::SceneSource;
 
@@ -154,7 +154,7 @@ impl Tester<'_> {
             .into_iter()
             .for_each(say_why_cpu);
         let mut simulation = Simulation::new(program);
-        let outcome = simulation.run_test(test);
+        let outcome = noting_fallback(&mut simulation, |simulation| simulation.run_test(test));
         simulation.take_output().iter().try_for_each(|line| say(line))?;
         Ok(outcome)
     }

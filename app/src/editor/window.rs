@@ -244,7 +244,7 @@ fn first_size(event_loop: &ActiveEventLoop) -> LogicalSize<f64> {
 }
 
 fn engine_on(screen: &Screen, options: &EngineOptions) -> Engine {
-    Engine::new(EngineOptions { gpu: Some(screen.gpu().clone()), is_paced: true, ..options.clone() })
+    Engine::new(EngineOptions { gpu: Some(screen.gpu().clone()), has_window: true, ..options.clone() })
 }
 
 fn egui_on(window: &Window, screen: &Screen, workbench: &Workbench) -> egui_winit::State {

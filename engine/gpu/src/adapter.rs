@@ -1,11 +1,10 @@
 //! Opens an adapter with its real limits and the optional features that kernels can use.
 
-use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use wgpu::Features;
 
-use crate::Abilities;
+use crate::{Abilities, polling, receipt};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum GpuError {
@@ -14,6 +13,9 @@ pub enum GpuError {
     /// The scene needs something that this adapter lacks.
     #[error("{0}")]
     Unsupported(String),
+    /// The device is still usable.
+    #[error("the GPU has too little memory")]
+    OutOfMemory,
     #[error("the GPU failed: {0}")]
     Failed(String),
 }
@@ -25,6 +27,7 @@ pub struct Gpu {
     queue: wgpu::Queue,
     /// The first error that nobody was waiting for.
     failure: Arc<OnceLock<String>>,
+    signing_pipeline: Arc<OnceLock<wgpu::ComputePipeline>>,
 }
 
 impl Gpu {
@@ -56,7 +59,7 @@ impl Gpu {
         let (on_error, on_loss) = (failure.clone(), failure.clone());
         device.on_uncaptured_error(Arc::new(move |error| drop(on_error.set(error.to_string()))));
         device.set_device_lost_callback(move |_, message| drop(on_loss.set(format!("the device was lost: {message}"))));
-        Ok(Gpu { adapter, device, queue, failure })
+        Ok(Gpu { adapter, device, queue, failure, signing_pipeline: Arc::default() })
     }
 
     pub fn adapter(&self) -> &wgpu::Adapter {
@@ -104,10 +107,19 @@ impl Gpu {
         self.failure.get().map_or(Ok(()), |message| Err(failed(message)))
     }
 
+    /// Gives the device up, as nothing on it can be trusted any more. An earlier failure is the likelier cause.
+    pub(crate) fn fail(&self, why: impl ToString) -> GpuError {
+        failed(self.failure.get_or_init(|| why.to_string()))
+    }
+
+    pub(crate) fn poll(&self, how: wgpu::PollType) -> Result<(), GpuError> {
+        polling::poll(&self.device, how).map_err(|why| self.fail(why))?;
+        self.check()
+    }
+
     /// Waits for one submission, or for all.
     pub fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<(), GpuError> {
-        self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None }).map_err(failed)?;
-        self.check()
+        self.poll(wgpu::PollType::Wait { submission_index, timeout: None })
     }
 
     /// Runs `make`, and gives any error that it causes to the caller, leaving the device usable.
@@ -116,7 +128,19 @@ impl Gpu {
         let scopes = [OutOfMemory, Validation, Internal].map(|filter| self.device.push_error_scope(filter));
         let made = make(&self.device);
         let errors: Vec<_> = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
-        errors.last().map_or(Ok(made), |error| Err(failed(error)))
+        // No scope hears of a lost device.
+        self.check()?;
+        match errors.last() {
+            None => Ok(made),
+            Some(wgpu::Error::OutOfMemory { .. }) => Err(GpuError::OutOfMemory),
+            Some(error) => Err(failed(error)),
+        }
+    }
+
+    pub(crate) fn signing_pipeline(&self) -> Result<wgpu::ComputePipeline, GpuError> {
+        let known = self.signing_pipeline.get().cloned();
+        let pipeline = known.map_or_else(|| self.guarded(receipt::signing_pipeline), Ok)?;
+        Ok(self.signing_pipeline.get_or_init(|| pipeline).clone())
     }
 
     /// A zeroed buffer.
@@ -134,29 +158,12 @@ impl Gpu {
         })
     }
 
-    /// Shows `reader` some bytes of a buffer, once all that was submitted is done.
-    pub(crate) fn read(
-        &self,
-        buffer: &wgpu::Buffer,
-        range: Range<u64>,
-        reader: &mut dyn FnMut(&[u8]),
-    ) -> Result<(), GpuError> {
-        let bytes = range.end - range.start;
-        let staging = self.buffer(bytes, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST)?;
-        let mut encoder = self.device.create_command_encoder(&Default::default());
-        encoder.copy_buffer_to_buffer(buffer, range.start, &staging, 0, bytes);
-        let submission = self.queue.submit([encoder.finish()]);
-        self.finish_mapping(&begin_mapping(&staging), submission)?;
-        reader(&staging.get_mapped_range(..).map_err(failed)?[..bytes as usize]);
-        Ok(())
-    }
-
     pub(crate) fn finish_mapping(&self, mapping: &Mapping, submission: wgpu::SubmissionIndex) -> Result<(), GpuError> {
         // Another thread's poll may have taken the callback and not yet run it.
         while mapping.get().is_none() {
             self.wait(Some(submission.clone()))?;
         }
-        mapping.wait().clone().map_err(failed)
+        mapping.wait().clone().map_err(|error| self.fail(error))
     }
 }
 
@@ -170,7 +177,7 @@ pub(crate) fn begin_mapping(buffer: &wgpu::Buffer) -> Mapping {
     mapping
 }
 
-pub(crate) fn failed(error: impl ToString) -> GpuError {
+fn failed(error: impl ToString) -> GpuError {
     GpuError::Failed(error.to_string())
 }
 

@@ -72,7 +72,8 @@ impl GpuCompiler {
     }
 }
 
-fn make_pipelines(device: &wgpu::Device, interface: &Interface) -> Compiled {
+/// For uniforms at a dynamic offset, and then storage buffers.
+pub(crate) fn layouts(device: &wgpu::Device, bindings: u32) -> (wgpu::BindGroupLayout, wgpu::PipelineLayout) {
     let entry = |binding: u32| {
         let ty = if binding == 0 {
             wgpu::BufferBindingType::Uniform
@@ -82,13 +83,18 @@ fn make_pipelines(device: &wgpu::Device, interface: &Interface) -> Compiled {
         let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: binding == 0, min_binding_size: None };
         wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }
     };
-    let entries: Vec<_> = (0..FIXED_BINDINGS + interface.bindings.len() as u32).map(entry).collect();
+    let entries: Vec<_> = (0..bindings).map(entry).collect();
     let bind_group_layout =
         device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
     let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
         bind_group_layouts: &[Some(&bind_group_layout)],
         ..Default::default()
     });
+    (bind_group_layout, layout)
+}
+
+fn make_pipelines(device: &wgpu::Device, interface: &Interface) -> Compiled {
+    let (bind_group_layout, layout) = layouts(device, FIXED_BINDINGS + interface.bindings.len() as u32);
     let source = wgpu::ShaderSource::Wgsl(wgsl::shader(interface).into());
     let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
     let pipeline = |entry_point: &str| {

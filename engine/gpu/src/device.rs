@@ -15,12 +15,18 @@ use wgpu::BufferUsages;
 use crate::compiler::Compiled;
 use crate::interface::{HEADER, MAX_PARTIALS, MAX_UNIFORM_BYTES};
 use crate::pacing::Pacer;
+use crate::receipt::{Ledger, RECEIPT_BYTES, Signed};
 use crate::status::{Status, too_many_iterations};
-use crate::{GpuError, GpuProgram};
+use crate::{Gpu, GpuError, GpuProgram};
 
 /// Room for the arguments of one submission: a few thousand launches.
 const UNIFORM_BYTES: usize = 1 << 20;
 const STORAGE: BufferUsages = BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
+const STAGING: BufferUsages = BufferUsages::MAP_READ.union(BufferUsages::COPY_DST);
+/// Of what is moved to or from the device at once, if the fields may have left little room beside them.
+const PIECE_BYTES: u64 = 16 << 20;
+/// Fields that take less are not worth a submission to see whether they fit.
+const SURELY_RESIDENT_BYTES: u64 = 256 << 20;
 
 /// What the device has done so far, to show that a steady frame does no more than it must.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,6 +47,7 @@ pub struct GpuDevice {
     uniforms: Vec<u32>,
     uniform_alignment: usize,
     max_dispatch: u32,
+    ledger: Ledger,
     is_cancelled: Arc<AtomicBool>,
     counters: GpuCounters,
 }
@@ -53,47 +60,62 @@ struct Code {
     scratch: wgpu::Buffer,
     /// By launch, and the buffer of each of its bindings.
     bind_groups: FxHashMap<(usize, Vec<usize>), wgpu::BindGroup>,
-    pacer: Option<Pacer>,
+    pacer: Pacer,
 }
 
 impl Code {
-    fn new(program: GpuProgram, is_paced: bool) -> Result<Code, GpuError> {
+    fn new(program: GpuProgram, has_window: bool) -> Result<Code, GpuError> {
         let (gpu, plan) = (&program.gpu, &program.plan);
         let reductions = plan.launches.iter().map(|launch| launch.kernel.reductions.len()).max().unwrap_or(0) as u64;
         Ok(Code {
             status: Status::new(gpu, plan)?,
             scratch: gpu.buffer(8 * (u64::from(plan.slot_count) + reductions * u64::from(MAX_PARTIALS)), STORAGE)?,
             bind_groups: FxHashMap::default(),
-            pacer: is_paced.then(|| {
-                Pacer::new(plan.launches.iter().map(|launch| cost::instructions(&launch.kernel.function.body)))
-            }),
+            pacer: Pacer::new(
+                plan.launches.iter().map(|launch| cost::instructions(&launch.kernel.function.body)),
+                has_window,
+            ),
             program,
         })
     }
 }
 
 impl GpuDevice {
-    /// Takes the memory of `layout`, zeroed. A paced device cuts a long frame into short submissions.
+    /// Takes the memory of `layout`, zeroed. If a window shares the queue, submissions are kept very short.
     pub fn new(
         program: GpuProgram,
         layout: Arc<Layout>,
-        is_paced: bool,
+        has_window: bool,
         is_cancelled: Arc<AtomicBool>,
     ) -> Result<GpuDevice, GpuError> {
         let (gpu, limits) = (&program.gpu, program.gpu.device().limits());
-        Ok(GpuDevice {
+        let uniform_buffer =
+            gpu.buffer((UNIFORM_BYTES + MAX_UNIFORM_BYTES) as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST)?;
+        let mut device = GpuDevice {
             buffers: layout.buffers.iter().map(|&bytes| gpu.buffer(bytes, STORAGE)).collect::<Result<_, _>>()?,
-            uniform_buffer: gpu
-                .buffer((UNIFORM_BYTES + MAX_UNIFORM_BYTES) as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST)?,
+            ledger: Ledger::new(gpu, &uniform_buffer)?,
+            uniform_buffer,
             uniforms: Vec::new(),
             uniform_alignment: limits.min_uniform_buffer_offset_alignment as usize,
             max_dispatch: limits.max_compute_workgroups_per_dimension,
             recording: None,
-            code: Code::new(program, is_paced)?,
+            code: Code::new(program, has_window)?,
             counters: GpuCounters::default(),
             layout,
             is_cancelled,
-        })
+        };
+        if device.layout.total_bytes() > SURELY_RESIDENT_BYTES {
+            device.check_residence()?;
+        }
+        Ok(device)
+    }
+
+    /// Metal gives out more memory than it has, and then drops the submission that uses it.
+    fn check_residence(&mut self) -> Result<(), GpuError> {
+        let gpu = self.code.program.gpu.clone();
+        let (staging, mut work) = (gpu.buffer(RECEIPT_BYTES, STAGING)?, self.sign());
+        self.buffers.iter().for_each(|buffer| work.encoder.clear_buffer(buffer, 0, Some(8)));
+        if work.submit(&gpu, staging).is_proved(&gpu)? { Ok(()) } else { Err(GpuError::OutOfMemory) }
     }
 
     /// Whether the program was compiled for this device.
@@ -103,8 +125,8 @@ impl GpuDevice {
 
     /// Goes on with the same memory and other code, for the same layout. Any fault is forgotten.
     pub fn replace_program(&mut self, program: GpuProgram) -> Result<(), GpuError> {
-        self.submit_recorded();
-        Code::new(program, self.code.pacer.is_some()).map(|code| self.code = code)
+        self.prove()?;
+        Code::new(program, self.code.pacer.has_window()).map(|code| self.code = code)
     }
 
     /// One of the layout's buffers, with all launches so far submitted.
@@ -147,8 +169,7 @@ impl GpuDevice {
         homes: &[FieldId],
         [first_group, group_count]: [u32; 2],
     ) -> u32 {
-        let offset = (4 * self.uniforms.len()).next_multiple_of(self.uniform_alignment);
-        self.uniforms.resize(offset / 4, 0);
+        let offset = self.align_uniforms();
         let (first_partial, print_stride) =
             (2 * self.code.program.plan.slot_count, self.code.status.line_stride as u32);
         let header: [u32; HEADER.len()] =
@@ -156,6 +177,13 @@ impl GpuDevice {
         self.uniforms.extend(header);
         self.uniforms.extend(launch.fields.iter().map(|field| (self.layout[homes[field.index()]].offset / 4) as u32));
         self.uniforms.extend(args.iter().flat_map(|&bits| [bits as u32, (bits >> 32) as u32]));
+        offset
+    }
+
+    /// Gives the offset of the next dispatch's words, in bytes.
+    fn align_uniforms(&mut self) -> u32 {
+        let offset = (4 * self.uniforms.len()).next_multiple_of(self.uniform_alignment);
+        self.uniforms.resize(offset / 4, 0);
         offset as u32
     }
 
@@ -166,52 +194,87 @@ impl GpuDevice {
         uniform_offset: u32,
         groups: u32,
     ) -> Result<(), Stop> {
-        let (pass, _) = self.recording.get_or_insert_with(|| {
-            let mut encoder = self.code.program.gpu.device().create_command_encoder(&Default::default());
-            (encoder.begin_compute_pass(&Default::default()).forget_lifetime(), encoder)
-        });
+        let (pass, _) = self.recording.get_or_insert_with(|| begin_pass(&self.code.program.gpu));
         pass.set_pipeline(pipeline);
         pass.set_bind_group(0, bind_group, &[uniform_offset]);
         pass.dispatch_workgroups(groups, 1, 1);
-        if 4 * self.uniforms.len() + self.uniform_alignment > UNIFORM_BYTES
-            || self.code.pacer.as_ref().is_some_and(Pacer::is_full)
-        {
+        if 4 * self.uniforms.len() + self.uniform_alignment > UNIFORM_BYTES || self.code.pacer.is_full() {
             self.submit(None, true)?;
         }
         if self.is_cancelled.load(Ordering::Relaxed) { Err(Stop::Cancelled) } else { Ok(()) }
     }
 
-    fn take_recorded(&mut self) -> Option<wgpu::CommandEncoder> {
-        let (pass, encoder) = self.recording.take()?;
-        drop(pass);
-        self.code.program.gpu.queue().write_buffer(&self.uniform_buffer, 0, bytemuck::cast_slice(&self.uniforms));
+    /// Ends the launches recorded so far, if any, with the proof that they ran.
+    fn sign(&mut self) -> Signed {
+        let offset = self.align_uniforms();
+        self.uniforms.push(self.ledger.next_serial());
+        let gpu = &self.code.program.gpu;
+        gpu.queue().write_buffer(&self.uniform_buffer, 0, bytemuck::cast_slice(&self.uniforms));
         self.uniforms.clear();
-        self.counters.submissions += 1;
-        Some(encoder)
+        self.counters.submissions += u64::from(self.recording.is_some());
+        let (pass, encoder) = self.recording.take().unwrap_or_else(|| begin_pass(gpu));
+        self.ledger.sign(pass, encoder, offset)
     }
 
-    /// Without looking at the status, so that the fields can be read after a fault.
-    fn submit_recorded(&mut self) {
-        let recorded = self.take_recorded();
-        self.code.program.gpu.queue().submit(recorded.map(wgpu::CommandEncoder::finish));
+    /// Shows `reader` some bytes of a buffer, once all launches have run. It does not look at the status, so that the
+    /// fields can be read after a fault.
+    fn read_back(
+        &mut self,
+        buffer: &wgpu::Buffer,
+        range: Range<u64>,
+        reader: &mut dyn FnMut(&[u8]),
+    ) -> Result<(), GpuError> {
+        let gpu = self.code.program.gpu.clone();
+        // A field may fill the largest buffer, and leave no room for the receipt.
+        let bytes = range.end - range.start;
+        let has_room = (bytes + RECEIPT_BYTES).next_multiple_of(8) <= gpu.device().limits().max_buffer_size;
+        let staging = match has_room.then(|| gpu.buffer(bytes + RECEIPT_BYTES, STAGING)) {
+            Some(staging) if bytes <= PIECE_BYTES || !matches!(staging, Err(GpuError::OutOfMemory)) => staging?,
+            _ => return self.read_in_pieces(buffer, range).map(|whole| reader(&whole)),
+        };
+        let mut work = self.sign();
+        self.code.pacer.submitted(None);
+        work.encoder.copy_buffer_to_buffer(buffer, range.start, &staging, 0, bytes);
+        work.submit(&gpu, staging).open(&gpu, |read| reader(&read[..bytes as usize])).map(drop)
+    }
+
+    fn read_in_pieces(&mut self, buffer: &wgpu::Buffer, range: Range<u64>) -> Result<Vec<u8>, GpuError> {
+        let mut whole = Vec::with_capacity((range.end - range.start) as usize);
+        for start in range.clone().step_by(PIECE_BYTES as usize) {
+            let piece = start..range.end.min(start + PIECE_BYTES);
+            self.read_back(buffer, piece, &mut |bytes| whole.extend_from_slice(bytes))?;
+        }
+        Ok(whole)
+    }
+
+    /// Waits until all launches and uploads are known to have run.
+    fn prove(&mut self) -> Result<(), GpuError> {
+        self.read_back(&self.code.scratch.clone(), 0..0, &mut |_| {})
     }
 
     /// `frame` is the one that this ends, if any.
     fn submit(&mut self, frame: Option<i32>, waits: bool) -> Result<(), Stop> {
-        let (began, recorded) = (Instant::now(), self.take_recorded());
-        let Code { program, status, pacer, .. } = &mut self.code;
+        let Code { program: GpuProgram { gpu, plan, .. }, status, pacer, .. } = &mut self.code;
+        let is_timed = pacer.wants_timing();
+        // Earlier work must not count towards the time.
+        let earlier = if is_timed { status.collect(gpu, plan, true) } else { Ok(()) };
+        gpu.check()?;
         // Lines that were printed before a wait in the middle of the frame are still to be read.
-        let for_prints = || {
-            (frame.is_some() && status.line_stride > 0)
-                .then(|| program.gpu.device().create_command_encoder(&Default::default()))
-        };
-        if let Some(encoder) = recorded.or_else(for_prints) {
-            status.submit(&program.gpu, encoder, frame);
+        let has_work = self.recording.is_some() || (frame.is_some() && status.line_stride > 0);
+        let (began, work) = (Instant::now(), has_work.then(|| self.sign()));
+        let Code { program: GpuProgram { gpu, plan, .. }, status, pacer, .. } = &mut self.code;
+        if let Some(work) = work {
+            status.submit(gpu, work, frame);
         }
-        let outcome = status.collect(&program.gpu, &program.plan, waits || pacer.is_some());
-        pacer.iter_mut().for_each(|pacer| pacer.measured(began.elapsed()));
-        outcome
+        let outcome = status.collect(gpu, plan, waits || is_timed);
+        pacer.submitted(is_timed.then(|| began.elapsed()));
+        earlier.and(outcome)
     }
+}
+
+fn begin_pass(gpu: &Gpu) -> (wgpu::ComputePass<'static>, wgpu::CommandEncoder) {
+    let mut encoder = gpu.device().create_command_encoder(&Default::default());
+    (encoder.begin_compute_pass(&Default::default()).forget_lifetime(), encoder)
 }
 
 impl Device for GpuDevice {
@@ -222,11 +285,7 @@ impl Device for GpuDevice {
         let mut first = 0;
         while first < groups {
             let most = (groups - first).min(self.max_dispatch);
-            let count = self
-                .code
-                .pacer
-                .as_mut()
-                .map_or(most, |pacer| pacer.slice(launch.id, most, iterations as f64 / f64::from(groups)));
+            let count = self.code.pacer.slice(launch.id, most, iterations as f64 / f64::from(groups));
             let offset = self.push_uniforms(launch, args, homes, [first, groups]);
             self.dispatch(&compiled.main, &bind_group, offset, count)?;
             first += count;
@@ -244,7 +303,9 @@ impl Device for GpuDevice {
             )));
         }
         if self.buffers[buffer].size() < bytes {
-            self.buffers[buffer] = gpu.buffer(with_headroom(bytes).min(most), STORAGE)?;
+            self.buffers[buffer] = gpu.buffer(with_headroom(bytes).min(most), STORAGE).map_err(|error| {
+                Stop::Device(format!("a sparse tensor grew to {bytes} bytes, and {error}; use `--backend cpu`"))
+            })?;
             self.code.bind_groups.retain(|(_, buffers), _| !buffers.contains(&buffer));
         }
         Ok(())
@@ -254,10 +315,9 @@ impl Device for GpuDevice {
         self.finish()?;
         self.counters.readbacks += 1;
         let (start, mut bits) = (8 * u64::from(slot.0), 0);
-        self.code
-            .program
-            .gpu
-            .read(&self.code.scratch, start..start + 8, &mut |bytes| bits = bytemuck::pod_read_unaligned(bytes))?;
+        self.read_back(&self.code.scratch.clone(), start..start + 8, &mut |bytes| {
+            bits = bytemuck::pod_read_unaligned(bytes)
+        })?;
         Ok(bits)
     }
 
@@ -274,17 +334,21 @@ impl Device for GpuDevice {
     }
 
     fn read(&mut self, buffer: usize, range: Range<u64>, reader: &mut dyn FnMut(&[u8])) -> Result<(), Stop> {
-        self.submit_recorded();
         self.counters.readbacks += 1;
-        Ok(self.code.program.gpu.read(&self.buffers[buffer], range, reader)?)
+        Ok(self.read_back(&self.buffers[buffer].clone(), range, reader)?)
     }
 
     fn modify(&mut self, buffer: usize, range: Range<u64>, writer: &mut dyn FnMut(&mut [u8])) -> Result<(), Stop> {
         let mut bytes = Vec::new();
         self.read(buffer, range.clone(), &mut |old| bytes = old.to_vec())?;
         writer(&mut bytes);
-        self.code.program.gpu.queue().write_buffer(&self.buffers[buffer], range.start, &bytes);
-        Ok(self.code.program.gpu.check()?)
+        // wgpu gives the device up if it has no memory for an upload.
+        for (start, piece) in range.step_by(PIECE_BYTES as usize).zip(bytes.chunks(PIECE_BYTES as usize)) {
+            self.code.program.gpu.queue().write_buffer(&self.buffers[buffer], start, piece);
+            // At once, or the upload could go with a picture's submission, which proves nothing about it.
+            self.prove()?;
+        }
+        Ok(())
     }
 
     fn time_copy(&mut self, bytes: u64) -> Result<Duration, Stop> {

@@ -7,8 +7,8 @@ use vortica_ir::plan::{Launch, Plan};
 use vortica_ir::{Inst, Site};
 use wgpu::BufferUsages;
 
-use crate::adapter::{Mapping, begin_mapping, failed};
 use crate::interface::MAX_ITERATIONS;
+use crate::receipt::{Delivery, RECEIPT_BYTES, Signed};
 use crate::{Gpu, GpuError};
 
 /// Positions of words. The first is nonzero once a fault has been claimed.
@@ -37,9 +37,7 @@ pub struct Status {
 }
 
 struct Readback {
-    staging: wgpu::Buffer,
-    mapping: Mapping,
-    submission: wgpu::SubmissionIndex,
+    delivery: Delivery,
     /// The frame that it ends; none in the middle of one.
     frame: Option<i32>,
 }
@@ -61,8 +59,9 @@ impl Status {
                 }
             });
         }
-        let bytes = 4 * (LINES + MAX_PRINTS * line_stride) as u64;
-        let free = (0..FRAMES_IN_FLIGHT).map(|_| gpu.buffer(bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST));
+        let bytes = (4 * (LINES + MAX_PRINTS * line_stride) as u64).next_multiple_of(8);
+        let staging = |_| gpu.buffer(bytes + RECEIPT_BYTES, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
+        let free = (0..FRAMES_IN_FLIGHT).map(staging);
         Ok(Status {
             buffer: gpu.buffer(bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST)?,
             line_stride,
@@ -72,30 +71,26 @@ impl Status {
         })
     }
 
-    /// Submits the encoder with a copy of the status at its end.
-    pub fn submit(&mut self, gpu: &Gpu, mut encoder: wgpu::CommandEncoder, frame: Option<i32>) {
-        let staging = self.free.pop().expect("`collect` leaves one free");
-        encoder.copy_buffer_to_buffer(&self.buffer, 0, &staging, 0, None);
+    /// Submits the work with a copy of the status at its end. The device must not have failed.
+    pub fn submit(&mut self, gpu: &Gpu, mut work: Signed, frame: Option<i32>) {
+        let staging = self.free.pop().expect("`collect` leaves one free, unless the device fails");
+        work.encoder.copy_buffer_to_buffer(&self.buffer, 0, &staging, 0, None);
         if frame.is_some() && self.line_stride > 0 {
-            encoder.clear_buffer(&self.buffer, 4 * PRINT_COUNT as u64, Some(4));
+            work.encoder.clear_buffer(&self.buffer, 4 * PRINT_COUNT as u64, Some(4));
         }
-        let submission = gpu.queue().submit([encoder.finish()]);
-        self.in_flight.push_back(Readback { mapping: begin_mapping(&staging), staging, submission, frame });
+        self.in_flight.push_back(Readback { delivery: work.submit(gpu, staging), frame });
     }
 
     /// Reads the copies that have arrived, or with `waits` all of them. Gives the first fault.
     pub fn collect(&mut self, gpu: &Gpu, plan: &Plan, waits: bool) -> Result<(), Stop> {
-        gpu.device().poll(wgpu::PollType::Poll).map_err(failed)?;
+        gpu.poll(wgpu::PollType::Poll)?;
         let mut outcome = Ok(());
-        while let Some(readback) = self
+        while let Some(Readback { delivery, frame }) = self
             .in_flight
-            .pop_front_if(|oldest| waits || outcome.is_err() || self.free.is_empty() || oldest.mapping.get().is_some())
+            .pop_front_if(|oldest| waits || outcome.is_err() || self.free.is_empty() || oldest.delivery.has_arrived())
         {
-            let Readback { staging, mapping, submission, frame } = readback;
-            self.free.push(staging.clone());
-            gpu.finish_mapping(&mapping, submission)?;
-            let words: Vec<u32> = bytemuck::pod_collect_to_vec(&staging.get_mapped_range(..).map_err(failed)?[..]);
-            staging.unmap();
+            let mut words: Vec<u32> = Vec::new();
+            self.free.push(delivery.open(gpu, |bytes| words = bytemuck::pod_collect_to_vec(bytes))?);
             if frame.is_some() && words[PRINT_COUNT] > 0 {
                 self.printed.push(self.prints(&words, plan));
             }

@@ -10,6 +10,8 @@ pub enum RenderError {
     MissingField { field: String },
     #[error("cannot draw `{field}`: its layout splits its axes into {digits} parts, and the limit is {limit}")]
     TooManyDigits { field: String, digits: usize, limit: usize },
+    #[error("a 3D layer cannot be drawn without an adapter")]
+    NeedsAdapter,
     #[error("cannot read the picture from the device: {0}")]
     Readback(String),
 }

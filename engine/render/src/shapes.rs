@@ -3,10 +3,10 @@
 use glam::UVec3;
 use vortica_ir::{Layer, LayerShape, Setting};
 use vortica_shaders::Shader;
-use wgpu::util::DeviceExt;
 
 use crate::Picture;
 use crate::pipelines::{Output, Step};
+use crate::resources::buffer;
 use crate::uniforms::LayerUniform;
 
 /// An instance of a single quad would leave most of a vertex shader's lanes idle.
@@ -26,13 +26,12 @@ pub struct ShapePainter {
 }
 
 impl ShapePainter {
-    pub fn new(device: &wgpu::Device) -> ShapePainter {
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> ShapePainter {
         let indices: Vec<u16> = (0..QUADS_PER_INSTANCE).flat_map(|quad| QUAD_INDICES.map(|k| 4 * quad + k)).collect();
-        let indices = device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-            label: Some("quads"),
-            contents: bytemuck::cast_slice(&indices),
-            usage: wgpu::BufferUsages::INDEX,
-        });
+        let bytes = bytemuck::cast_slice(&indices);
+        // `create_buffer_init` would panic on a lost device.
+        let indices = buffer(device, "quads", bytes.len(), wgpu::BufferUsages::INDEX | wgpu::BufferUsages::COPY_DST);
+        queue.write_buffer(&indices, 0, bytes);
         ShapePainter { indices }
     }
 

@@ -1,6 +1,10 @@
 //! The texture that pictures are drawn to, and reading it back.
+//!
+//! A driver can drop a submission in silence. So each picture ends by stamping its serial number, and a readback brings
+//! the stamp along.
 
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, mpsc};
 
 use crate::RenderError;
 use crate::resources::{LIGHT_FORMAT, buffer, texture_descriptor};
@@ -11,7 +15,13 @@ pub struct Target {
     encoded: wgpu::TextureView,
     /// The same texels, for blending in linear light.
     light: wgpu::TextureView,
+    /// Of the last picture that was submitted.
+    serial: Arc<AtomicU32>,
+    /// That number as it is uploaded, and as the picture's own commands copy it.
+    stamps: [wgpu::Buffer; 2],
 }
+
+const STAMP_BYTES: usize = size_of::<u32>();
 
 impl Target {
     pub fn new(device: &wgpu::Device, width: u32, height: u32) -> Result<Target, RenderError> {
@@ -23,7 +33,14 @@ impl Target {
         let descriptor = texture_descriptor("target", [width, height], usage);
         let texture = device.create_texture(&wgpu::TextureDescriptor { view_formats: &[LIGHT_FORMAT], ..descriptor });
         let light = wgpu::TextureViewDescriptor { format: Some(LIGHT_FORMAT), ..Default::default() };
-        Ok(Target { encoded: texture.create_view(&Default::default()), light: texture.create_view(&light) })
+        let stamp =
+            |_| buffer(device, "stamp", STAMP_BYTES, wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST);
+        Ok(Target {
+            encoded: texture.create_view(&Default::default()),
+            light: texture.create_view(&light),
+            serial: Arc::default(),
+            stamps: [0, 1].map(stamp),
+        })
     }
 
     pub fn size(&self) -> [u32; 2] {
@@ -39,6 +56,14 @@ impl Target {
         &self.light
     }
 
+    /// Submits the commands that draw a picture.
+    pub(crate) fn submit(&self, queue: &wgpu::Queue, mut encoder: wgpu::CommandEncoder) {
+        let serial = self.serial.fetch_add(1, Ordering::Relaxed).wrapping_add(1);
+        queue.write_buffer(&self.stamps[0], 0, &serial.to_ne_bytes());
+        encoder.copy_buffer_to_buffer(&self.stamps[0], 0, &self.stamps[1], 0, None);
+        queue.submit([encoder.finish()]);
+    }
+
     /// Starts to copy the picture as it is now, without waiting.
     pub fn read(&self, device: &wgpu::Device, queue: &wgpu::Queue) -> Readback {
         let [width, height] = self.size();
@@ -46,9 +71,9 @@ impl Target {
         // The largest texture is larger than the largest buffer, so it is read in bands.
         let band_rows = (device.limits().max_buffer_size / u64::from(pitch_bytes)).min(u64::from(height)) as u32;
         let mut encoder = device.create_command_encoder(&Default::default());
+        let usage = wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ;
         let copy_band = |top: u32| {
             let rows = band_rows.min(height - top);
-            let usage = wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ;
             let band = buffer(device, "target readback", pitch_bytes as usize * rows as usize, usage);
             let origin = wgpu::Origin3d { x: 0, y: top, z: 0 };
             let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(pitch_bytes), ..Default::default() };
@@ -60,36 +85,54 @@ impl Target {
             band
         };
         let bands: Vec<wgpu::Buffer> = (0..height).step_by(band_rows as usize).map(copy_band).collect();
+        let stamp = buffer(device, "stamp readback", STAMP_BYTES, usage);
+        encoder.copy_buffer_to_buffer(&self.stamps[1], 0, &stamp, 0, None);
         let (submission, (sender, mapped)) = (queue.submit([encoder.finish()]), mpsc::channel());
-        for band in &bands {
+        for band in bands.iter().chain([&stamp]) {
             let sender = sender.clone();
             // Nobody listens if the readback was dropped.
             band.map_async(wgpu::MapMode::Read, .., move |result| _ = sender.send(result));
         }
         let (row_bytes, pitch_bytes) = (width as usize * 4, pitch_bytes as usize);
-        Readback { device: device.clone(), submission, bands, mapped, row_bytes, pitch_bytes }
+        Readback {
+            submission,
+            bands,
+            stamp,
+            serial: self.serial.load(Ordering::Relaxed),
+            mapped,
+            row_bytes,
+            pitch_bytes,
+        }
     }
 }
 
 /// A picture on its way from the device.
 pub struct Readback {
-    device: wgpu::Device,
     submission: wgpu::SubmissionIndex,
     bands: Vec<wgpu::Buffer>,
+    stamp: wgpu::Buffer,
+    serial: u32,
     mapped: mpsc::Receiver<Result<(), wgpu::BufferAsyncError>>,
     row_bytes: usize,
     pitch_bytes: usize,
 }
 
 impl Readback {
-    /// Waits for this picture, and for no later work. Rows of RGBA are tight, and the top one is first.
-    pub fn wait(self) -> Result<Vec<u8>, RenderError> {
+    /// What to wait for before [`Readback::into_rgba`].
+    pub fn submission(&self) -> wgpu::SubmissionIndex {
+        self.submission.clone()
+    }
+
+    /// The rows are tight, and the top one is first.
+    pub fn into_rgba(self) -> Result<Vec<u8>, RenderError> {
         self.gather().map_err(|error| RenderError::Readback(error.to_string()))
     }
 
     fn gather(self) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
-        self.device.poll(wgpu::PollType::Wait { submission_index: Some(self.submission), timeout: None })?;
-        self.mapped.iter().take(self.bands.len()).collect::<Result<(), _>>()?;
+        self.mapped.iter().take(self.bands.len() + 1).collect::<Result<(), _>>()?;
+        if self.stamp.get_mapped_range(..)?[..] != self.serial.to_ne_bytes() {
+            return Err("the driver dropped some of its work, as it does when the GPU hangs or has no memory".into());
+        }
         let mut rgba = Vec::with_capacity(self.bands.iter().map(|band| band.size() as usize).sum());
         for band in &self.bands {
             let rows = band.get_mapped_range(..)?;

@@ -1,5 +1,6 @@
 //! Chooses a back end for a scene, and compiles the scene for it.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use vortica_cpu::{Cpu, CpuProgram};
@@ -9,6 +10,7 @@ use vortica_ir::layout::{Layout, Region};
 use vortica_ir::plan::{Plan, Target};
 use vortica_ir::{FieldId, Module, Span};
 
+use crate::storage::Storage;
 use crate::{Error, Fault, Scene, Test};
 
 /// What runs a scene.
@@ -33,9 +35,9 @@ pub struct EngineOptions {
     /// Without it, an adapter is opened when one is first needed.
     #[doc(hidden)]
     pub gpu: Option<Gpu>,
-    /// Whether to cut a long GPU frame into short submissions, for a window that shares the device.
+    /// Whether a window shares the device, so that submissions must be very short.
     #[doc(hidden)]
-    pub is_paced: bool,
+    pub has_window: bool,
 }
 
 /// The back ends. A kernel that some program still holds is not compiled again.
@@ -64,13 +66,15 @@ pub struct Program {
     pub(crate) code: Code,
     pub(crate) seed: u64,
     fallback_reason: Option<String>,
+    /// The engine, if [`Backend::Auto`] took the GPU. Whether that has the memory shows only when it is asked for.
+    second_choice: Option<Engine>,
 }
 
 #[derive(Clone)]
 pub(crate) enum Code {
     Interp,
     Cpu(CpuProgram),
-    Gpu { program: GpuProgram, gpu: Gpu, is_paced: bool },
+    Gpu { program: GpuProgram, gpu: Gpu, has_window: bool },
 }
 
 impl Program {
@@ -84,6 +88,18 @@ impl Program {
 
     pub(crate) fn is_placed(&self, field: FieldId) -> bool {
         self.optimised.is_none() || !self.layout[field].addressing.components.is_empty()
+    }
+
+    /// Takes the fields' memory. If the GPU has too little, and was not asked for by name, this becomes a CPU program.
+    pub(crate) fn materialize(&mut self, is_cancelled: &Arc<AtomicBool>) -> Result<Storage, Error> {
+        let lack = match Storage::materialize(self, is_cancelled) {
+            Err(lack @ Error::GpuMemory) => format!("{lack} for {} bytes of fields", self.layout.total_bytes()),
+            outcome => return outcome,
+        };
+        let engine =
+            self.second_choice.as_ref().ok_or_else(|| Error::Device(format!("{lack}; use the CPU back end")))?;
+        *self = Program { fallback_reason: Some(lack), ..engine.for_cpu(&self.scene, self.test)? };
+        Storage::materialize(self, is_cancelled)
     }
 
     /// Says why a run stopped, in the scene's words. `frame` is the one being run.
@@ -127,7 +143,7 @@ impl Program {
         }
     }
 
-    /// Why [`Backend::Auto`] took the CPU, if it did.
+    /// Why [`Backend::Auto`] took the CPU, if it did. For a lack of memory, only a started simulation's program tells.
     pub fn fallback_reason(&self) -> Option<&str> {
         self.fallback_reason.as_deref()
     }
@@ -195,7 +211,7 @@ impl Engine {
                 let reason = match self.gpu() {
                     Ok(gpu) if gpu.is_software() => format!("the only GPU adapter, {}, is a software one", gpu.name()),
                     Ok(_) => match self.for_gpu(scene, test) {
-                        Ok(program) => return Ok(program),
+                        Ok(program) => return Ok(Program { second_choice: Some(self.clone()), ..program }),
                         Err(error) => error.to_string(),
                     },
                     Err(Error::NoAdapter) => "no GPU adapter was found".into(),
@@ -224,6 +240,7 @@ impl Engine {
             code,
             seed: self.shared.options.seed,
             fallback_reason: None,
+            second_choice: None,
         }
     }
 
@@ -259,7 +276,7 @@ impl Engine {
             Some(module),
             layout,
             plan,
-            Code::Gpu { program, gpu: compiler.gpu().clone(), is_paced: self.shared.options.is_paced },
+            Code::Gpu { program, gpu: compiler.gpu().clone(), has_window: self.shared.options.has_window },
         ))
     }
 }

@@ -51,6 +51,8 @@ pub enum Error {
     /// The scene needs something that the adapter lacks.
     #[error("the GPU cannot run this scene: {0}")]
     Unsupported(String),
+    #[error("the GPU has too little memory")]
+    GpuMemory,
     #[error("no GPU adapter was found; install a Vulkan driver (on Debian, mesa-vulkan-drivers)")]
     NoAdapter,
     /// A device, its driver or the system failed.
@@ -71,6 +73,7 @@ impl From<GpuError> for Error {
         match error {
             GpuError::NoAdapter => Error::NoAdapter,
             GpuError::Unsupported(lack) => Error::Unsupported(lack),
+            GpuError::OutOfMemory => Error::GpuMemory,
             GpuError::Failed(_) => Error::Device(error.to_string()),
         }
     }

@@ -43,8 +43,8 @@ pub struct Pixels {
 impl Pixels {
     /// RGBA rows, the top one first.
     pub fn wait(self) -> Result<Vec<u8>, Error> {
-        let rgba = self.readback.wait()?;
-        Ok(self.gpu.check().map(|()| rgba)?)
+        self.gpu.wait(Some(self.readback.submission()))?;
+        Ok(self.readback.into_rgba()?)
     }
 }
 

@@ -6,7 +6,6 @@ use vortica_ir::{Const, Control, Field, FieldId, Inputs, Module, Param, print};
 
 use crate::contents::Contents;
 use crate::snapshot::state::{FieldKey, carry_over, state_fields};
-use crate::storage::Storage;
 use crate::{Error, Program, Simulation};
 
 /// Why `on start` must run, from the weakest reason to the strongest.
@@ -73,7 +72,7 @@ fn has_new_start(before: &Module, after: &Module) -> bool {
 
 impl Simulation {
     /// Runs `program` from now on. If its `on start` faults, it is in place all the same.
-    pub fn reload(&mut self, program: Program) -> Result<Reload, Error> {
+    pub fn reload(&mut self, mut program: Program) -> Result<Reload, Error> {
         // A fault of the old program that is still on its way no longer matters.
         self.finish().ok();
         self.collect_output();
@@ -107,7 +106,7 @@ impl Simulation {
         let is_in_place = reason == Start::Needless && have_same_memory(&old, &program);
         let is_adopted = is_in_place && self.storage.as_mut().map_or(Ok(false), |storage| storage.adopt(&program))?;
         // The old fields go only once the new ones have their memory.
-        let fresh = (!is_adopted).then(|| Storage::materialize(&program, &self.is_cancelled)).transpose()?;
+        let fresh = (!is_adopted).then(|| program.materialize(&self.is_cancelled)).transpose()?;
         if reason != Start::Needless {
             self.unplaced = self.read_pinned();
         }

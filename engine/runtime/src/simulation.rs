@@ -78,7 +78,7 @@ impl Simulation {
         self.collect_output();
         self.unplaced = self.read_pinned();
         self.storage = None;
-        self.storage = Some(Storage::materialize(&self.program, &self.is_cancelled)?);
+        self.storage = Some(self.program.materialize(&self.is_cancelled)?);
         self.clock.reset();
         self.run_start(Start::Afresh)
     }

@@ -199,7 +199,7 @@ fn software_draws_the_flat_examples_as_the_adapter_does() {
 }
 
 #[test]
-fn without_an_adapter_3d_layers_are_refused_or_left_out_with_a_note() {
+fn without_an_adapter_3d_layers_are_refused() {
     let folder = Folder::with_scene("draw circle(vec3(0.5))");
     let refused = call(&folder, NO_ADAPTER, "record scene.vort -o a.gif", 1);
     assert!(
@@ -207,5 +207,6 @@ fn without_an_adapter_3d_layers_are_refused_or_left_out_with_a_note() {
         "{refused:?}"
     );
     let mixed = Folder::with_scene("draw circle(vec3(0.5))\ndraw text(frame)");
-    assert!(call(&mixed, NO_ADAPTER, "record scene.vort -o a.png", 0).err.contains("the 3D layers are left out"));
+    assert!(call(&mixed, NO_ADAPTER, "record scene.vort -o a.png", 1).err.contains("a 3D layer needs an adapter"));
+    assert_eq!(mixed.names_in("."), ["scene.vort"]);
 }

@@ -13,6 +13,8 @@ mod support;
 
 // These hide adapters, set limits and measure memory in ways that only Linux honours.
 #[cfg(target_os = "linux")]
+mod failing_drivers;
+#[cfg(target_os = "linux")]
 mod layers;
 #[cfg(target_os = "linux")]
 mod limited_machines;

@@ -98,7 +98,7 @@ impl Renderer {
             colormaps: colormap::upload(device, queue),
             no_field: buffer(device, "no field", size_of::<u32>(), BufferUsages::STORAGE),
             images: ImagePainter::new(device),
-            shapes: ShapePainter::new(device),
+            shapes: ShapePainter::new(device, queue),
             stage: None,
             slots: Vec::new(),
         }
@@ -120,7 +120,7 @@ impl Renderer {
             self.paint_all(&mut canvas, prepared);
             encoder = canvas.encoder;
         }
-        self.queue.submit([encoder.finish()]);
+        target.submit(&self.queue, encoder);
         Ok(map)
     }
 

@@ -42,16 +42,17 @@ impl SoftwareRenderer {
         Ok(SoftwareRenderer { size, slots: Vec::new() })
     }
 
-    /// Leaves out 3D layers. Gives rows of RGBA, the top one first. `fields` has the elements of each drawn field, in C
+    /// Refuses a 3D layer. Gives rows of RGBA, the top one first. `fields` has the elements of each drawn field, in C
     /// order.
     pub fn draw(&mut self, picture: &Picture, fields: &HashMap<FieldId, Vec<u8>>) -> Result<Vec<u8>, RenderError> {
         let (viewport, layers) = (Viewport::fit(picture, self.size)?, &picture.module.drawing.layers);
         let mut sheet = Sheet::new(self.size, picture.background(), viewport.clip(viewport.corners));
         let (mut labeller, mut bars) = (Labeller::default(), Vec::new());
         self.slots.resize_with(layers.len(), Slot::default);
-        for (layer, slot) in
-            layers.iter().zip(&mut self.slots).filter(|(layer, _)| picture.shows(layer) && !layer.shape.is_3d())
-        {
+        for (layer, slot) in layers.iter().zip(&mut self.slots).filter(|(layer, _)| picture.shows(layer)) {
+            if layer.shape.is_3d() {
+                return Err(RenderError::NeedsAdapter);
+            }
             let [color, subject, detail, count] =
                 layer.attributes().map(|attribute| Values::new(picture, fields, attribute));
             let (memory, count) =

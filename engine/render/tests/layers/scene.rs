@@ -109,7 +109,9 @@ impl Scene {
         // The second picture shows whatever the first left behind.
         renderer.draw(&picture, &fields, &target)?;
         let map = renderer.draw(&picture, &fields, &target)?;
-        Ok(Drawn { map, width, rgba: target.read(device, queue).wait()? })
+        let readback = target.read(device, queue);
+        device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+        Ok(Drawn { map, width, rgba: readback.into_rgba()? })
     }
 }
 

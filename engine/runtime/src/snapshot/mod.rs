@@ -11,7 +11,6 @@ use crate::action::{Hands, View};
 use crate::contents::Contents;
 use crate::reload::Start;
 use crate::room::stop_unless_fits;
-use crate::storage::Storage;
 use crate::{Error, Simulation};
 
 /// Fields, parameters, the frame and the random counters.
@@ -129,7 +128,7 @@ impl Simulation {
         // A device remembers a fault.
         if self.finish().is_err() || self.storage.is_none() {
             self.storage = None;
-            self.storage = Some(Storage::materialize(&self.program, &self.is_cancelled)?);
+            self.storage = Some(self.program.materialize(&self.is_cancelled)?);
         }
         (self.fault, self.unfinished_start) = (None, Start::Needless);
         let (header, scene) = (&snapshot.header, self.program.scene.clone());

@@ -61,8 +61,8 @@ impl Storage {
             Code::Cpu(code) => Memory::Cpu(CpuDevice::new(code, layout, is_cancelled).map_err(|error| {
                 Error::Device(format!("cannot get {} bytes for the fields: {error}", program.layout.total_bytes()))
             })?),
-            Code::Gpu { program, is_paced, .. } => {
-                Memory::Gpu(Box::new(GpuDevice::new(program, layout, is_paced, is_cancelled)?))
+            Code::Gpu { program, has_window, .. } => {
+                Memory::Gpu(Box::new(GpuDevice::new(program, layout, has_window, is_cancelled)?))
             }
         };
         let mut storage = Storage { memory, homes: module.field_ids().collect() };
