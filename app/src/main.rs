@@ -7,6 +7,7 @@ mod lsp;
 mod panics;
 mod scene_source;
 mod studio;
+mod terminal;
 
 use std::process::ExitCode;
 

@@ -20,6 +20,7 @@ use vortica_runtime::{CompileError, Engine, Error, Program, Scene, Simulation};
 use crate::cli::{Cli, Command, Common};
 use crate::editor;
 use crate::scene_source::SceneSource;
+use crate::terminal::{complain, say};
 
 /// What the editor opens when no scene is named.
 const FIRST_SCENE: &str = "ink";
@@ -71,7 +72,7 @@ pub fn report(error: &anyhow::Error) -> ExitCode {
     }
     let has_location =
         error.is::<CompileError>() || matches!(error.downcast_ref(), Some(Error::Fault(_) | Error::LoopsCut(_)));
-    eprintln!("{}{error:#}", if has_location { "" } else { "error: " });
+    complain(&format!("{}{error:#}", if has_location { "" } else { "error: " }));
     if is_wrong_call { WRONG_CALL.into() } else { ExitCode::FAILURE }
 }
 
@@ -81,11 +82,6 @@ fn is_closed_pipe(error: &std::io::Error) -> bool {
 
 fn wrong_call(message: impl Into<String>) -> anyhow::Error {
     Error::Request(message.into()).into()
-}
-
-/// Prints a line. Unlike `println!`, it does not panic on a closed pipe.
-fn say(line: &str) -> std::io::Result<()> {
-    writeln!(std::io::stdout(), "{line}")
 }
 
 fn compile(scene: &Path, common: &Common) -> anyhow::Result<Scene> {
@@ -107,5 +103,5 @@ fn noting_fallback<T>(simulation: &mut Simulation, start: impl FnOnce(&mut Simul
 }
 
 fn say_why_cpu(reason: &str) {
-    eprintln!("note: running on the CPU, since {reason}");
+    complain(&format!("note: running on the CPU, since {reason}"));
 }

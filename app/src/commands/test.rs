@@ -8,7 +8,7 @@ use vortica_runtime::lexer::{TokenKind, tokens};
 use vortica_runtime::{CompileError, Engine, Error, Program, Scene, Simulation, Test, normalise};
 use walkdir::WalkDir;
 
-use super::{noting_fallback, say, say_why_cpu};
+use super::{complain, noting_fallback, say, say_why_cpu};
 use crate::cli::Common;
 use crate::scene_source::SceneSource;
 
@@ -59,9 +59,10 @@ impl Tally {
         };
         *count += 1;
         let reason = if let Outcome::Skipped(reason) = &outcome { format!(" ({reason})") } else { String::new() };
-        say(&format!("{label:<8}{}: {name}{reason}", path.display()))?;
+        // A name must not pass for the line of another test.
+        say(&format!("{label:<8}{}: {name}{reason}", path.display()).replace('\n', "\\n"))?;
         if let Outcome::Failed(reason) = outcome {
-            eprintln!("{reason}");
+            complain(&reason);
         }
         Ok(())
     }

@@ -33,7 +33,7 @@ pub fn serve() -> anyhow::Result<()> {
             Ok(Some(Message::Notification(_)) | None) => return Ok(()),
             Ok(Some(Message::Response(_))) => {}
             Err(error) if error.kind() == io::ErrorKind::InvalidData => {
-                eprintln!("note: a message was skipped: {error}")
+                crate::terminal::complain(&format!("note: a message was skipped: {error}"))
             }
             Err(error) => return Err(error.into()),
         }

@@ -60,8 +60,23 @@ impl Diagnostic {
             group = group.element(excerpt(note.span, AnnotationKind::Context, Some(&note.text)).path(path));
         }
         group = group.elements(self.hint.iter().map(|hint| Level::HELP.with_name("hint").message(hint)));
-        Renderer::plain().render(&[group])
+        printable(&Renderer::plain().render(&[group]))
     }
+}
+
+/// Spells out what a terminal would obey and not show: control characters other than a newline or a tab, and the marks
+/// that turn text around. The form is JSON's, so JSON stays valid.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        let turns_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if turns_text || (character.is_control() && !matches!(character, '\n' | '\t')) {
+            shown += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
 }
 
 /// In source order, and each once, though a function's body is checked for every call.

@@ -17,7 +17,7 @@ mod value;
 
 use std::path::{Path, PathBuf};
 
-pub use diagnostic::{Diagnostic, Note};
+pub use diagnostic::{Diagnostic, Note, printable};
 pub use load::MAX_SOURCE_BYTES;
 pub use source::{Location, SourceFile, Sources, normalise};
 use vortica_ir::Module;

@@ -1,5 +1,6 @@
 //! Gathers a scene's declarations from its file, the files that it uses, and the `--set` values.
 
+use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use rustc_hash::FxHashSet;
@@ -76,6 +77,22 @@ fn identity(path: &Path) -> PathBuf {
     })
 }
 
+/// Errors quote a used file, so it must be a scene's text; and reading a pipe would wait forever. A file that is not on
+/// disk is left to the loader.
+fn check_usable(path: &Path) -> io::Result<()> {
+    let is_scene = |path: &Path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("vort"));
+    let reason = if !is_scene(path) {
+        "`use` takes only a `.vort` file"
+    } else if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        "it is not a regular file"
+    } else if path.is_symlink() && !is_scene(&path.canonicalize()?) {
+        "it is a link to a file that is not a `.vort` file"
+    } else {
+        return Ok(());
+    };
+    Err(io::Error::other(reason))
+}
+
 impl Gatherer<'_> {
     fn add_file(&mut self, path: &Path, text: &str) {
         let file = self.sources.files.len() as u32;
@@ -102,11 +119,12 @@ impl Gatherer<'_> {
         if !self.seen.insert(identity(&path)) {
             return;
         }
-        let problem = match (self.seen.len() <= MAX_FILES).then(|| (self.loader)(&path)) {
-            Some(Ok(text)) => return self.add_file(&path, &text),
-            Some(Err(error)) => format!("cannot read `{}`: {error}", path.display()),
-            None => format!("a scene can use at most {MAX_FILES} files"),
-        };
+        let problem =
+            match (self.seen.len() <= MAX_FILES).then(|| check_usable(&path).and_then(|()| (self.loader)(&path))) {
+                Some(Ok(text)) => return self.add_file(&path, &text),
+                Some(Err(error)) => format!("cannot read `{}`: {error}", path.display()),
+                None => format!("a scene can use at most {MAX_FILES} files"),
+            };
         self.diagnostics.push(Diagnostic::new(used.span, problem).hint("the path is relative to this file"));
         // Listed, so that an editor watches for it to appear.
         self.sources.files.push(SourceFile { path, text: String::new(), is_override: false });

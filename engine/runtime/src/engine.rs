@@ -9,6 +9,7 @@ use vortica_ir::device::Stop;
 use vortica_ir::layout::{Layout, Region};
 use vortica_ir::plan::{Plan, Target};
 use vortica_ir::{FieldId, Module, Span};
+use vortica_lang::printable;
 
 use crate::storage::Storage;
 use crate::{Error, Fault, Scene, Test};
@@ -107,7 +108,7 @@ impl Program {
         let fault = |span: Span, message: String, frame: i32| Fault {
             location: self.scene.sources().locate(span),
             span,
-            message,
+            message: printable(&message),
             frame,
         };
         match stop {

@@ -78,6 +78,6 @@ pub use {
     vortica_gpu::{Gpu, GpuCounters},
     vortica_ir::layout::{Region, RegionKind},
     vortica_ir::{Colormap, Plot},
-    vortica_lang::{analysis, lexer, normalise},
+    vortica_lang::{analysis, lexer, normalise, printable},
     vortica_render::{Orbit, ViewMap, colormap_sample},
 };

@@ -257,7 +257,7 @@ impl Simulation {
             let dropped = (prints.dropped > 0)
                 .then(|| (format!("({} more lines were dropped in this frame)", prints.dropped), None));
             self.output.extend(lines.chain(dropped).map(|(text, span)| Printed {
-                text,
+                text: crate::printable(&text),
                 span,
                 sources: scene.shared_sources(),
             }));

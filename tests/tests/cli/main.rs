@@ -15,6 +15,8 @@ mod support;
 #[cfg(target_os = "linux")]
 mod failing_drivers;
 #[cfg(target_os = "linux")]
+mod foreign_scenes;
+#[cfg(target_os = "linux")]
 mod layers;
 #[cfg(target_os = "linux")]
 mod limited_machines;
