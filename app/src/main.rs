@@ -3,6 +3,7 @@
 mod cli;
 mod commands;
 mod editor;
+mod interrupts;
 mod lsp;
 mod panics;
 mod scene_source;

@@ -51,10 +51,14 @@ impl Studio {
         Ok(rgba.map_or(Ok(()), |rgba| self.recorder.add(rgba))?)
     }
 
+    /// Waits for the picture that is still on the device. If that fails, the earlier ones can still be finished.
+    pub fn collect(&mut self) -> anyhow::Result<()> {
+        let Easel::Device { pending, .. } = &mut self.easel else { return Ok(()) };
+        pending.take().map_or(Ok(()), |pixels| Ok(self.recorder.add(pixels.wait()?)?))
+    }
+
     pub fn finish(mut self) -> anyhow::Result<()> {
-        if let Easel::Device { pending: Some(pixels), .. } = self.easel {
-            self.recorder.add(pixels.wait()?)?;
-        }
+        self.collect()?;
         Ok(self.recorder.finish()?)
     }
 }

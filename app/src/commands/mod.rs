@@ -18,9 +18,9 @@ use vortica_runtime::capture::CaptureError;
 use vortica_runtime::{CompileError, Engine, Error, Program, Scene, Simulation};
 
 use crate::cli::{Cli, Command, Common};
-use crate::editor;
 use crate::scene_source::SceneSource;
 use crate::terminal::{complain, say};
+use crate::{editor, interrupts};
 
 /// What the editor opens when no scene is named.
 const FIRST_SCENE: &str = "ink";
@@ -30,6 +30,9 @@ const WRONG_CALL: u8 = 2;
 const CLOSED_PIPE: u8 = 141;
 
 pub fn dispatch(Cli { scene, command, common }: Cli) -> anyhow::Result<ExitCode> {
+    if matches!(command, None | Some(Command::Run(_) | Command::Record(_))) {
+        interrupts::catch()?;
+    }
     match command {
         None => {
             let source = SceneSource::find(scene.as_deref().unwrap_or(FIRST_SCENE.as_ref()))?;
@@ -37,6 +40,9 @@ pub fn dispatch(Cli { scene, command, common }: Cli) -> anyhow::Result<ExitCode>
                 editor::Opening { source, is_named: scene.is_some(), options: common.options() },
                 common.engine_options(),
             )?;
+            if interrupts::has_come() {
+                return Ok(interrupts::INTERRUPTED.into());
+            }
         }
         Some(_) if scene.is_some() => return Err(wrong_call("the command comes first, as in `vortica run SCENE`")),
         Some(Command::Run(run)) => return run::run(&run, &common),
@@ -82,6 +88,14 @@ fn is_closed_pipe(error: &std::io::Error) -> bool {
 
 fn wrong_call(message: impl Into<String>) -> anyhow::Error {
     Error::Request(message.into()).into()
+}
+
+/// Gives the last error, and shows the others, since each may say where a result was kept.
+fn report_all(outcomes: impl IntoIterator<Item = anyhow::Result<()>>) -> anyhow::Result<()> {
+    let mut errors: Vec<_> = outcomes.into_iter().filter_map(Result::err).collect();
+    let last = errors.pop();
+    errors.iter().for_each(|error| _ = report(error));
+    last.map_or(Ok(()), Err)
 }
 
 fn compile(scene: &Path, common: &Common) -> anyhow::Result<Scene> {

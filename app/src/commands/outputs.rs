@@ -2,18 +2,21 @@
 
 use std::path::Path;
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use vortica_runtime::capture::Sequence;
 use vortica_runtime::files::Replacement;
-use vortica_runtime::{PlotFile, Simulation};
+use vortica_runtime::{Error, PlotFile, Simulation};
 
 use super::schedule::Schedule;
+use super::{report, report_all};
 
 pub struct Outputs<'a> {
     checkpoint: Option<&'a Path>,
     last: Vec<(&'a str, &'a Path)>,
     series: Vec<(&'a str, Sequence)>,
     plots: Option<PlotFile>,
+    /// Whether a file of a series had to take another name. The run goes on, and fails at its end.
+    is_series_misnamed: bool,
 }
 
 impl<'a> Outputs<'a> {
@@ -38,14 +41,20 @@ impl<'a> Outputs<'a> {
             }
         }
         let plots = run.plots.as_ref().map(|path| PlotFile::new(path, simulation.program().scene())).transpose()?;
-        Ok(Outputs { checkpoint, last, series, plots })
+        Ok(Outputs { checkpoint, last, series, plots, is_series_misnamed: false })
     }
 
     pub fn after_frame(&mut self, simulation: &mut Simulation, picture: Option<u32>) -> anyhow::Result<()> {
         if let Some(number) = picture {
-            self.series
-                .iter()
-                .try_for_each(|(field, sequence)| simulation.save(field, &sequence.path(number.into())))?;
+            for (field, sequence) in &self.series {
+                match simulation.save(field, &sequence.path(number.into())) {
+                    Err(error @ Error::KeptElsewhere { .. }) => {
+                        report(&error.into());
+                        self.is_series_misnamed = true;
+                    }
+                    saved => saved?,
+                }
+            }
         }
         Ok(self.plots.as_mut().map_or(Ok(()), |plots| plots.add(simulation))?)
     }
@@ -55,6 +64,8 @@ impl<'a> Outputs<'a> {
         let mut outcomes = vec![self.plots.map_or(Ok(()), PlotFile::finish)];
         outcomes.extend(self.checkpoint.map(|path| simulation.snapshot()?.save(path)));
         outcomes.extend(self.last.into_iter().map(|(field, path)| simulation.save(field, path)));
-        Ok(outcomes.into_iter().collect::<Result<(), _>>()?)
+        let series =
+            self.is_series_misnamed.then(|| Err(anyhow!("files of a series have other names, as listed above")));
+        report_all(outcomes.into_iter().map(|outcome| Ok(outcome?)).chain(series))
     }
 }

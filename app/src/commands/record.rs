@@ -6,7 +6,7 @@ use anyhow::bail;
 use vortica_runtime::{Engine, Error, Orbit, Simulation, View};
 
 use super::schedule::Schedule;
-use super::{compile, prepare};
+use super::{compile, prepare, report_all};
 use crate::cli::{Common, Record};
 use crate::studio::Studio;
 
@@ -27,11 +27,8 @@ pub fn record(Record { run, output, size, fps }: &Record, common: &Common) -> an
     simulation.set_view(View::new(Orbit::default(), *size));
     let (outputs, status) =
         schedule.play(&mut simulation, |simulation| if is_still { Ok(()) } else { studio.shoot(simulation) })?;
-    if is_still {
-        studio.shoot(&mut simulation)?;
-        simulation.finish()?;
-    }
-    // Neither is lost to a failure of the other.
-    let (recorded, saved) = (studio.finish(), outputs.finish(&mut simulation));
-    recorded.and(saved).map(|()| status)
+    let drawn = if is_still { studio.shoot(&mut simulation).and_then(|()| Ok(simulation.finish()?)) } else { Ok(()) };
+    // Neither is lost to a failure of the other, and the data does not wait for an encoder.
+    let saved = outputs.finish(&mut simulation);
+    report_all([saved, drawn.and_then(|()| studio.finish())]).map(|()| status)
 }

@@ -2,23 +2,16 @@
 
 use std::cell::Cell;
 use std::process::ExitCode;
-use std::sync::OnceLock;
-use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use vortica_runtime::{Error, Simulation, Snapshot, Take};
 
 use super::outputs::Outputs;
-use super::{CLOSED_PIPE, is_closed_pipe, noting_fallback, say, wrong_call};
+use super::{CLOSED_PIPE, complain, is_closed_pipe, noting_fallback, say, wrong_call};
 use crate::cli::Run;
+use crate::interrupts::{self, INTERRUPTED};
 
 const DEFAULT_FRAMES: u32 = 60;
-/// What a shell reports for a program that Ctrl-C ended.
-const INTERRUPTED: u8 = 130;
-/// A wrapper such as `timeout` passes one interrupt on twice.
-const SAME_INTERRUPT: Duration = Duration::from_millis(500);
-
-static INTERRUPTED_AT: OnceLock<Instant> = OnceLock::new();
 
 /// Where a run begins, what drives it, and how long it lasts.
 pub struct Schedule<'a> {
@@ -71,33 +64,27 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    /// Runs the scene until its last frame, `stop()`, Ctrl-C or a closed pipe, and lets `draw` see the frames that are
-    /// kept.
+    /// Runs the scene until its last frame, `stop()`, an interrupt or output that cannot be printed, and lets `draw` see
+    /// the frames that are kept.
     pub fn play(
         &self,
         simulation: &mut Simulation,
         mut draw: impl FnMut(&mut Simulation) -> anyhow::Result<()>,
     ) -> anyhow::Result<(Outputs<'a>, ExitCode)> {
         let mut outputs = Outputs::new(self, simulation)?;
-        // The first one lets the frame end, so that files hold a whole one. A second does not wait.
-        ctrlc::set_handler(|| {
-            if INTERRUPTED_AT.get_or_init(Instant::now).elapsed() > SAME_INTERRUPT {
-                std::process::exit(INTERRUPTED.into());
-            }
-        })?;
+        // The frame may end first, so that files hold a whole one.
+        interrupts::defer(|| {});
         // It shows on a terminal only.
         let style =
             ProgressStyle::with_template("{wide_bar} {pos}/{len} frames, {eta} left").expect("a valid template");
         let progress = ProgressBar::new(self.frames.into()).with_style(style).with_finish(ProgressFinish::AndClear);
-        let is_unread = Cell::new(false);
+        // The status to end with, once `print` has failed.
+        let unread: Cell<Option<ExitCode>> = Cell::new(None);
         let advance = |simulation: &mut Simulation, work: &dyn Fn(&mut Simulation) -> Result<(), Error>| {
             let outcome = work(simulation);
             let lines = simulation.take_output();
-            if !lines.is_empty() {
-                match progress.suspend(|| say(&lines.join("\n"))) {
-                    Err(error) if is_closed_pipe(&error) => is_unread.set(true),
-                    said => said?,
-                }
+            if !lines.is_empty() && unread.get().is_none() {
+                unread.set(progress.suspend(|| say(&lines.join("\n")).err().map(status_without_output)));
             }
             anyhow::Ok(outcome?)
         };
@@ -106,12 +93,13 @@ impl<'a> Schedule<'a> {
         for done in 1..=self.frames {
             if simulation.take_stop()? {
                 break;
-            } else if is_unread.get() {
-                status = CLOSED_PIPE.into();
-                break;
-            } else if INTERRUPTED_AT.get().is_some() {
-                progress.suspend(|| eprintln!("note: interrupted after frame {} of {}", done - 1, self.frames));
+            } else if interrupts::has_come() {
+                progress
+                    .suspend(|| complain(&format!("note: interrupted after frame {} of {}", done - 1, self.frames)));
                 status = INTERRUPTED.into();
+                break;
+            } else if let Some(unread) = unread.get() {
+                status = unread;
                 break;
             }
             advance(simulation, &|simulation| match &self.take {
@@ -123,6 +111,17 @@ impl<'a> Schedule<'a> {
             outputs.after_frame(simulation, number)?;
             progress.inc(1);
         }
-        advance(simulation, &Simulation::finish).map(|()| (outputs, status))
+        advance(simulation, &Simulation::finish)?;
+        let lost_lines = unread.get().filter(|&unread| unread == ExitCode::FAILURE && !interrupts::has_come());
+        Ok((outputs, lost_lines.unwrap_or(status)))
     }
+}
+
+/// A reader may have had enough, but a closed terminal or a full disk loses lines.
+fn status_without_output(error: std::io::Error) -> ExitCode {
+    if is_closed_pipe(&error) {
+        return CLOSED_PIPE.into();
+    }
+    complain(&format!("error: cannot print, so the run ends here: {error}"));
+    ExitCode::FAILURE
 }

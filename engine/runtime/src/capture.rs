@@ -6,6 +6,7 @@ mod animation;
 mod apng;
 mod ffmpeg;
 mod format;
+mod numbered;
 mod palette;
 mod sequence;
 #[cfg(test)]
@@ -22,6 +23,7 @@ use image::codecs::png::PngEncoder;
 use self::animation::Animation;
 use self::apng::Apng;
 use self::format::Format;
+use self::numbered::NumberedPngs;
 pub use self::sequence::Sequence;
 use self::video::Video;
 use self::worker::Worker;
@@ -56,6 +58,8 @@ pub enum CaptureError {
     NoFrames { path: PathBuf },
     #[error("cannot write `{}`: {cause}", path.display())]
     Write { path: PathBuf, cause: io::Error },
+    #[error("{first}, and {others} more in the same way")]
+    KeptElsewhere { first: Box<CaptureError>, others: u64 },
     #[error("cannot go on recording `{}` after an earlier error", path.display())]
     Stopped { path: PathBuf },
 }
@@ -70,7 +74,7 @@ pub struct Recorder {
 
 enum Output {
     Still { last: Vec<u8> },
-    Sequence(Worker<u64>),
+    Sequence(Worker<NumberedPngs>),
     Animation(Worker<Animation>),
     Apng(Worker<Apng>),
     Video(Box<Video>),
@@ -93,11 +97,8 @@ impl Recorder {
             Format::Sequence(sequence) => {
                 std::fs::create_dir_all(sequence.folder()).map_err(failed(sequence.folder()))?;
                 open(&sequence.path(0))?;
-                Output::Sequence(Worker::with_own_errors(path, 0, move |next, rgba| {
-                    write_png(&sequence.path(*next), size, &rgba)?;
-                    *next += 1;
-                    Ok(())
-                })?)
+                let pngs = NumberedPngs::new(sequence, size);
+                Output::Sequence(Worker::with_own_errors(path, pngs, |pngs, rgba| pngs.add(&rgba))?)
             }
             Format::Gif => {
                 let animation = Animation::new(open(path)?, size.map(|side| side as u16), fps).map_err(failed(path))?;
@@ -145,7 +146,7 @@ impl Recorder {
         match self.output {
             _ if self.frames == 0 => Err(CaptureError::NoFrames { path: self.path }),
             Output::Still { last } => write_png(&self.path, self.size, &last),
-            Output::Sequence(worker) => worker.finish().map(drop),
+            Output::Sequence(worker) => worker.finish()?.finish(),
             Output::Animation(worker) => worker.finish()?.finish().map_err(failed(&self.path)),
             Output::Apng(worker) => worker.finish()?.finish().map_err(failed(&self.path)),
             Output::Video(video) => video.finish(),

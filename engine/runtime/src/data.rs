@@ -7,7 +7,7 @@ use vortica_ir::{Const, Field, Ty};
 
 use crate::contents::{Contents, Entries};
 use crate::error::cannot_write;
-use crate::files::Replacement;
+use crate::files::{self, Replacement};
 use crate::room::{check_fits, dense_bytes};
 use crate::{Array, Error};
 
@@ -161,7 +161,13 @@ pub(crate) fn write(name: &str, field: &Field, array: Array, contents: Contents,
         numbers: array.filled(field, &elements).to_f64(),
     };
     let export = Export { name, table: &table, scalar, rank: field.shape.len() };
-    vortica_data::write(format, &export, &mut file).and_then(|()| file.commit()).map_err(cannot_write(path))
+    vortica_data::write(format, &export, &mut file).and_then(|()| file.commit()).map_err(|error| {
+        if files::is_kept(&error) {
+            Error::KeptElsewhere { path: path.into(), message: error.to_string() }
+        } else {
+            cannot_write(path)(error)
+        }
+    })
 }
 
 /// An index for each number of each element, from one for each element.

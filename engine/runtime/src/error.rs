@@ -66,6 +66,9 @@ pub enum Error {
     Request(String),
     #[error("cannot write {}: {message}", path.display())]
     Write { path: PathBuf, message: String },
+    /// A field was saved whole, but under another name, which the message gives.
+    #[error("cannot write {}: {message}", path.display())]
+    KeptElsewhere { path: PathBuf, message: String },
 }
 
 impl From<GpuError> for Error {

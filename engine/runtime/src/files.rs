@@ -1,17 +1,76 @@
-//! Reads scenes, and replaces a file only once its new content is whole.
+//! Reads scenes, and replaces a file only once its new content is whole. Whole content is never thrown away.
 
-use std::fs::Permissions;
+use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 use vortica_lang::MAX_SOURCE_BYTES;
+
+use crate::leftovers;
 
 /// New content for a file, written beside it. Dropped without `commit`, it leaves the old file as it was.
 pub struct Replacement {
-    writer: BufWriter<NamedTempFile>,
+    writer: BufWriter<File>,
+    temporary: Temporary,
     path: PathBuf,
     old_permissions: Option<Permissions>,
+}
+
+/// The cause of a failed commit whose content is safe.
+#[derive(Debug, thiserror::Error)]
+#[error("{cause}; the result is kept as {}", path.display())]
+struct Kept {
+    cause: io::Error,
+    path: PathBuf,
+}
+
+/// Whether a commit that failed has kept its content under another name.
+pub(crate) fn is_kept(error: &io::Error) -> bool {
+    error.get_ref().is_some_and(|inner| inner.is::<Kept>())
+}
+
+/// The name of a file that goes when this is dropped, or when the process must end at once.
+struct Temporary(PathBuf);
+
+impl Temporary {
+    fn beside(path: &Path) -> io::Result<(File, Temporary)> {
+        let mut leftovers = leftovers::hold();
+        // Made as any new file is, and not private as temporary files are.
+        let made = tempfile::Builder::new()
+            .prefix(".vortica-")
+            .disable_cleanup(true)
+            .make_in(path.with_file_name(""), |path| File::create_new(path))?;
+        leftovers.add_file(made.path());
+        let (file, name) = made.into_parts();
+        Ok((file, Temporary(name.to_path_buf())))
+    }
+
+    fn rename(&self, path: &Path) -> io::Result<()> {
+        let mut leftovers = leftovers::hold();
+        fs::rename(&self.0, path).map(|()| _ = leftovers.forget_file(&self.0))
+    }
+
+    /// Keeps the file as `a.unsaved.npy` beside `a.npy`, or else under the name that it has. None if it is gone.
+    fn keep_beside(&self, path: &Path) -> Option<PathBuf> {
+        let mut leftovers = leftovers::hold();
+        leftovers.forget_file(&self.0);
+        let spare =
+            unused_path(&path.with_extension("unsaved").with_added_extension(path.extension().unwrap_or_default()));
+        let mut name = TempPath::try_from_path(&self.0).ok()?;
+        name.disable_cleanup(true);
+        let kept = name.persist_noclobber(&spare).map_or_else(|_| self.0.clone(), |()| spare);
+        kept.exists().then_some(kept)
+    }
+}
+
+impl Drop for Temporary {
+    fn drop(&mut self) {
+        let mut leftovers = leftovers::hold();
+        if leftovers.forget_file(&self.0) {
+            let _ = fs::remove_file(&self.0);
+        }
+    }
 }
 
 impl Replacement {
@@ -22,25 +81,30 @@ impl Replacement {
         if old.as_ref().is_some_and(|old| !old.is_file()) {
             return Err(io::Error::other("it is not a regular file"));
         }
-        // Made as any new file is, and not private as temporary files are.
-        let file = tempfile::Builder::new()
-            .prefix(".vortica-")
-            .make_in(path.with_file_name(""), |path| std::fs::File::create_new(path))?;
+        let (file, temporary) = Temporary::beside(&path)?;
         let old_permissions = old.map(|old| old.permissions());
-        old_permissions.clone().map_or(Ok(()), |old| file.as_file().set_permissions(writable(old)))?;
-        Ok(Replacement { writer: BufWriter::new(file), path, old_permissions })
+        old_permissions.clone().map_or(Ok(()), |old| file.set_permissions(writable(old)))?;
+        Ok(Replacement { writer: BufWriter::new(file), temporary, path, old_permissions })
     }
 
     /// The absolute path of the new content, for a writer that opens it by name. It must be done before `commit`.
     pub fn temporary_path(&self) -> &Path {
-        self.writer.get_ref().path()
+        &self.temporary.0
     }
 
+    /// If the content is whole but cannot take the file's place, it is kept under another name, which the error gives.
     pub fn commit(self) -> io::Result<()> {
         let file = self.writer.into_inner()?;
-        self.old_permissions.map_or(Ok(()), |old| file.as_file().set_permissions(old))?;
-        file.as_file().sync_data()?;
-        file.persist(self.path).map(drop).map_err(|failed| failed.error)
+        let settled =
+            self.old_permissions.map_or(Ok(()), |old| file.set_permissions(old)).and_then(|()| file.sync_data());
+        // Some network file systems rename no file that is open.
+        drop(file);
+        settled.and_then(|()| self.temporary.rename(&self.path)).map_err(|cause| {
+            match self.temporary.keep_beside(&self.path) {
+                Some(path) => io::Error::new(cause.kind(), Kept { cause, path }),
+                None => cause,
+            }
+        })
     }
 }
 
@@ -73,9 +137,20 @@ pub fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     replacement.commit()
 }
 
+/// For the editor's own files, which are written again at each change, so that a spare copy would be litter.
+pub fn refresh(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let mut replacement = Replacement::new(path)?;
+    replacement.write_all(contents)?;
+    let file = replacement.writer.into_inner()?;
+    // Where the file system refuses this, the file still outlives the process.
+    let _ = file.sync_data();
+    drop(file);
+    replacement.temporary.rename(&replacement.path)
+}
+
 /// A scene's text. It reads no more than the compiler takes, so that any file is refused quickly.
 pub fn read_text(path: &Path) -> io::Result<String> {
-    let mut file = std::fs::File::open(path)?.take(MAX_SOURCE_BYTES as u64 + 1);
+    let mut file = File::open(path)?.take(MAX_SOURCE_BYTES as u64 + 1);
     let text = utf8(io::read_to_string(&mut file));
     if file.limit() == 0 {
         Err(io::Error::other(format!("it is larger than {} MiB", MAX_SOURCE_BYTES >> 20)))
@@ -85,12 +160,12 @@ pub fn read_text(path: &Path) -> io::Result<String> {
 }
 
 /// With its length. A pipe would wait forever.
-pub(crate) fn open_regular(path: &Path) -> io::Result<(std::fs::File, u64)> {
+pub(crate) fn open_regular(path: &Path) -> io::Result<(File, u64)> {
     let metadata = path.metadata()?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    Ok((std::fs::File::open(path)?, metadata.len()))
+    Ok((File::open(path)?, metadata.len()))
 }
 
 /// What tells one version of a data file from the next.
@@ -120,4 +195,21 @@ pub fn unused_path(path: &Path) -> PathBuf {
         .chain(numbered)
         .find(|path: &PathBuf| !path.exists())
         .expect("there are numbers without end")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn content_that_can_take_no_other_name_keeps_its_temporary_one() {
+        let folder = tempfile::tempdir().unwrap();
+        // The longest name that there is, so that the spare one is refused too.
+        let path = folder.path().join("a".repeat(255));
+        let mut replacement = Replacement::new(&path).unwrap();
+        replacement.write_all(b"new").unwrap();
+        fs::create_dir(&path).unwrap();
+        let message = replacement.commit().unwrap_err().to_string();
+        assert_eq!(fs::read(message.split_once("kept as ").expect(&message).1).unwrap(), b"new");
+    }
 }

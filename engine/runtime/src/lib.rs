@@ -36,6 +36,8 @@ pub mod files;
 mod history;
 mod host;
 mod inspect;
+#[doc(hidden)]
+pub mod leftovers;
 mod listing;
 mod painter;
 mod plots;

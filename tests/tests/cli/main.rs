@@ -11,7 +11,9 @@ mod running;
 mod saving;
 mod support;
 
-// These hide adapters, set limits and measure memory in ways that only Linux honours.
+// These hide adapters, put in mocks, send signals, set limits and measure memory in ways that only Linux honours.
+#[cfg(target_os = "linux")]
+mod failing_disks;
 #[cfg(target_os = "linux")]
 mod failing_drivers;
 #[cfg(target_os = "linux")]
@@ -22,3 +24,5 @@ mod layers;
 mod limited_machines;
 #[cfg(target_os = "linux")]
 mod memory;
+#[cfg(target_os = "linux")]
+mod signals;

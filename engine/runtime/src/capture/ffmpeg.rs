@@ -4,14 +4,19 @@ use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::process::{Child, ChildStdin, Command, Stdio};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
+use crate::leftovers::{self, lock};
+
+const EXIT_POLL_INTERVAL: Duration = Duration::from_millis(2);
 const QUOTED_LINES: usize = 6;
 const ERROR_TAGS: [&str; 3] = ["[error] ", "[fatal] ", "[panic] "];
 
 /// A running ffmpeg. Dropping it ends the process.
 pub struct Ffmpeg {
-    child: Child,
+    child: Arc<Mutex<Child>>,
     log: Option<JoinHandle<Log>>,
 }
 
@@ -26,7 +31,7 @@ struct Log {
 pub fn command(program: &Path) -> Command {
     let mut command = Command::new(program);
     command.args(["-hide_banner", "-nostdin", "-nostats", "-xerror", "-loglevel", "level+error"]);
-    // Ctrl-C goes to the terminal's whole process group, and ffmpeg must live to take the queued frames.
+    // Ctrl-C and a hang-up go to the terminal's whole process group, and ffmpeg must live to take the queued frames.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     #[cfg(windows)]
@@ -51,8 +56,10 @@ pub fn has_encoder(program: &Path, encoder: &str) -> io::Result<bool> {
 
 impl Ffmpeg {
     pub fn start(command: &mut Command) -> io::Result<(Ffmpeg, ChildStdin)> {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
-        let (input, messages) = child.stdin.take().zip(child.stderr.take()).expect("both are piped");
+        let child =
+            leftovers::hold().spawn(command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()))?;
+        let input = lock(&child).stdin.take().expect("it is piped");
+        let messages = lock(&child).stderr.take().expect("it is piped");
         let mut ffmpeg = Ffmpeg { child, log: None };
         // A pipe that nobody reads would stall ffmpeg, and a file would lose the news that the disk is full.
         ffmpeg.log = Some(thread::Builder::new().name("ffmpeg log".into()).spawn(|| Log::read(messages))?);
@@ -61,7 +68,13 @@ impl Ffmpeg {
 
     /// Waits for the exit, so the input must be closed. Success is a failure too unless it `took_all` of the input.
     pub fn wait(&mut self, took_all: bool) -> io::Result<()> {
-        let status = self.child.wait()?;
+        // Waiting under the lock would keep another thread from ending it.
+        let status = loop {
+            if let Some(status) = lock(&self.child).try_wait()? {
+                break status;
+            }
+            thread::sleep(EXIT_POLL_INTERVAL);
+        };
         let log = self.log.take().and_then(|log| log.join().ok()).unwrap_or_default();
         if !status.success() {
             Err(log.quote(format!("ffmpeg failed ({status})")))
@@ -78,9 +91,7 @@ impl Ffmpeg {
 
 impl Drop for Ffmpeg {
     fn drop(&mut self) {
-        // Neither does anything once it has been waited for.
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        leftovers::end(&self.child);
     }
 }
 
