@@ -277,6 +277,33 @@ fn neither_a_new_device_nor_a_kill_loses_anything() {
     assert_eq!(fs::read_to_string(files.scene()).unwrap(), format!("{SCENE}# mine"));
 }
 
+#[test]
+fn a_signal_loses_neither_text_nor_a_recording() {
+    for signal in ["TERM", "HUP"] {
+        let (desktop, files) = (Desktop::start(), Files::new(LATCH));
+        let editor = desktop.open(&files.scene(), "cpu");
+        await_ground(&editor, BLUE);
+        editor.click(CODE_PANE, 1);
+        editor.type_text("# mine");
+        editor.press("ctrl+r");
+        let start = editor.await_screen("the record button", |screen| {
+            screen.find_near(SELECTION, [1150, 280], 120).filter(|it| it.area > 3000)
+        });
+        editor.click(start.at([0.5, 0.5]), 1);
+        editor.await_screen("the recording's lamp", |screen| screen.find_near(RED, [15, 707], 10));
+        assert_eq!(editor.end_by(signal), Some(130));
+        let mut names: Vec<_> = files.folder.path().read_dir().unwrap().map(|it| it.unwrap().file_name()).collect();
+        names.sort();
+        assert_eq!(names, ["ground.vort", "home", "spots.mp4", "spots.take", "spots.vort"]);
+
+        let editor = desktop.open(&files.scene(), "cpu");
+        editor.await_title("*spots.vort — Vortica");
+        editor.press("ctrl+s");
+        editor.await_title("spots.vort — Vortica");
+        assert_eq!(fs::read_to_string(files.scene()).unwrap(), format!("{LATCH}# mine"));
+    }
+}
+
 /// Runs the editor where it cannot work, and returns what it says.
 fn complaint(scene: &Path, prepare: impl FnOnce(&mut Command) -> &mut Command) -> String {
     let output = prepare(&mut desktop::vortica(scene)).output().unwrap();

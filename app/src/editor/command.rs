@@ -7,6 +7,7 @@ use vortica_runtime::Backend;
 
 use super::file_dialog::Purpose;
 use super::recovery::Orphan;
+use super::runner::Capture;
 use crate::scene_source::SceneSource;
 
 #[derive(Clone)]
@@ -19,6 +20,11 @@ pub enum Command {
     Recover(Orphan),
     Save,
     Screenshot,
+    Record {
+        capture: Capture,
+        seconds: f64,
+        from_start: bool,
+    },
     Quit,
     Reload,
     TogglePlay,

@@ -8,6 +8,7 @@ mod charts;
 mod clerk;
 mod command;
 mod compiler;
+mod consent;
 mod document;
 mod file_dialog;
 mod input;

@@ -120,7 +120,7 @@ fn write(file: &Path, draft: &Draft, lock: &mut Option<File>) -> io::Result<()> 
         fs::create_dir_all(file.with_file_name(""))?;
         lock.insert(File::create(file.with_extension("lock"))?).lock()?;
     }
-    files::replace(file, &serde_json::to_vec(draft)?)
+    files::refresh(file, &serde_json::to_vec(draft)?)
 }
 
 /// A file that stays is only offered again.

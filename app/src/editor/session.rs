@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use vortica_runtime::{Backend, Canvas, Const, Engine, Options, Printed, Program, Readout, Statistics, Take, files};
@@ -10,11 +11,12 @@ use vortica_runtime::{Backend, Canvas, Const, Engine, Options, Printed, Program,
 use super::background::Waker;
 use super::charts::Charts;
 use super::compiler::{Compiler, Job, Outcome};
+use super::consent::Consent;
 use super::document::{Document, Side};
 use super::meter::Speed;
 use super::problem::Problem;
 use super::profile::Profile;
-use super::runner::{Cells, Finding, Order, Past, Progress, Query, Report, Runner};
+use super::runner::{Cells, Finding, Order, Past, Progress, Query, Report, Runner, Task};
 use super::watcher::Watcher;
 
 const TYPING_PAUSE: Duration = Duration::from_millis(350);
@@ -25,6 +27,7 @@ const SAVE_PAUSE: Duration = Duration::from_millis(40);
 /// A save in place begins by emptying the file, and loading that would drop every field.
 const EMPTY_FILE_PAUSE: Duration = Duration::from_secs(1);
 const MAX_CONSOLE_LINES: usize = 2000;
+const WITHHELD: &str = "not run, as it reads files outside its folder; reload to be asked about them";
 
 /// What outlives a session.
 #[derive(Clone)]
@@ -73,6 +76,9 @@ pub struct Session {
     pub task: Option<Progress>,
     /// The last one that was recorded or opened.
     pub take: Option<Arc<Take>>,
+    /// Whether no file holds it.
+    pub is_take_unsaved: bool,
+    pub consent: Consent,
     /// Where the NaN finder found the first one.
     pub first_nan: Option<Problem>,
     /// What was last done, for the status line.
@@ -88,6 +94,8 @@ pub struct Session {
     /// Counts faults, so that each is brought into view once.
     pub fault_count: u64,
     compiler: Compiler,
+    /// Of runners whose device was lost. One may still be finishing a recording.
+    last_reports: Vec<Receiver<Report>>,
     watcher: Result<Watcher, Problem>,
     /// Those that the scene reads.
     files: Vec<PathBuf>,
@@ -120,6 +128,8 @@ impl Session {
             is_profiling: false,
             task: None,
             take: None,
+            is_take_unsaved: false,
+            consent: Consent::new(&options),
             first_nan: None,
             notice: None,
             failure: None,
@@ -129,6 +139,7 @@ impl Session {
             after_load: Vec::new(),
             fault_count: 0,
             compiler: Compiler::new(options, services.waker.clone()),
+            last_reports: Vec::new(),
             watcher: Watcher::new(services.waker.clone()).map_err(cannot_watch),
             files: Vec::new(),
             compile_at: None,
@@ -169,10 +180,12 @@ impl Session {
     /// Goes on from the last snapshot, after the device was lost.
     pub fn replace_engine(&mut self, engine: Engine, is_playing: bool) {
         let runner = Runner::new(engine.clone(), self.services.waker.clone(), is_playing && self.runner.is_playing());
-        let lost = std::mem::replace(&mut self.runner, runner);
+        let mut lost = std::mem::replace(&mut self.runner, runner);
+        self.last_reports.push(lost.divert_reports());
         super::background::spawn("closing", || drop(lost));
         // What was compiled for the lost device must not reach the new runner.
         self.compiler.start_over();
+        self.consent.drop_withheld();
         let params = self.program.iter().flat_map(|program| program.scene().params()).zip(&self.param_values);
         let restore = self.past.latest.clone().map(Order::Restore);
         self.after_load = restore
@@ -202,7 +215,22 @@ impl Session {
     /// Reloads now, whether or not anything changed.
     pub fn reload(&mut self) {
         self.read_file();
+        self.consent.drop_withheld();
+        self.consent.forget_refusals();
         self.compile(true);
+    }
+
+    pub fn allow_outside_files(&mut self) {
+        if let Some(program) = self.consent.allow() {
+            self.load(program, Instant::now());
+        }
+    }
+
+    /// Ends the run, and waits for a recording or a file that is being written.
+    pub fn close(&mut self) {
+        self.receive_reports();
+        self.runner.close(self.task.is_some_and(|progress| progress.task == Task::Recording));
+        self.receive_reports();
     }
 
     pub fn read_file(&mut self) {
@@ -239,10 +267,7 @@ impl Session {
             self.accept_outcome(outcome);
             has_news = true;
         }
-        while let Some(report) = self.runner.take_report() {
-            self.accept_report(report);
-            has_news = true;
-        }
+        has_news |= self.receive_reports();
         let now = Instant::now();
         if self.watcher.as_ref().is_ok_and(Watcher::take_change) {
             (self.files_changed_at, self.read_at) = (Some(now), Some(now + SAVE_PAUSE));
@@ -253,6 +278,20 @@ impl Session {
         }
         if self.compile_at.is_some_and(|at| at <= now) {
             self.compile(false);
+        }
+        has_news
+    }
+
+    fn receive_reports(&mut self) -> bool {
+        let outlives_a_device = |report: &Report| {
+            matches!(report, Report::Taken(_) | Report::TakeSaved(_) | Report::Done(_) | Report::Failed(_))
+        };
+        let last = self.last_reports.iter().flat_map(Receiver::try_iter).filter(outlives_a_device);
+        let mut last = last.collect::<Vec<_>>().into_iter();
+        let mut has_news = false;
+        while let Some(report) = last.next().or_else(|| self.runner.take_report()) {
+            self.accept_report(report);
+            has_news = true;
         }
         has_news
     }
@@ -281,13 +320,17 @@ impl Session {
     fn accept_outcome(&mut self, outcome: Outcome) {
         self.files = outcome.files;
         self.watch();
-        match outcome.result {
-            Ok(program) => {
-                self.errors.clear();
-                self.runner.load(program, outcome.began, std::mem::take(&mut self.after_load));
-            }
+        self.consent.drop_withheld();
+        match outcome.result.map(|program| self.consent.admit(program)) {
+            Ok(Some(program)) => self.load(program, outcome.began),
+            Ok(None) => self.errors = vec![Problem::general(WITHHELD)],
             Err(errors) => self.errors = errors,
         }
+    }
+
+    fn load(&mut self, program: Program, began: Instant) {
+        self.errors.clear();
+        self.runner.load(program, began, std::mem::take(&mut self.after_load));
     }
 
     fn watch(&mut self) {
@@ -318,10 +361,20 @@ impl Session {
             }
             Report::Answered(answer) => self.findings.accept(answer),
             Report::Task(task) => self.task = task,
-            Report::Taken(take) => self.take = Some(take),
+            Report::Taken(take) => (self.take, self.is_take_unsaved) = (Some(take), true),
+            Report::TakeOpened(take) => (self.take, self.is_take_unsaved) = (Some(take), false),
+            Report::TakeSaved(saved) => {
+                self.is_take_unsaved &= !self.take.as_ref().is_some_and(|take| Arc::ptr_eq(take, &saved));
+            }
+            Report::WritingEnded => {}
             Report::Found(problem) => (self.first_nan, self.fault_count) = (Some(problem), self.fault_count + 1),
             Report::Done(what) => self.notice = Some(what),
-            Report::Failed(why) => self.failure = Some(why),
+            // Each may say where a result was kept.
+            Report::Failed(why) => match &mut self.failure {
+                Some(earlier) if !earlier.contains(&why) => *earlier += &format!("\n\n{why}"),
+                Some(_) => {}
+                None => self.failure = Some(why),
+            },
             Report::Printed(lines) => {
                 for printed in lines {
                     self.printed

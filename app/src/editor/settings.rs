@@ -7,6 +7,7 @@ use vortica_runtime::files;
 
 const VERSION: u32 = 1;
 const MAX_RECENT: usize = 10;
+const MAX_PERMISSIONS: usize = 100;
 
 /// Where the editor keeps files of its own.
 #[derive(Clone)]
@@ -44,6 +45,15 @@ pub struct Settings {
     pub side_width: f32,
     pub drawer_height: f32,
     pub rewind_mebibytes: u32,
+    /// The newest first.
+    permissions: Vec<Permission>,
+}
+
+/// The files outside its folder that a scene may read. All paths are canonical.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Permission {
+    scene: PathBuf,
+    files: Vec<PathBuf>,
 }
 
 impl Default for Settings {
@@ -57,6 +67,7 @@ impl Default for Settings {
             side_width: 256.0,
             drawer_height: 190.0,
             rewind_mebibytes: 256,
+            permissions: Vec::new(),
         }
     }
 }
@@ -83,7 +94,7 @@ impl Settings {
 
     pub fn save(&self, folders: &Folders) -> std::io::Result<()> {
         std::fs::create_dir_all(&folders.settings)?;
-        files::replace(&file_in(folders), &serde_json::to_vec_pretty(self)?)
+        files::refresh(&file_in(folders), &serde_json::to_vec_pretty(self)?)
     }
 
     pub fn note_file(&mut self, path: &Path) {
@@ -92,6 +103,20 @@ impl Settings {
         self.recent.retain(|other| *other != path);
         self.recent.insert(0, path);
         self.recent.truncate(MAX_RECENT);
+    }
+
+    pub fn files_allowed_for(&self, scene: &Path) -> Vec<PathBuf> {
+        let scene = scene.canonicalize().ok();
+        let permission = self.permissions.iter().find(|it| Some(&it.scene) == scene.as_ref());
+        permission.map(|it| it.files.clone()).unwrap_or_default()
+    }
+
+    pub fn allow_files_for(&mut self, scene: &Path, files: &[PathBuf]) {
+        let Some(scene) = scene.canonicalize().ok().filter(|path| path.to_str().is_some()) else { return };
+        let files = files.iter().filter(|path| path.to_str().is_some()).cloned().collect();
+        self.permissions.retain(|other| other.scene != scene);
+        self.permissions.insert(0, Permission { scene, files });
+        self.permissions.truncate(MAX_PERMISSIONS);
     }
 
     pub fn rewind_bytes(&self) -> u64 {

@@ -3,10 +3,10 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context as _, anyhow};
+use anyhow::{Context as _, anyhow, bail};
 use egui::ViewportId;
 use egui::epaint::ClippedShape;
-use vortica_runtime::{Engine, EngineOptions};
+use vortica_runtime::{Engine, EngineOptions, leftovers};
 use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
 use winit::event::WindowEvent;
@@ -19,7 +19,9 @@ use super::screen::{Painted, Screen};
 use super::session::Services;
 use super::settings::Folders;
 use super::workbench::{Opening, Workbench};
+use crate::interrupts;
 use crate::panics::contain_panic;
+use crate::terminal::complain;
 
 const DEFAULT_SIZE: LogicalSize<f64> = LogicalSize::new(1360.0, 820.0);
 const MIN_SIZE: LogicalSize<f64> = LogicalSize::new(720.0, 440.0);
@@ -33,15 +35,24 @@ const WITHOUT_A_WINDOW: &str = "`vortica run` and `vortica record` work without 
 
 /// Shows the editor until the user quits.
 pub fn open(opening: Opening, engine: EngineOptions) -> anyhow::Result<()> {
+    let mut builder = EventLoop::builder();
+    // Its Quit item takes Cmd+Q and ends the process unasked. Without the menu, the keys reach the editor's own command.
+    #[cfg(target_os = "macos")]
+    winit::platform::macos::EventLoopBuilderExtMacOS::with_default_menu(&mut builder, false);
     // winit's message names a line of its own source, which helps nobody.
-    let event_loop = EventLoop::new().map_err(|_| {
+    let event_loop = builder.build().map_err(|_| {
         anyhow!("there is no display to open the editor on; check DISPLAY or WAYLAND_DISPLAY\nhint: {WITHOUT_A_WINDOW}")
     })?;
     let proxy = Mutex::new(event_loop.create_proxy());
     // Sending fails only once the window has closed.
     let waker = Waker::new(move || _ = super::background::lock(&proxy).send_event(()));
+    let on_interrupt = waker.clone();
+    interrupts::defer(move || on_interrupt.wake());
     let mut app = App { launch: Some(Launch { opening, engine, waker }), editor: None, failure: None };
-    event_loop.run_app(&mut app).context("the connection to the display was lost")?;
+    let outcome = event_loop.run_app(&mut app);
+    // A thread may still be writing what the user would not wait for.
+    drop(leftovers::clear());
+    outcome.context("the connection to the display was lost")?;
     app.failure.map_or(Ok(()), Err)
 }
 
@@ -82,23 +93,24 @@ impl ApplicationHandler for App {
             match editor.with_new_device(!wants_device) {
                 Ok(editor) => self.editor = Some(editor),
                 Err(error) => {
-                    self.failure =
-                        Some(error.context("the graphics device was lost; unsaved text comes back at the next start"));
+                    self.failure = Some(error.context("the graphics device was lost"));
                     event_loop.exit();
                 }
             }
         }
         let Some(editor) = &mut self.editor else { return };
         event_loop.set_control_flow(editor.catch_up().map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
-        if editor.workbench.has_quit() {
+        if editor.workbench.has_quit() || interrupts::has_come() {
             event_loop.exit();
         }
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
         // The surface and the clipboard must go while the display is still connected.
-        if let Some(editor) = self.editor.take() {
+        if let Some(mut editor) = self.editor.take() {
             editor.window.set_visible(false);
+            // A signal ends the loop unasked, and so do the Dock and a logout on macOS.
+            editor.workbench.rescue().iter().for_each(|line| complain(line));
         }
     }
 }
@@ -163,7 +175,10 @@ impl Editor {
             std::thread::sleep(Duration::from_millis(if attempt == 0 { 0 } else { 500 }));
             Screen::new(Arc::clone(&self.window))
         });
-        let screen = attempts.find_map(Result::ok).context("no adapter came back")?;
+        let Some(screen) = attempts.find_map(Result::ok) else {
+            self.workbench.rescue().iter().for_each(|line| complain(line));
+            bail!("no adapter came back");
+        };
         self.losses.retain(|at| at.elapsed() < LOSS_MEMORY);
         self.losses.extend(was_lost.then(Instant::now));
         self.workbench.replace_engine(engine_on(&screen, &self.engine_options), self.losses.len());

@@ -1,4 +1,6 @@
-//! Holds the open scene, and carries out commands without ever losing unsaved text unasked.
+//! Holds the open scene, and carries out commands without ever losing unsaved work unasked.
+
+mod departure;
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -7,14 +9,14 @@ use egui::{TextureId, Theme, Ui};
 use vortica_runtime::files::unused_path;
 use vortica_runtime::{Backend, Canvas, Engine, Options};
 
-use super::background;
+use self::departure::{Departure, Goal};
 use super::command::{Command, Showing};
 use super::document::Document;
 use super::file_dialog::{Choice, FileDialog, Purpose};
 use super::panels::question::{Answer, Question};
 use super::panes::{Panes, Surroundings};
 use super::recovery::{self, Orphan, Recovery};
-use super::runner::{Order, Task};
+use super::runner::Order;
 use super::session::{Services, Session};
 use super::settings::{Folders, Settings};
 use crate::scene_source::SceneSource;
@@ -26,13 +28,6 @@ pub struct Opening {
     pub is_named: bool,
     /// Its overrides and data files are for this scene only.
     pub options: Options,
-}
-
-/// Something that closes the open scene.
-enum Departure {
-    Open(SceneSource),
-    Recover(Orphan),
-    Quit,
 }
 
 pub struct Workbench {
@@ -48,10 +43,7 @@ pub struct Workbench {
     orphans: Vec<Orphan>,
     question: Option<Question>,
     dialog: Option<FileDialog>,
-    /// Waits for the text to be saved or given up.
     departure: Option<Departure>,
-    /// Whether the departure waits for a capture to end.
-    awaits_task: bool,
     has_quit: bool,
     wants_new_device: bool,
 }
@@ -83,7 +75,6 @@ impl Workbench {
             question: loaded.err().map(|reason| Question::Failure { heading: "The settings were not read", reason }),
             dialog: None,
             departure: None,
-            awaits_task: false,
             has_quit: false,
             wants_new_device: false,
         };
@@ -94,7 +85,10 @@ impl Workbench {
     /// What follows the opening of a scene.
     fn settle_in(&mut self, recovered: Option<Orphan>) {
         self.session.runner.order(Order::Budget(self.settings.rewind_bytes()));
-        self.session.document.file().into_iter().for_each(|file| self.settings.note_file(file));
+        if let Some(file) = self.session.document.file() {
+            self.settings.note_file(file);
+            self.session.consent.allowed = self.settings.files_allowed_for(file);
+        }
         if let Some(orphan) = recovered {
             self.orphans.retain(|other| other.draft != orphan.draft);
             self.recovery.adopt(orphan);
@@ -156,12 +150,7 @@ impl Workbench {
             }
         }
         let has_news = self.session.receive() | has_news;
-        if self.session.task.is_none()
-            && std::mem::take(&mut self.awaits_task)
-            && let Some(departure) = self.departure.take().filter(|_| self.session.failure.is_none())
-        {
-            self.ask_to_depart(departure);
-        }
+        self.resume_departure();
         has_news
     }
 
@@ -173,17 +162,14 @@ impl Workbench {
         if let Some(reason) = self.session.failure.take_if(|_| self.question.is_none()) {
             self.fail("That did not work", reason);
         }
-        let is_asking = self.question.is_some() || self.session.document.has_conflict();
+        let is_asking = self.question.is_some() || self.question_of_session().is_some();
         let mut commands = if is_asking { Vec::new() } else { Command::take_pressed(ui.ctx()) };
         let around = Surroundings { settings: &mut self.settings, orphans: &self.orphans, commands: &mut commands };
         self.panes.show(ui, &mut self.session, around, picture, is_asking);
 
         let document = &self.session.document;
-        let answer = match &mut self.question {
-            Some(question) => question.show(ui.ctx(), document),
-            None if document.has_conflict() => Question::Conflict.show(ui.ctx(), document),
-            None => None,
-        };
+        let mut standing = self.question_of_session();
+        let answer = self.question.as_mut().or(standing.as_mut()).and_then(|it| it.show(ui.ctx(), document));
         if answer.is_some() || !commands.is_empty() {
             ui.ctx().request_repaint();
         }
@@ -194,6 +180,12 @@ impl Workbench {
         if !ui.input(|input| input.pointer.any_down()) {
             self.store_settings();
         }
+    }
+
+    /// One that stands for as long as its cause does.
+    fn question_of_session(&self) -> Option<Question> {
+        let outside_files = || self.session.consent.question().map(|files| Question::OutsideFiles(files.into()));
+        self.session.document.has_conflict().then_some(Question::Conflict).or_else(outside_files)
     }
 
     fn keep_draft(&mut self) {
@@ -214,17 +206,20 @@ impl Workbench {
     pub fn obey(&mut self, command: Command) {
         let session = &mut self.session;
         match command {
-            Command::New => self.ask_to_depart(Departure::Open(SceneSource::starter())),
+            Command::New => self.ask_to_depart(Goal::Open(SceneSource::starter())),
             Command::Browse(purpose) => self.browse(purpose),
             Command::OpenFile(path) => self.use_file(Purpose::Open, &path),
-            Command::OpenSource(source) => self.ask_to_depart(Departure::Open(source)),
-            Command::Recover(orphan) => self.ask_to_depart(Departure::Recover(orphan)),
+            Command::OpenSource(source) => self.ask_to_depart(Goal::Open(source)),
+            Command::Recover(orphan) => self.ask_to_depart(Goal::Recover(orphan)),
             Command::Save => self.save(),
             Command::Screenshot => {
                 let name = format!("{}-{}.png", session.document.stem(), session.frame);
                 session.runner.order(Order::Screenshot(unused_path(&self.panes.record.folder().join(name))));
             }
-            Command::Quit => self.ask_to_depart(Departure::Quit),
+            Command::Record { capture, seconds, from_start } => {
+                self.ask_to_depart(Goal::Order(Order::Record { capture, seconds, from_start }));
+            }
+            Command::Quit => self.ask_to_depart(Goal::Quit),
             Command::Reload => session.reload(),
             Command::TogglePlay if session.can_run() => session.runner.set_playing(!session.is_running()),
             Command::Step if session.can_run() => session.runner.step(),
@@ -241,12 +236,17 @@ impl Workbench {
         self.question = None;
         match answer {
             Answer::Save => self.save(),
-            Answer::Discard => self.depart(),
-            Answer::Cancel => self.departure = None,
-            Answer::EndTask(order) => {
-                self.session.runner.order(order);
-                self.awaits_task = true;
+            Answer::SaveTake => self.browse(Purpose::SaveTake),
+            Answer::Discard(stake) => self.give_up(stake),
+            Answer::AllowFiles => {
+                self.session.allow_outside_files();
+                if let Some(file) = self.session.document.file() {
+                    self.settings.allow_files_for(file, &self.session.consent.allowed);
+                }
             }
+            Answer::RefuseFiles => self.session.consent.refuse(),
+            Answer::Cancel => self.departure = None,
+            Answer::EndTask(order) => self.end_task(order),
             Answer::Keep(winner) => self.session.resolve_conflict(winner),
             Answer::File(purpose, path) => self.use_file(purpose, &path),
         }
@@ -264,24 +264,25 @@ impl Workbench {
         let runner = &mut self.session.runner;
         match purpose {
             Purpose::Open => match SceneSource::find(path) {
-                Ok(source) => self.ask_to_depart(Departure::Open(source)),
+                Ok(source) => self.ask_to_depart(Goal::Open(source)),
                 Err(error) => self.fail("The file was not opened", format!("{error:#}")),
             },
             Purpose::Save => match self.session.save_to(path) {
                 Ok(()) => {
                     self.settings.note_file(path);
-                    self.depart();
+                    self.go_on_departing();
                 }
                 Err(error) => self.fail("The scene was not saved", format!("cannot write {}: {error}", path.display())),
             },
             Purpose::Export(name) => runner.order(Order::Export(name, path.into())),
             Purpose::Capture(_) => self.panes.record.set_path(path),
             Purpose::OpenTake => {
-                runner.order(Order::LoadTake(path.into()));
                 self.panes.bring_up(Showing::Record);
+                self.ask_to_depart(Goal::Order(Order::LoadTake(path.into())));
             }
             Purpose::SaveTake => {
-                self.session.take.iter().for_each(|take| runner.order(Order::SaveTake(take.clone(), path.into())))
+                self.session.take.iter().for_each(|take| runner.order(Order::SaveTake(take.clone(), path.into())));
+                self.go_on_departing();
             }
             Purpose::OpenCheckpoint => runner.order(Order::LoadCheckpoint(path.into())),
             Purpose::SaveCheckpoint => runner.order(Order::SaveCheckpoint(path.into())),
@@ -302,35 +303,5 @@ impl Workbench {
     fn fail(&mut self, heading: &'static str, reason: String) {
         self.departure = None;
         self.question = Some(Question::Failure { heading, reason });
-    }
-
-    fn ask_to_depart(&mut self, departure: Departure) {
-        self.departure = Some(departure);
-        if let Some(progress) = self.session.task.filter(|progress| progress.task != Task::FindingNan) {
-            self.question = Some(Question::Unfinished(progress.task));
-        } else if self.session.document.is_unsaved() {
-            self.question = Some(Question::Unsaved);
-        } else {
-            self.depart();
-        }
-    }
-
-    fn depart(&mut self) {
-        let (document, orphan) = match self.departure.take() {
-            Some(Departure::Open(source)) => (Document::new(source), None),
-            Some(Departure::Recover(orphan)) => (Document::recovered(orphan.draft.clone()), Some(orphan)),
-            Some(Departure::Quit) => {
-                self.has_quit = true;
-                return self.keep_draft();
-            }
-            None => return,
-        };
-        let session = Session::new(document, self.options.clone(), &self.session.services, orphan.is_none());
-        let closed = std::mem::replace(&mut self.session, session);
-        // Dropping a session waits for its threads.
-        background::spawn("closing", || drop(closed));
-        // A question or a dialog that is still open was about the old scene.
-        (self.panes, self.question, self.dialog) = (Panes::new(&self.session, &self.folders), None, None);
-        self.settle_in(orphan);
     }
 }

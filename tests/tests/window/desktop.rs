@@ -135,6 +135,13 @@ impl Editor<'_> {
         });
     }
 
+    /// Gives the exit status.
+    pub fn end_by(&self, signal: &str) -> Option<i32> {
+        let kill = format!("kill -s {signal} {}", self.process.borrow().0.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        self.poll("the editor to end", || self.process.borrow_mut().0.try_wait().unwrap()).code()
+    }
+
     pub fn await_clean_exit(&self) {
         let status = self.poll("the editor to end", || self.process.borrow_mut().0.try_wait().unwrap());
         assert!(status.success(), "the editor ended with {status}");

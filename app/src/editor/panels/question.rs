@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use egui::{Align, Button, Frame, Id, Key, Layout, Modal, RichText, TextEdit, Ui, vec2};
+use egui::{Align, Button, Frame, Id, Key, Label, Layout, Modal, RichText, ScrollArea, TextEdit, Ui, vec2};
+use vortica_runtime::printable;
 
 use crate::editor::document::{Document, Side};
 use crate::editor::file_dialog::Purpose;
@@ -11,6 +12,11 @@ use crate::editor::theme;
 
 pub enum Question {
     Unsaved,
+    UnsavedTake,
+    /// A file that the user asked for is still being written. It closes by itself afterwards.
+    Writing,
+    /// The scene reads these, which lie outside its folder.
+    OutsideFiles(Vec<PathBuf>),
     Conflict,
     /// A capture is being made.
     Unfinished(Task),
@@ -27,9 +33,20 @@ pub enum Question {
     },
 }
 
+/// What the user can lose.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stake {
+    File,
+    Take,
+    Text,
+}
+
 pub enum Answer {
     Save,
-    Discard,
+    SaveTake,
+    Discard(Stake),
+    AllowFiles,
+    RefuseFiles,
     Cancel,
     Keep(Side),
     EndTask(Order),
@@ -53,7 +70,8 @@ impl Question {
         });
         // A conflict has no way out but to choose a side.
         let is_dismissed = !matches!(self, Question::Conflict) && modal.should_close();
-        modal.inner.or(is_dismissed.then_some(Answer::Cancel))
+        let dismissal = if matches!(self, Question::OutsideFiles(_)) { Answer::RefuseFiles } else { Answer::Cancel };
+        modal.inner.or(is_dismissed.then_some(dismissal))
     }
 
     fn contents(&mut self, ui: &mut Ui, document: &Document) -> Option<Answer> {
@@ -61,7 +79,25 @@ impl Question {
         match self {
             Question::Unsaved => {
                 explain(ui, &format!("Save the changes to {name}?"), "They will be lost otherwise.");
-                buttons(ui, [("Save", Answer::Save), ("Discard", Answer::Discard), ("Cancel", Answer::Cancel)])
+                buttons(
+                    ui,
+                    [("Save", Answer::Save), ("Discard", Answer::Discard(Stake::Text)), ("Cancel", Answer::Cancel)],
+                )
+            }
+            Question::UnsavedTake => {
+                explain(ui, "Save the take?", "Without it, the last recording cannot be rendered again.");
+                let discard = Answer::Discard(Stake::Take);
+                buttons(ui, [("Save the take", Answer::SaveTake), ("Discard", discard), ("Cancel", Answer::Cancel)])
+            }
+            Question::Writing => {
+                explain(ui, "A file is still being written", "This closes by itself once it is done.");
+                buttons(ui, [("Cancel", Answer::Cancel), ("Do not wait", Answer::Discard(Stake::File))])
+            }
+            Question::OutsideFiles(files) => {
+                let body = "It can put what these files hold into pictures and takes. Run it only if you expect this.";
+                explain(ui, &format!("{name} reads outside its folder"), body);
+                list(ui, files);
+                buttons(ui, [("Do not run", Answer::RefuseFiles), ("Run", Answer::AllowFiles)])
             }
             Question::Conflict => {
                 let body = "It also has unsaved edits here. If you keep those, the next save replaces the file.";
@@ -116,6 +152,18 @@ fn ask_path(ui: &mut Ui, purpose: &Purpose, is_written: bool, typed: &mut String
     };
     let chosen = || Answer::File(purpose.clone(), PathBuf::from(&*typed));
     buttons(ui, [(verb, chosen()), ("Cancel", Answer::Cancel)]).or_else(|| (is_entered && !would_replace).then(chosen))
+}
+
+fn list(ui: &mut Ui, files: &[PathBuf]) {
+    ui.add_space(8.0);
+    // A bar that shows only under the pointer would hide that there are more.
+    ui.spacing_mut().scroll = egui::style::ScrollStyle::solid();
+    ScrollArea::vertical().max_height(200.0).auto_shrink([false, true]).show(ui, |ui| {
+        for file in files {
+            let path = printable(&file.display().to_string()).replace('\n', "\\n");
+            ui.add(Label::new(RichText::new(path).monospace()).wrap());
+        }
+    });
 }
 
 fn explain(ui: &mut Ui, heading: &str, body: &str) {

@@ -77,7 +77,7 @@ impl RecordPane {
                     )
                     .clicked()
                 {
-                    session.runner.order(Order::Record {
+                    commands.push(Command::Record {
                         capture: self.capture(),
                         seconds: self.seconds,
                         from_start: self.is_from_start,
@@ -89,7 +89,8 @@ impl RecordPane {
         match session.take.clone() {
             Some(take) => {
                 let seconds = f64::from(take.frames()) / FRAMES_A_SECOND;
-                ui.weak(format!("{seconds:.1} s of input, from frame {}.", take.first_frame()));
+                let state = if session.is_take_unsaved { " Not saved." } else { "" };
+                ui.weak(format!("{seconds:.1} s of input, from frame {}.{state}", take.first_frame()));
                 let button = widgets::wide_button(ui, "Render again with these settings");
                 if ui.add_enabled(session.task.is_none() && session.program.is_some(), button).clicked() {
                     session.runner.order(Order::Render(self.capture(), take));

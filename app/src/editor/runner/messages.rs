@@ -39,6 +39,13 @@ pub enum Order {
     LoadTake(PathBuf),
 }
 
+impl Order {
+    /// Then [`Report::WritingEnded`] follows it.
+    pub fn writes_a_file(&self) -> bool {
+        matches!(self, Order::Screenshot(_) | Order::Export(..) | Order::SaveCheckpoint(_) | Order::SaveTake(..))
+    }
+}
+
 #[derive(Clone)]
 pub struct Capture {
     pub path: PathBuf,
@@ -63,7 +70,12 @@ pub enum Report {
     /// To be given back once another is shown.
     Picture(Canvas),
     Task(Option<Progress>),
+    /// A recording has made it.
     Taken(Arc<Take>),
+    TakeOpened(Arc<Take>),
+    TakeSaved(Arc<Take>),
+    /// Well or not.
+    WritingEnded,
     /// Where the first NaN came from.
     Found(Problem),
     /// What an order did.

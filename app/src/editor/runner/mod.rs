@@ -85,6 +85,8 @@ pub struct Runner {
     mailbox: Arc<Mailbox>,
     reports: Receiver<Report>,
     cancel_at: Option<Instant>,
+    /// Those that were ordered, and have not been reported on.
+    files_to_write: usize,
     thread: JoinHandle<()>,
 }
 
@@ -96,7 +98,7 @@ impl Runner {
         let (outbox, reports) = mpsc::channel();
         let shared = Arc::clone(&mailbox);
         let thread = background::spawn("simulation", move || worker::run(&engine, &shared, outbox, &waker));
-        Runner { mailbox, reports, cancel_at: None, thread }
+        Runner { mailbox, reports, cancel_at: None, files_to_write: 0, thread }
     }
 
     fn request(&self, change: impl FnOnce(&mut Requests)) {
@@ -135,6 +137,7 @@ impl Runner {
     }
 
     pub fn order(&mut self, order: Order) {
+        self.files_to_write += usize::from(order.writes_a_file());
         if matches!(order, Order::Rewind(_)) {
             self.set_playing(false);
             self.cancel_at.get_or_insert(Instant::now() + RELOAD_PATIENCE);
@@ -178,11 +181,39 @@ impl Runner {
         self.request(|requests| requests.free_canvases.push(Some(canvas)));
     }
 
-    pub fn take_report(&self) -> Option<Report> {
+    pub fn take_report(&mut self) -> Option<Report> {
         // Values that newer edits have overtaken would make a slider jump back.
         let has_newer_edits =
             || lock(&self.mailbox.requests).errands.orders.iter().any(|it| matches!(it, Order::Set(..)));
-        self.reports.try_iter().find(|report| !(matches!(report, Report::ParamValues(_)) && has_newer_edits()))
+        let report = self.reports.try_iter().find(|it| !(matches!(it, Report::ParamValues(_)) && has_newer_edits()));
+        self.files_to_write -= usize::from(matches!(report, Some(Report::WritingEnded)));
+        report
+    }
+
+    /// For a runner that is about to be dropped, whose last reports still matter.
+    pub fn divert_reports(&mut self) -> Receiver<Report> {
+        std::mem::replace(&mut self.reports, mpsc::channel().1)
+    }
+
+    pub fn is_writing(&self) -> bool {
+        self.files_to_write > 0
+    }
+
+    /// Cuts the running frame short, and waits for the thread: for a moment, or for as long as a file takes.
+    pub fn close(&mut self, is_recording: bool) {
+        self.ask_to_end();
+        while (is_recording || self.is_writing()) && !self.thread.is_finished() {
+            self.ask_to_end();
+        }
+    }
+
+    fn ask_to_end(&self) {
+        self.request(|requests| requests.is_closed = true);
+        background::await_end(&self.thread, || {
+            let requests = lock(&self.mailbox.requests);
+            requests.cancel_running_work();
+            requests.replay_canceller.iter().for_each(Canceller::cancel);
+        });
     }
 
     /// Cuts short whatever keeps a reload, a rewind, a reset or a cancel waiting. Returns when to call it again.
@@ -206,11 +237,6 @@ impl Runner {
 
 impl Drop for Runner {
     fn drop(&mut self) {
-        self.request(|requests| requests.is_closed = true);
-        background::await_end(&self.thread, || {
-            let requests = lock(&self.mailbox.requests);
-            requests.cancel_running_work();
-            requests.replay_canceller.iter().for_each(Canceller::cancel);
-        });
+        self.ask_to_end();
     }
 }

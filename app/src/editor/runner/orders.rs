@@ -15,8 +15,12 @@ const NOT_STARTED: &str = "the scene has not started";
 
 impl Worker<'_> {
     pub(super) fn obey(&mut self, order: Order) {
+        let writes_a_file = order.writes_a_file();
         let outcome = self.carry_out(order);
         self.conclude(outcome);
+        if writes_a_file {
+            self.report(Report::WritingEnded);
+        }
     }
 
     fn conclude(&self, outcome: anyhow::Result<Option<Report>>) {
@@ -104,9 +108,10 @@ impl Worker<'_> {
             }
             Order::SaveTake(take, path) => {
                 take.save(&path)?;
+                self.report(Report::TakeSaved(take));
                 return done("saved", &path);
             }
-            Order::LoadTake(path) => return Ok(Some(Report::Taken(Arc::new(Take::load(&path)?)))),
+            Order::LoadTake(path) => return Ok(Some(Report::TakeOpened(Arc::new(Take::load(&path)?)))),
         }
         Ok(None)
     }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use anyhow::Context;
 use vortica_runtime::{Action, Backend, Engine, Error, Program, Simulation, Take};
 
 use super::{Capture, Progress, Report, Task};
@@ -65,9 +66,16 @@ impl Recording {
         Progress { task: Task::Recording, done: self.take.frames(), total: self.frames }
     }
 
-    /// The take is kept even if the file cannot be written.
-    pub fn finish(self) -> (Arc<Take>, anyhow::Result<Report>) {
-        (Arc::new(self.take), self.film.finish())
+    /// The take is kept even if the file cannot be written, and the file even if the device took its last picture along.
+    pub fn finish(mut self) -> (Arc<Take>, anyhow::Result<Report>) {
+        let lacks = format!("{} ends early", self.film.path.display());
+        let last_picture = self.film.studio.collect().context(lacks);
+        let outcome = match (self.film.finish(), last_picture) {
+            (Ok(report), last_picture) => last_picture.map(|()| report),
+            (Err(error), Ok(())) => Err(error),
+            (Err(error), Err(cause)) => Err(error.context(cause.root_cause().to_string())),
+        };
+        (Arc::new(self.take), outcome)
     }
 }
 

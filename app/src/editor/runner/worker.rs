@@ -17,6 +17,8 @@ use crate::panics::contain_panic;
 
 /// A profiled frame waits after each launch, so few are.
 const PROFILE_INTERVAL: Duration = Duration::from_millis(100);
+const HALF_DONE: &str =
+    "the reload cut a frame short and left its fields half updated; rewind or reset for exact results";
 
 pub(super) fn run(engine: &Engine, mailbox: &Mailbox, outbox: Sender<Report>, waker: &Waker) {
     let mut worker = Worker {
@@ -48,6 +50,7 @@ pub(super) fn run(engine: &Engine, mailbox: &Mailbox, outbox: Sender<Report>, wa
         waker.wake();
     }
     worker.finish_recording();
+    waker.wake();
 }
 
 pub(super) struct Worker<'a> {
@@ -184,6 +187,11 @@ impl Worker<'_> {
         self.report(loaded);
         match result {
             Ok(reload) => {
+                if self.is_cut_short && matches!(reload, Reload::Kept { .. } | Reload::Filled { .. }) {
+                    // No replay of a take could do half a frame.
+                    self.finish_recording();
+                    self.report(Report::Done(HALF_DONE.into()));
+                }
                 self.recover();
                 self.is_started = self.advance(|_| Ok(()));
                 if !matches!(reload, Reload::Kept { .. }) {

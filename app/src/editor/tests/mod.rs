@@ -3,7 +3,9 @@
 mod code;
 mod files;
 mod inspecting;
+mod outside_files;
 mod running;
+mod takes;
 
 use std::path::PathBuf;
 use std::sync::LazyLock;

@@ -92,6 +92,7 @@ fn a_recording_drops_no_frame_and_its_take_renders_alike() {
     let choice = editor.path("cancelled.gif");
     editor.ui.state_mut().use_file(Purpose::Capture(String::new()), &choice);
     editor.click("Start recording");
+    editor.click("Discard");
     editor.click("Cancel");
     editor.until("the recording to end", |session| session.task.is_none());
     assert!(!choice.exists());
@@ -151,6 +152,8 @@ fn quitting_during_a_recording_asks_and_waits_for_its_file() {
     editor.until("a frame", |session| session.task.is_some_and(|task| task.done > 0));
     editor.press_with(Modifiers::COMMAND, Key::Q);
     editor.click("Keep");
+    editor.sees("Save the take?");
+    editor.click("Discard");
     editor.wait("the end", |editor| editor.ui.state().has_quit());
     assert!(choice.exists());
 }
@@ -161,4 +164,13 @@ fn a_nan_from_a_button_that_was_just_pressed_is_found() {
     editor.click("Zero");
     editor.press(Key::F8);
     editor.sees("`Zero` wrote NaN to count[");
+}
+
+#[test]
+fn a_reload_that_cuts_a_frame_short_says_so() {
+    let slow =
+        "field x: i32[100]\non frame { for _ in 0..min(frame, 1) * 2_000_000_000 { forall i in x { x[i] += 1 } } }";
+    let mut editor = Editor::open(slow);
+    std::fs::write(editor.path("scene.vort"), slow.replace("2_000_000_000", "2")).unwrap();
+    editor.sees("left its fields half updated");
 }
