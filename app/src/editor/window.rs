@@ -200,6 +200,10 @@ impl Editor {
         if self.egui.on_window_event(&self.window, &event).repaint {
             self.layout_due = Some(self.laid_out_at + MIN_LAYOUT_INTERVAL);
         }
+        // A click must move the focus before the keys that follow it are dealt out, or a slow window loses them.
+        if matches!(event, WindowEvent::MouseInput { .. }) && self.lay_out() {
+            self.window.request_redraw();
+        }
     }
 
     /// Does what needs no painting, and so goes on while the window is hidden. Returns when it is next due.
