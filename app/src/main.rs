@@ -3,10 +3,12 @@
 mod cli;
 mod commands;
 mod editor;
+mod interrupts;
 mod lsp;
 mod panics;
 mod scene_source;
 mod studio;
+mod terminal;
 
 use std::process::ExitCode;
 

@@ -15,11 +15,12 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use vortica_runtime::capture::CaptureError;
-use vortica_runtime::{CompileError, Engine, Error, Program, Scene};
+use vortica_runtime::{CompileError, Engine, Error, Program, Scene, Simulation};
 
 use crate::cli::{Cli, Command, Common};
-use crate::editor;
 use crate::scene_source::SceneSource;
+use crate::terminal::{complain, say};
+use crate::{editor, interrupts};
 
 /// What the editor opens when no scene is named.
 const FIRST_SCENE: &str = "ink";
@@ -29,6 +30,9 @@ const WRONG_CALL: u8 = 2;
 const CLOSED_PIPE: u8 = 141;
 
 pub fn dispatch(Cli { scene, command, common }: Cli) -> anyhow::Result<ExitCode> {
+    if matches!(command, None | Some(Command::Run(_) | Command::Record(_))) {
+        interrupts::catch()?;
+    }
     match command {
         None => {
             let source = SceneSource::find(scene.as_deref().unwrap_or(FIRST_SCENE.as_ref()))?;
@@ -36,6 +40,9 @@ pub fn dispatch(Cli { scene, command, common }: Cli) -> anyhow::Result<ExitCode>
                 editor::Opening { source, is_named: scene.is_some(), options: common.options() },
                 common.engine_options(),
             )?;
+            if interrupts::has_come() {
+                return Ok(interrupts::INTERRUPTED.into());
+            }
         }
         Some(_) if scene.is_some() => return Err(wrong_call("the command comes first, as in `vortica run SCENE`")),
         Some(Command::Run(run)) => return run::run(&run, &common),
@@ -71,7 +78,7 @@ pub fn report(error: &anyhow::Error) -> ExitCode {
     }
     let has_location =
         error.is::<CompileError>() || matches!(error.downcast_ref(), Some(Error::Fault(_) | Error::LoopsCut(_)));
-    eprintln!("{}{error:#}", if has_location { "" } else { "error: " });
+    complain(&format!("{}{error:#}", if has_location { "" } else { "error: " }));
     if is_wrong_call { WRONG_CALL.into() } else { ExitCode::FAILURE }
 }
 
@@ -83,9 +90,12 @@ fn wrong_call(message: impl Into<String>) -> anyhow::Error {
     Error::Request(message.into()).into()
 }
 
-/// Prints a line. Unlike `println!`, it does not panic on a closed pipe.
-fn say(line: &str) -> std::io::Result<()> {
-    writeln!(std::io::stdout(), "{line}")
+/// Gives the last error, and shows the others, since each may say where a result was kept.
+fn report_all(outcomes: impl IntoIterator<Item = anyhow::Result<()>>) -> anyhow::Result<()> {
+    let mut errors: Vec<_> = outcomes.into_iter().filter_map(Result::err).collect();
+    let last = errors.pop();
+    errors.iter().for_each(|error| _ = report(error));
+    last.map_or(Ok(()), Err)
 }
 
 fn compile(scene: &Path, common: &Common) -> anyhow::Result<Scene> {
@@ -98,6 +108,14 @@ fn prepare(engine: &Engine, scene: &Scene) -> anyhow::Result<Program> {
     Ok(program)
 }
 
+/// Runs what takes the fields' memory, which can make `auto` give the GPU up.
+fn noting_fallback<T>(simulation: &mut Simulation, start: impl FnOnce(&mut Simulation) -> T) -> T {
+    let was_on_gpu = simulation.program().is_on_gpu();
+    let outcome = start(simulation);
+    simulation.program().fallback_reason().filter(|_| was_on_gpu).into_iter().for_each(say_why_cpu);
+    outcome
+}
+
 fn say_why_cpu(reason: &str) {
-    eprintln!("note: running on the CPU, since {reason}");
+    complain(&format!("note: running on the CPU, since {reason}"));
 }

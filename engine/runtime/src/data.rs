@@ -7,7 +7,7 @@ use vortica_ir::{Const, Field, Ty};
 
 use crate::contents::{Contents, Entries};
 use crate::error::cannot_write;
-use crate::files::Replacement;
+use crate::files::{self, Replacement};
 use crate::room::{check_fits, dense_bytes};
 use crate::{Array, Error};
 
@@ -93,6 +93,9 @@ pub(crate) fn read(field: &Field, array: &Array, path: &Path) -> Result<Contents
     }
     let refuse =
         |why: String| Error::Data(format!("{}: {why}, and `{}` holds {}", path.display(), field.name, field.type_name));
+    if let Some(number) = (array.ty == Ty::F32).then(|| table.number_beyond_f32()).flatten() {
+        return Err(refuse(format!("it holds {number:e}, which needs `f64`")));
+    }
     let is_outside = |&&number: &&f64| !array.ty.is_float() && Const::number(array.ty, number).as_f64() != number;
     match (table.kind, kind(array), table.numbers.iter().find(is_outside)) {
         (Kind::Complex, Kind::Complex, _) => {}
@@ -158,7 +161,13 @@ pub(crate) fn write(name: &str, field: &Field, array: Array, contents: Contents,
         numbers: array.filled(field, &elements).to_f64(),
     };
     let export = Export { name, table: &table, scalar, rank: field.shape.len() };
-    vortica_data::write(format, &export, &mut file).and_then(|()| file.commit()).map_err(cannot_write(path))
+    vortica_data::write(format, &export, &mut file).and_then(|()| file.commit()).map_err(|error| {
+        if files::is_kept(&error) {
+            Error::KeptElsewhere { path: path.into(), message: error.to_string() }
+        } else {
+            cannot_write(path)(error)
+        }
+    })
 }
 
 /// An index for each number of each element, from one for each element.

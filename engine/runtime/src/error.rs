@@ -51,6 +51,8 @@ pub enum Error {
     /// The scene needs something that the adapter lacks.
     #[error("the GPU cannot run this scene: {0}")]
     Unsupported(String),
+    #[error("the GPU has too little memory")]
+    GpuMemory,
     #[error("no GPU adapter was found; install a Vulkan driver (on Debian, mesa-vulkan-drivers)")]
     NoAdapter,
     /// A device, its driver or the system failed.
@@ -64,6 +66,9 @@ pub enum Error {
     Request(String),
     #[error("cannot write {}: {message}", path.display())]
     Write { path: PathBuf, message: String },
+    /// A field was saved whole, but under another name, which the message gives.
+    #[error("cannot write {}: {message}", path.display())]
+    KeptElsewhere { path: PathBuf, message: String },
 }
 
 impl From<GpuError> for Error {
@@ -71,6 +76,7 @@ impl From<GpuError> for Error {
         match error {
             GpuError::NoAdapter => Error::NoAdapter,
             GpuError::Unsupported(lack) => Error::Unsupported(lack),
+            GpuError::OutOfMemory => Error::GpuMemory,
             GpuError::Failed(_) => Error::Device(error.to_string()),
         }
     }

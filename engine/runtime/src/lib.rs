@@ -36,6 +36,8 @@ pub mod files;
 mod history;
 mod host;
 mod inspect;
+#[doc(hidden)]
+pub mod leftovers;
 mod listing;
 mod painter;
 mod plots;
@@ -78,6 +80,6 @@ pub use {
     vortica_gpu::{Gpu, GpuCounters},
     vortica_ir::layout::{Region, RegionKind},
     vortica_ir::{Colormap, Plot},
-    vortica_lang::{analysis, lexer, normalise},
+    vortica_lang::{analysis, lexer, normalise, printable},
     vortica_render::{Orbit, ViewMap, colormap_sample},
 };

@@ -78,7 +78,7 @@ impl Simulation {
         self.collect_output();
         self.unplaced = self.read_pinned();
         self.storage = None;
-        self.storage = Some(Storage::materialize(&self.program, &self.is_cancelled)?);
+        self.storage = Some(self.program.materialize(&self.is_cancelled)?);
         self.clock.reset();
         self.run_start(Start::Afresh)
     }
@@ -257,7 +257,7 @@ impl Simulation {
             let dropped = (prints.dropped > 0)
                 .then(|| (format!("({} more lines were dropped in this frame)", prints.dropped), None));
             self.output.extend(lines.chain(dropped).map(|(text, span)| Printed {
-                text,
+                text: crate::printable(&text),
                 span,
                 sources: scene.shared_sources(),
             }));

@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod conformance;
+mod data_ranges;
 mod language_server;
 mod loading;
 mod marks;
@@ -12,10 +13,18 @@ mod saving;
 mod support;
 mod used_files;
 
-// These hide adapters, set limits and measure memory in ways that only Linux honours.
+// These hide adapters, put in mocks, send signals, set limits and measure memory in ways that only Linux honours.
+#[cfg(target_os = "linux")]
+mod failing_disks;
+#[cfg(target_os = "linux")]
+mod failing_drivers;
+#[cfg(target_os = "linux")]
+mod foreign_scenes;
 #[cfg(target_os = "linux")]
 mod layers;
 #[cfg(target_os = "linux")]
 mod limited_machines;
 #[cfg(target_os = "linux")]
 mod memory;
+#[cfg(target_os = "linux")]
+mod signals;
