@@ -172,8 +172,7 @@ impl GpuDevice {
         let offset = self.align_uniforms();
         let (first_partial, print_stride) =
             (2 * self.code.program.plan.slot_count, self.code.status.line_stride as u32);
-        let header: [u32; HEADER.len()] =
-            [0, 2, launch.id as u32, first_group, group_count, first_partial, print_stride];
+        let header: [u32; HEADER.len()] = [launch.id as u32, first_group, group_count, first_partial, print_stride];
         self.uniforms.extend(header);
         self.uniforms.extend(launch.fields.iter().map(|field| (self.layout[homes[field.index()]].offset / 4) as u32));
         self.uniforms.extend(args.iter().flat_map(|&bits| [bits as u32, (bits >> 32) as u32]));

@@ -11,7 +11,7 @@ use crate::GpuError;
 /// The arguments, the status and the scratch come before the views of fields.
 pub const FIXED_BINDINGS: u32 = 3;
 /// The uniform words that every launch has, in this order. A base for each field follows, and two words an argument.
-pub const HEADER: [&str; 7] = ["zero", "two", "launch", "first_group", "group_count", "first_partial", "print_stride"];
+pub const HEADER: [&str; 5] = ["launch", "first_group", "group_count", "first_partial", "print_stride"];
 /// The least that any adapter offers.
 pub const MAX_UNIFORM_BYTES: usize = 16 << 10;
 /// Leaves room above for the last workgroup, in 32 bits.

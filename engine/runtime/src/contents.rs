@@ -23,6 +23,19 @@ impl Entries {
         self.elements.extend(element);
     }
 
+    /// With each index once, and the sum of its entries.
+    pub fn added_up(&self, field: &Field) -> Entries {
+        let mut entries: Vec<_> = self.iter(field).collect();
+        entries.sort_by_key(|&(index, _)| index);
+        let mut sums = Entries::default();
+        for alike in entries.chunk_by(|a, b| a.0 == b.0) {
+            let start = sums.elements.len();
+            sums.push(alike[0].0, alike[0].1);
+            alike[1..].iter().for_each(|(_, element)| add_element(field, &mut sums.elements[start..], element));
+        }
+        sums
+    }
+
     pub fn iter<'a>(&'a self, field: &Field) -> impl Iterator<Item = (&'a [u32], &'a [u8])> + use<'a> {
         self.indices.chunks(field.shape.len()).zip(self.elements.chunks(field.element.bytes() as usize))
     }

@@ -124,7 +124,9 @@ pub(crate) fn read(field: &Field, array: &Array, path: &Path) -> Result<Contents
     } else {
         without_unit_axes(&indices, &table.shape, &field.shape)
     };
-    Ok(Contents::Sparse(Entries { indices, elements }))
+    let entries = Entries { indices, elements };
+    // A dense field and a tensor add them up as they are filled.
+    Ok(Contents::Sparse(if field.sparse_path().is_some() { entries.added_up(field) } else { entries }))
 }
 
 /// Moves indices to a shape that differs only in its axes of size 1.

@@ -210,7 +210,7 @@ impl Emitter<'_, '_, '_> {
         match (op, is_number) {
             _ if !ty.is_float() => self.binary(op, ty, a, b),
             (BinaryOp::Min | BinaryOp::Max, [true, _]) => self.extreme(op, FloatCC::LessThan, a, b),
-            (BinaryOp::Min | BinaryOp::Max, [_, true]) => self.extreme(op, FloatCC::UnorderedOrLessThan, a, b),
+            (BinaryOp::Min | BinaryOp::Max, [_, true]) => self.extreme(op, FloatCC::LessThanOrEqual, b, a),
             _ => self.binary(op, ty, a, b),
         }
     }
@@ -238,7 +238,7 @@ impl Emitter<'_, '_, '_> {
             (Mul, Ty::F32 | Ty::F64) => ins.fmul(a, b),
             (Div, _) => ins.fdiv(a, b),
             (Min | Max, Ty::F32 | Ty::F64) => {
-                let is_nan = ins.fcmp(FloatCC::Unordered, a, a);
+                let is_nan = ins.fcmp(FloatCC::NotEqual, a, a);
                 let chosen = self.extreme(op, FloatCC::LessThan, a, b);
                 if !value_type.is_vector() {
                     return self.ins().select(is_nan, a, chosen);

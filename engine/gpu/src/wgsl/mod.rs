@@ -117,6 +117,9 @@ impl Writer<'_> {
             "fn {name}(@builtin(workgroup_id) group_id: vec3<u32>, @builtin(local_invocation_index) thread: \
              u32{subgroups}) {{"
         );
+        // No driver can know that a dispatch has one row. Lavapipe would see through a uniform, as it inlines some.
+        self.line("let zero = group_id.y;");
+        self.line("let two = zero + 2u;");
         HEADER.iter().enumerate().for_each(|(position, name)| emit!(self, "let {name} = {};", uniform_word(position)));
     }
 
