@@ -148,11 +148,13 @@ pub struct Struct {
     pub members: Vec<(String, Type)>,
     /// In all members.
     pub atoms: usize,
+    is_open: bool,
 }
 
 impl Struct {
     pub fn new(name: &str, members: Vec<(String, Type)>) -> Struct {
-        Struct { name: name.into(), atoms: members.iter().map(|(_, ty)| ty.atoms()).sum(), members }
+        let is_open = members.iter().any(|(_, ty)| ty.is_open());
+        Struct { name: name.into(), is_open, atoms: members.iter().map(|(_, ty)| ty.atoms()).sum(), members }
     }
 }
 
@@ -237,12 +239,17 @@ impl Type {
         }
     }
 
-    /// The same with another kind for each number. A struct's members have the types that they name.
+    /// The same with another kind for each number.
     pub fn map_kinds(&self, change: &impl Fn(Kind) -> Kind) -> Type {
         match self {
             &Type::Number(shape, scalar) => Type::Number(shape, Scalar { kind: change(scalar.kind), ..scalar }),
             Type::Tuple(parts) => Type::Tuple(parts.iter().map(|part| part.map_kinds(change)).collect()),
             Type::Array(element, length) => Type::Array(element.map_kinds(change).into(), *length),
+            // The members of any other have the types that they name.
+            Type::Struct(structure) if structure.is_open => {
+                let members = structure.members.iter().map(|(name, ty)| (name.clone(), ty.map_kinds(change)));
+                Type::Struct(Rc::new(Struct::new(&structure.name, members.collect())))
+            }
             _ => self.clone(),
         }
     }
@@ -253,6 +260,7 @@ impl Type {
             Type::Number(_, scalar) => scalar.kind == Kind::Open,
             Type::Tuple(parts) => parts.iter().any(Type::is_open),
             Type::Array(element, _) => element.is_open(),
+            Type::Struct(structure) => structure.is_open,
             _ => false,
         }
     }

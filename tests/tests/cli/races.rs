@@ -33,6 +33,15 @@ fn what_has_one_meaning_is_no_race() {
 }
 
 #[test]
+fn a_flat_index_that_is_each_iterations_own_takes_no_atomic() {
+    let loops =
+        "forall k in 0..4096 { u[k // 64, k % 64] *= 2 }\nforall i, j in u { v[64 * i + j] = v[64 * i + j] + 1 }";
+    let folder = Folder::with_scene(&format!("field u: f32[64, 64]\nfield v: f32[4096]\non frame {{ {loops} }}"));
+    let ir = folder.call("emit scene.vort --stage ir", 0).out;
+    assert!(ir.contains("store v") && !ir.contains("atomic"), "{ir}");
+}
+
+#[test]
 fn only_a_loop_whose_iterations_meet_reads_a_copy() {
     let launches = |body: &str| {
         let folder =

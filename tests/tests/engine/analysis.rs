@@ -74,3 +74,10 @@ fn a_name_has_a_type_a_doc_and_a_definition() {
         ("mix(a, b, t)".into(), "`a` at `t = 0`, and `b` at `t = 1`.".into(), None)
     );
 }
+
+#[test]
+fn a_real_with_no_width_says_so_in_a_scene_with_f64() {
+    let signature = |text: &str| at_cursor(text, |analysis, offset| analysis.meaning(offset).unwrap().symbol.signature);
+    assert_eq!(signature("on frame { let x‸ = 0.1 }"), "let x: f32");
+    assert_eq!(signature("field a: f64\non frame { let x‸ = 0.1 }"), "let x: f32  # or f64, where it meets one");
+}

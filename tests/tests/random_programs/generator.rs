@@ -20,6 +20,8 @@ pub enum Role {
     },
     /// Updated anywhere with this one operation, and never read.
     Combined(Combine),
+    /// Iterations share its elements, and change its integers with this one operator.
+    Updated(&'static str),
     Hidden,
 }
 

@@ -63,7 +63,7 @@ impl Generator {
             self.combine(&name, kind, how);
         }
         for id in 0..self.fields.len() {
-            if matches!(self.scope.roles[id], Role::Combined(_)) {
+            if matches!(self.scope.roles[id], Role::Combined(_) | Role::Updated(_)) {
                 self.write(id);
             }
         }
@@ -109,6 +109,7 @@ impl Generator {
             _ if is_target => self.ownership(&field, head, is_plain),
             0..=2 if fits => self.ownership(&field, head, is_plain),
             3 | 4 if !is_plain || self.chance(0.3) => Role::Combined(self.pick(&COMBINES)),
+            5 if !is_plain && !field.shape.is_empty() => Role::Updated(self.pick(&["+", "*", "|", "&", "^"])),
             _ => Role::Read,
         }
     }

@@ -149,6 +149,16 @@ impl Generator {
                 self.line(format!("{place} += {value}"));
             }
             Role::Combined(how) => self.combine(&scalar, kind, how),
+            Role::Updated(_) if !matches!(kind, Kind::I32 | Kind::U32) => {}
+            Role::Updated(operator) => {
+                let value = self.value(kind, 2);
+                // An index that draws a random number would name two elements.
+                let is_spelt_out = !place.contains("random") && self.chance(0.5);
+                self.line(match is_spelt_out {
+                    true => format!("{scalar} = {scalar} {operator} ({value})"),
+                    false => format!("{scalar} {operator}= {value}"),
+                });
+            }
             Role::Owned { is_readable: true, .. } if kind != Kind::Bool && !is_unfit && self.chance(0.2) => {
                 let (old, value) = (self.name("old"), self.value(kind, 1));
                 let function = self.pick(&["atomic_add", "atomic_min", "atomic_max"]);

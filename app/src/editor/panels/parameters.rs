@@ -106,7 +106,7 @@ fn colour(ui: &mut Ui, value: &mut [Const]) -> Response {
         value
             .iter_mut()
             .zip(rgb)
-            .for_each(|(value, channel)| *value = Const::number(value.ty, (f32::from(channel) / 255.0).into()));
+            .for_each(|(value, channel)| *value = Const::number(value.ty, f64::from(channel) / 255.0));
     }
     response
 }

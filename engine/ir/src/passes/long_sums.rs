@@ -11,9 +11,11 @@ use crate::{
 
 /// For each element of the field, from which on a sum is long.
 const MANY_TERMS: f64 = 4096.0;
-/// What a loop is taken to add when its count is not a constant.
+/// What a loop is taken to add when its count is not a constant, and at most when it visits a sparse field.
 const UNKNOWN_TERMS: f64 = (1 << 24) as f64;
 const MAX_STRIPES: f64 = 1024.0;
+/// Of one component, in all the stripes.
+const MAX_SUMS: f64 = (1 << 22) as f64;
 /// Up to this many terms, the sum of what was rounded off is exact enough itself.
 const CARRIED_TERMS: f64 = 8192.0;
 
@@ -55,7 +57,11 @@ struct Scatter {
 
 fn find(module: &Module, forall: &Forall) -> Vec<Scatter> {
     let is_known = forall.axes.iter().all(|axis| axis.count.integer().is_some());
-    let iterations = if is_known { cost::iterations(forall) } else { UNKNOWN_TERMS };
+    let iterations = match forall.over {
+        _ if !is_known => UNKNOWN_TERMS,
+        Some(_) => cost::iterations(forall).min(UNKNOWN_TERMS),
+        None => cost::iterations(forall),
+    };
     let (mut terms, mut is_only_added_to): (Vec<((FieldId, u32), f64)>, _) =
         (Vec::new(), rustc_hash::FxHashMap::default());
     cost::weigh(&forall.body, iterations, &mut |inst, times| {
@@ -103,7 +109,7 @@ impl Sums {
             _ => (Ty::F64, scatter.terms.sqrt()),
         };
         // Clearing and merging must cost little beside the terms.
-        let affordable = scatter.terms / 64.0 / module[scatter.field].element_count() as f64;
+        let affordable = (scatter.terms / 64.0).min(MAX_SUMS) / module[scatter.field].element_count() as f64;
         let stripes = 1 << (wanted.min(affordable).clamp(1.0, MAX_STRIPES) as u32).ilog2();
         let carries = ty == Ty::F32;
         let slots = (scatter.components.len() as u32) << u32::from(carries);

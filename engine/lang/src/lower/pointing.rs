@@ -6,7 +6,7 @@ use vortica_ir::{Input, KEY_NAMES, Span, Ty};
 
 use super::{Checked, Lowerer};
 use crate::ast::Expr;
-use crate::types::{BOOL, F32, Struct, Type};
+use crate::types::{BOOL, F32, Kind, Struct, Type};
 use crate::value::Value;
 
 /// The scalars of `mouse` that a test can assign, which are its first ones.
@@ -35,7 +35,9 @@ impl<'a> Lowerer<'a> {
     }
 
     fn read_vector(&mut self, size: u8, component: impl Fn(u8) -> Input) -> Value {
-        self.read_inputs(Type::vector(size.into(), F32), (0..size).map(|axis| (Ty::F32, component(axis))))
+        let (kind, vector) = (self.real_kind(), Type::vector(size.into(), F32));
+        let vector = self.read_inputs(vector, (0..size).map(|axis| (Ty::F32, component(axis))));
+        self.with_kind(&vector, kind, true, Span::default()).expect("an f32 fits any real")
     }
 
     fn camera_vector(&mut self, vector: u8) -> Value {
@@ -62,7 +64,8 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn camera_ray(&mut self, place: Value, span: Span) -> Checked<Value> {
         self.needs_inputs("`camera`", span)?;
-        let place = self.passed(place, &Type::vector(2, F32), span)?;
+        let kind = place.ty.kinds().into_iter().find(|kind| kind.is_real()).unwrap_or(Kind::Real);
+        let place = self.passed(place, &Type::vector(2, self.settled_kind(kind)), span)?;
         let values = [place].into_iter().chain((0..4).map(|vector| self.camera_vector(vector))).collect();
         self.call_library("_camera_ray", values, span)
     }

@@ -8,6 +8,7 @@ use super::names::{Declared, Use};
 use super::scope::Binding;
 use crate::analysis::{Symbol, SymbolKind};
 use crate::types::{Shape, Type};
+use crate::value::Value;
 
 #[derive(Default)]
 pub struct Probe {
@@ -38,6 +39,12 @@ impl Lowerer<'_> {
         }
     }
 
+    /// A real with no width is described as an `f32`, which is only what it is when left alone.
+    fn width_note(&self, value: &Value) -> &'static str {
+        let is_open = self.as_field(value).map_or(value.ty.is_open(), |field| field.element.is_open());
+        if is_open { "  # or f64, where it meets one" } else { "" }
+    }
+
     fn note_locals(&mut self, end: usize) {
         let locals = self.body.locals[self.body.frame().first_local..end].iter().filter(|local| local.name != "_");
         let symbols = locals.map(|local| {
@@ -46,7 +53,11 @@ impl Lowerer<'_> {
                 Binding::Var => "var ",
                 Binding::Parameter | Binding::Untyped | Binding::Index => "",
             };
-            let ty = local.value.as_ref().map(|value| format!(": {}", self.describe(value))).unwrap_or_default();
+            let ty = local
+                .value
+                .as_ref()
+                .map(|value| format!(": {}{}", self.describe(value), self.width_note(value)))
+                .unwrap_or_default();
             let signature = format!("{word}{}{ty}", local.name);
             Symbol { definition: Some(local.span), ..Symbol::new(local.name, SymbolKind::Local, signature) }
         });
@@ -112,7 +123,7 @@ impl Lowerer<'_> {
                 (Global::Const { .. }, Some(value)) => (SymbolKind::Constant, format!("const {name}: {}", value.ty)),
                 (Global::Param { decl, .. }, Some(value)) => {
                     let rest = &self.sources.file(whole).text[decl.value.span.start as usize..whole.end as usize];
-                    (SymbolKind::Parameter, format!("param {name}: {} = {rest}", value.ty))
+                    (SymbolKind::Parameter, format!("param {name}: {} = {rest}{}", value.ty, self.width_note(value)))
                 }
                 (Global::Function(decl), _) => (SymbolKind::Function, text(decl.body.span.start)),
                 (Global::Formula(_), _) => (SymbolKind::Function, text(whole.end)),

@@ -63,6 +63,9 @@ type Axes = u64;
 /// In place of those, for a value that depends on more than the iteration.
 const ANYTHING: Axes = u64::MAX;
 
+/// A number, and the positions of an index that show it.
+type Clue = (Operand, Vec<usize>);
+
 struct Value<'a> {
     /// Equal for values that are surely equal.
     number: u64,
@@ -289,18 +292,32 @@ impl<'a> Survey<'a> {
     /// The positions at which all the indices are alike and which, together, tell every iteration from the others.
     pub fn key(&self, indices: &[&[Operand]]) -> Option<Vec<usize>> {
         let is_alike = |&k: &usize| indices.iter().all(|index| self.number(index[k]) == self.number(indices[0][k]));
-        let mut others: Vec<usize> = (0..indices[0].len()).filter(is_alike).collect();
+        let mut clues = self.clues((0..indices[0].len()).filter(is_alike).map(|k| (indices[0][k], vec![k])).collect());
         let axes = self.forall.axes.iter().map(|axis| (self.axes(axis.index.into()), axis.count.integer()));
         let all = axes.clone().fold(0, |all, (axis, _)| all | axis);
         let mut known =
             axes.filter(|(_, count)| count.is_some_and(|count| count <= 1)).fold(0, |all, (axis, _)| all | axis);
         let mut key = Vec::new();
         while known != all {
-            let tells = |&k: &usize| self.axes(indices[0][k]) & !known != 0 && self.tells_apart(indices[0][k], known);
-            key.push(others.swap_remove(others.iter().position(tells)?));
-            known |= self.axes(indices[0][key[key.len() - 1]]);
+            let tells = |&(clue, _): &Clue| self.axes(clue) & !known != 0 && self.tells_apart(clue, known);
+            let (clue, positions) = clues.swap_remove(clues.iter().position(tells)?);
+            key.extend(positions);
+            known |= self.axes(clue);
         }
         Some(key)
+    }
+
+    /// These, and each number whose quotient and remainder are among them.
+    fn clues(&self, mut clues: Vec<Clue>) -> Vec<Clue> {
+        let is_quotient = |clue: &&Clue, parts: [Operand; 2]| matches!(self.definition(clue.0), Some(&Expr::Binary(BinaryOp::FloorDiv, a, b)) if self.numbers(&[a, b]) == self.numbers(&parts));
+        for k in 0..clues.len() {
+            if let Some(&Expr::Binary(BinaryOp::FloorMod, whole, size)) = self.definition(clues[k].0)
+                && let Some(quotient) = clues.iter().find(|clue| is_quotient(clue, [whole, size]))
+            {
+                clues.push((whole, [&quotient.1[..], &clues[k].1].concat()));
+            }
+        }
+        clues
     }
 
     /// Whether an index shows where an iteration is along all its other axes, to one who knows the `known` ones. So it

@@ -294,10 +294,14 @@ impl Trial<'_> {
         for (first, second, is_known) in
             self.visits.iter().map(|(scalar, all)| (all, all, !is_vague(scalar))).chain(vague)
         {
+            // Of an element that is no iteration's own, one sure access is enough: the other is a race whenever it runs.
+            let mut writers = first.iter().filter(|visit| visit.party.1 != Kind::Load).map(|visit| visit.iteration);
+            let is_common = writers.next().is_some_and(|one| writers.any(|other| other != one));
             for (a, b) in first.iter().flat_map(|a| second.iter().map(move |b| (a, b))) {
                 let mut parties = [a.party, b.party];
                 parties.sort_by_key(|&(touch, kind)| (kind != Kind::Load, kind == Kind::Store, touch));
-                let meeting = (parties, is_known && a.is_sure && b.is_sure);
+                let meeting =
+                    (parties, is_known && if is_common { a.is_sure || b.is_sure } else { a.is_sure && b.is_sure });
                 if a.iteration != b.iteration && parties[1].1 != Kind::Load && !meetings.contains(&meeting) {
                     meetings.push(meeting);
                 }

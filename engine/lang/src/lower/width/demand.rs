@@ -1,8 +1,8 @@
 //! Follows what a function's effects need, to keep each open real in just the widths that it meets.
 //!
 //! A comparison, a cast to an integer or a `print` takes its open reals in one width, which is *decided* here. It is
-//! `f64` if the outcome leads to an `f64`, if one of the reals is needed as an `f64` anyway, or if one came from an
-//! `f64` or does not fit an `f32`. Otherwise it is `f32`.
+//! `f64` if the outcome leads to an `f64`, or if one of the reals is computed from an `f64`, from something that is
+//! needed as one anyway, or from a constant that does not fit an `f32`. Otherwise it is `f32`.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use vortica_ir::{Block, Builder, FieldId, Function, If, Inst, Module, Operand, Reduction, Reg, Role, Ty, passes};
@@ -166,23 +166,15 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// Which nodes hold an `f32` that stands in for an `f64`, or for a constant that it cannot hold.
-    fn poor_copies(&self) -> Vec<bool> {
+    /// For each node, the reals and the local fields that are computed from it.
+    fn real_users(&self) -> Vec<Vec<Node>> {
         let mut users = vec![Vec::new(); self.edges.len()];
         for (user, all) in self.edges.iter().enumerate() {
-            if user != self.root && self.types.get(user).is_none_or(|&ty| ty == Ty::F32) {
+            if user != self.root && self.types.get(user).is_none_or(|ty| ty.is_float()) {
                 all.iter().for_each(|&used| users[used].push(user));
             }
         }
-        let mut is_poor = vec![false; self.edges.len()];
-        let mut open: Vec<Node> =
-            self.marks.demotions.keys().chain(self.marks.misfits.keys()).map(|reg| reg.index()).collect();
-        while let Some(node) = open.pop() {
-            if !std::mem::replace(&mut is_poor[node], true) {
-                open.extend(&users[node]);
-            }
-        }
-        is_poor
+        users
     }
 }
 
@@ -196,7 +188,9 @@ enum Need {
 struct Demand<'a> {
     graph: Graph<'a>,
     needs: Vec<Need>,
-    is_poor: Vec<bool>,
+    /// Those of a node are taken when it is found to come from an `f64`.
+    real_users: Vec<Vec<Node>>,
+    is_from_f64: Vec<bool>,
     /// The decisions that something needs, until they are made.
     waiting: Vec<Reg>,
     /// Whether each came out `f64`.
@@ -205,8 +199,20 @@ struct Demand<'a> {
 
 impl<'a> Demand<'a> {
     fn new(graph: Graph<'a>) -> Demand<'a> {
-        let (needs, is_poor) = (vec![Need::None; graph.edges.len()], graph.poor_copies());
-        Demand { graph, needs, is_poor, waiting: Vec::new(), decided: FxHashMap::default() }
+        let (marks, count, real_users) = (graph.marks, graph.edges.len(), graph.real_users());
+        let (needs, is_from_f64) = (vec![Need::None; count], vec![false; count]);
+        let mut demand =
+            Demand { graph, needs, real_users, is_from_f64, waiting: Vec::new(), decided: FxHashMap::default() };
+        marks.demotions.keys().chain(marks.misfits.keys()).for_each(|reg| demand.note_f64(reg.index()));
+        demand
+    }
+
+    fn note_f64(&mut self, node: Node) {
+        let mut open = vec![node];
+        while let Some(node) = open.pop() {
+            self.is_from_f64[node] = true;
+            open.append(&mut self.real_users[node]);
+        }
     }
 
     fn is_unread(&self, field: FieldId) -> bool {
@@ -229,11 +235,8 @@ impl<'a> Demand<'a> {
     }
 
     fn must_be_wide(&self, decision: Reg) -> bool {
-        let is_wide = |&[narrow, wide]: &[Operand; 2]| {
-            narrow.reg().is_some_and(|reg| self.is_poor[reg.index()])
-                || wide.reg().is_some_and(|reg| self.needs[reg.index()] > Need::None)
-        };
-        self.needs[decision.index()] == Need::ForF64 || self.graph.marks.decisions[&decision].iter().any(is_wide)
+        let mut sources = self.graph.marks.decisions[&decision].iter().flatten().filter_map(|source| source.reg());
+        self.needs[decision.index()] == Need::ForF64 || sources.any(|reg| self.is_from_f64[reg.index()])
     }
 
     fn decide(&mut self, decision: Reg, is_wide: bool) {
@@ -252,6 +255,9 @@ impl<'a> Demand<'a> {
             // Every effect is under the root, which must not hand on the need of one to all.
             if need <= self.needs[node] || (node == self.graph.root && need == Need::ForF64) {
                 continue;
+            }
+            if is_f64 {
+                self.note_f64(node);
             }
             let is_new = std::mem::replace(&mut self.needs[node], need) == Need::None;
             self.waiting

@@ -10,7 +10,7 @@ mod demand;
 mod twins;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use vortica_ir::{Builder, Const, Emit, FieldId, Function, Operand, Reg, Span, Ty};
+use vortica_ir::{Builder, Const, Emit, FieldId, Function, Inst, Operand, Reg, Span, Ty};
 
 use super::elements::Element;
 use super::place::{Place, Root};
@@ -186,7 +186,7 @@ impl<'a> Lowerer<'a> {
         decision.into()
     }
 
-    /// Applies what has no effect to the values, in each width if some are open. Its reals are then open too.
+    /// Applies what changes nothing to the values, in each width if some are open. Its reals are then open too.
     pub(super) fn in_both_widths(
         &mut self,
         values: &[Value],
@@ -199,7 +199,16 @@ impl<'a> Lowerer<'a> {
             let closed = values.iter().map(|value| this.closed(value, ty)).collect();
             apply(this, closed)
         };
-        let narrow = in_one(self, if self.is_all_wide() { Ty::F64 } else { Ty::F32 })?;
+        self.body.out.open();
+        let narrow = in_one(self, if self.is_all_wide() { Ty::F64 } else { Ty::F32 });
+        let code = self.body.out.close(Vec::new());
+        // What can fault would be needed in both widths, so it takes the reals as they are.
+        if narrow.is_ok() && code.any(&mut |inst| matches!(inst, Inst::Check { holds, .. } if *holds != Operand::TRUE))
+        {
+            return apply(self, values.into());
+        }
+        self.body.out.extend(code.insts);
+        let narrow = narrow?;
         let wide = if self.is_all_wide() { narrow.clone() } else { in_one(self, Ty::F64)? };
         let mut decision = None;
         let mut atoms = Vec::new();
