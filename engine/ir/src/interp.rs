@@ -87,7 +87,7 @@ struct Interpreter<'a, W> {
 }
 
 /// A field, an index and a component.
-type Scalar = (FieldId, SmallVec<[u32; 8]>, u32);
+pub(crate) type Scalar = (FieldId, SmallVec<[u32; 8]>, u32);
 
 /// With fewer, a scatter's rounding does not add up, and the interpreter saves the work.
 const MANY_INSTRUCTIONS: f64 = 4096.0;
@@ -125,7 +125,7 @@ impl<W: World> Interpreter<'_, W> {
         };
         let Some(access) = inst.access() else { return Ok(()) };
         let index = self.index(access);
-        let race = self.watch.as_mut().and_then(|watch| watch.note(access.field, &index, access.component, deed));
+        let race = self.watch.as_mut().and_then(|watch| watch.note((access.field, index, access.component), deed));
         race.map_or(Ok(()), |racers| Err(Stop::Race(racers)))
     }
 

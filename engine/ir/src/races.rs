@@ -8,7 +8,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Const, FieldId, ReduceOp, SiteId};
+use crate::interp::Scalar;
+use crate::{Const, ReduceOp, SiteId};
 
 /// A site, with the values that its text shows.
 pub type Mark = (SiteId, Vec<u64>);
@@ -57,7 +58,7 @@ struct Record {
 pub(crate) struct Watch {
     iteration: Option<Rc<Mark>>,
     element: Option<Rc<Mark>>,
-    records: FxHashMap<(FieldId, SmallVec<[u32; 4]>, u32), SmallVec<[Record; 1]>>,
+    records: FxHashMap<Scalar, SmallVec<[Record; 1]>>,
 }
 
 impl Watch {
@@ -70,9 +71,9 @@ impl Watch {
     }
 
     /// Gives the race that the access makes, if any.
-    pub fn note(&mut self, field: FieldId, index: &[u32], component: u32, deed: Deed) -> Option<Box<[Racer; 2]>> {
+    pub fn note(&mut self, scalar: Scalar, deed: Deed) -> Option<Box<[Racer; 2]>> {
         let new = Record { iteration: self.iteration.clone()?, element: self.element.clone()?, deed };
-        let records = self.records.entry((field, index.into(), component)).or_default();
+        let records = self.records.entry(scalar).or_default();
         let is_rival = |old: &&Record| !Rc::ptr_eq(&old.iteration, &new.iteration) && !old.deed.commutes_with(deed);
         if let Some(old) = records.iter().find(is_rival) {
             let racer = |it: &Record| Racer {
