@@ -3,6 +3,7 @@
 //! The loop adds into a temporary, which is then added to the field. On the CPU, `f32` terms go into `f64`s. Otherwise
 //! they are spread over *stripes*, and for an `f32` what each addition rounds off is summed beside it.
 
+use super::updates::contested_accesses;
 use crate::plan::Target;
 use crate::{
     Access, BinaryOp, Block, Builder, Const, Emit, Expr, Field, FieldId, Forall, Function, Inst, Module, Operand,
@@ -62,23 +63,25 @@ fn find(module: &Module, forall: &Forall) -> Vec<Scatter> {
         Some(_) => cost::iterations(forall).min(UNKNOWN_TERMS),
         None => cost::iterations(forall),
     };
-    let (mut terms, mut is_only_added_to): (Vec<((FieldId, u32), f64)>, _) =
-        (Vec::new(), rustc_hash::FxHashMap::default());
+    let adds = |inst: &Inst| matches!(inst, Inst::Atomic { op: ReduceOp::Add, old: None, .. });
+    let mut terms: Vec<((FieldId, u32), f64)> = Vec::new();
     cost::weigh(&forall.body, iterations, &mut |inst, times| {
-        let Some(access) = inst.access() else { return };
-        let scalar = (access.field, access.component);
-        let adds = matches!(inst, Inst::Atomic { op: ReduceOp::Add, old: None, .. });
-        *is_only_added_to.entry(scalar).or_insert(true) &= adds;
+        let Some(scalar) = inst.access().filter(|_| adds(inst)).map(|access| (access.field, access.component)) else {
+            return;
+        };
         match terms.iter_mut().find(|(known, _)| *known == scalar) {
             Some((_, total)) => *total += times,
-            None => terms.extend(adds.then_some((scalar, times))),
+            None => terms.push((scalar, times)),
         }
     });
+    for (_, other) in contested_accesses(&forall.body).into_iter().filter(|(inst, _)| !adds(inst)) {
+        terms.retain(|&(scalar, _)| scalar != (other.field, other.component));
+    }
     let is_plain = !forall
         .body
         .any(&mut |inst| matches!(inst, Inst::Forall(_)) || matches!(inst, Inst::Sparse(it) if it.op.frees()));
     let mut scatters: Vec<Scatter> = Vec::new();
-    for ((field, component), terms) in terms.into_iter().filter(|(scalar, _)| is_plain && is_only_added_to[scalar]) {
+    for ((field, component), terms) in terms.into_iter().filter(|_| is_plain) {
         let ty = module[field].components[component as usize].ty;
         if !ty.is_float() || module[field].shape.is_empty() || terms < MANY_TERMS * module[field].element_count() as f64
         {

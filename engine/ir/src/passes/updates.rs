@@ -1,6 +1,6 @@
 //! Pays for an atomic update only where iterations can meet: elsewhere it becomes a reduction or a plain store.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ownership::Ownership;
 use crate::{
@@ -43,34 +43,53 @@ fn store_private_updates(forall: &mut Forall, builder: &mut Builder) {
     });
 }
 
-/// Turns the updates of a scalar that all iterations share into a reduction, where the loop does nothing else with that
-/// component of the field. Those of rank 0 always become one, and up to `most` with an index. Returns the instructions
+/// The accesses that must find a loop's updates made at once: all but the loads that come before any of their field.
+pub(super) fn contested_accesses(body: &Block) -> Vec<(&Inst, &Access)> {
+    let (mut updated, mut accesses) = (FxHashSet::default(), Vec::new());
+    for inst in &body.insts {
+        inst.walk(&mut |inst| updated.extend(inst.written().map(|access| access.field)));
+        inst.walk(&mut |inst| {
+            accesses.extend(inst.access().filter(|access| updated.contains(&access.field)).map(|access| (inst, access)))
+        });
+    }
+    accesses
+}
+
+/// The scalars that the loop updates in one way, and that no other kind of access can reach.
+fn promotable(body: &Block, is_invariant: impl Fn(Operand) -> bool) -> FxHashSet<Access> {
+    let reduction = |inst: &Inst| match *inst {
+        Inst::Atomic { op, old: None, .. } => op.is_reduction().then_some(op),
+        _ => None,
+    };
+    let are_apart = |a: &Access, b: &Access| {
+        (a.field, a.component) != (b.field, b.component)
+            || a.index.iter().zip(&b.index).any(|(a, b)| a.integer().zip(b.integer()).is_some_and(|(a, b)| a != b))
+    };
+    let accesses = contested_accesses(body);
+    let is_promotable = |&&(inst, access): &&(&Inst, &Access)| {
+        reduction(inst).is_some()
+            && access.index.iter().all(|&index| is_invariant(index))
+            && accesses.iter().all(|&(other, place)| reduction(other) == reduction(inst) || are_apart(access, place))
+    };
+    accesses.iter().filter(is_promotable).map(|&(_, access)| access.clone()).collect()
+}
+
+/// Turns the updates of a scalar that all iterations share into a reduction, where the loop does nothing else with
+/// it. Those of rank 0 always become one, and up to `most` with an index. Returns the instructions
 /// that must follow the loop, to apply the totals.
 pub fn promote_reductions(forall: &mut Forall, builder: &mut Builder, most: usize) -> Vec<Inst> {
-    let (mut promotable, mut has_any) = (FxHashMap::<(FieldId, u32), Option<ReduceOp>>::default(), false);
-    forall.body.walk(&mut |inst| {
-        let Some(access) = inst.access() else { return };
-        let op = match inst {
-            Inst::Atomic { op, old: None, .. } if op.is_reduction() => Some(*op),
-            _ => None,
-        };
-        let shared = promotable.entry((access.field, access.component)).or_insert(op);
-        *shared = op.filter(|_| *shared == op);
-        has_any |= op.is_some();
-    });
-    if !has_any {
+    if !forall.body.any(&mut |inst| matches!(inst, Inst::Atomic { .. })) {
         return Vec::new();
     }
     let stays_put = |inst: &Inst| matches!(inst, Inst::Forall(_)) || matches!(inst, Inst::Sparse(it) if it.op.frees());
     let mut room = if forall.body.any(&mut |inst| stays_put(inst)) { 0 } else { most };
     let mut invariants = Invariants::of(forall);
+    let promotable = promotable(&forall.body, |index| invariants.includes(index));
     let mut ids: FxHashMap<Access, ReductionId> = FxHashMap::default();
     builder.open();
     forall.body.rewrite(&mut |inst, out| match inst {
         Inst::Atomic { op, access, value, .. }
-            if promotable[&(access.field, access.component)].is_some()
-                && access.index.iter().all(|&index| invariants.includes(index))
-                && (access.index.is_empty() || room > 0 || ids.contains_key(&access)) =>
+            if promotable.contains(&access) && (access.index.is_empty() || room > 0 || ids.contains_key(&access)) =>
         {
             let id = *ids.entry(access).or_insert_with_key(|access| {
                 let total = builder.reg(builder.ty(value));
