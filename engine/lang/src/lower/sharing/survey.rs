@@ -78,7 +78,8 @@ pub(super) struct Survey<'a> {
     pub forall: &'a Forall,
     pub touches: &'a Touches,
     values: FxHashMap<Reg, Value<'a>>,
-    written: FxHashSet<FieldId>,
+    /// For each field that the loop writes, a number that changes wherever a load could give something new.
+    versions: FxHashMap<FieldId, usize>,
     uses: Vec<Use<'a>>,
     accesses: usize,
     last_touch: Option<usize>,
@@ -113,14 +114,14 @@ pub(super) fn shared_fields(forall: &Forall, touches: &Touches) -> Vec<FieldId> 
 impl<'a> Survey<'a> {
     /// Without `counts_checks`, a load that only checks need is taken for dead.
     pub fn of(forall: &'a Forall, touches: &'a Touches, counts_checks: bool) -> Survey<'a> {
-        let mut written = FxHashSet::default();
-        forall.body.walk(&mut |inst| written.extend(inst.written().map(|access| access.field)));
+        let mut versions = FxHashMap::default();
+        forall.body.walk(&mut |inst| versions.extend(inst.written().map(|access| (access.field, 0))));
         let (values, uses, effects, needed) = Default::default();
         let mut survey = Survey {
             forall,
             touches,
             values,
-            written,
+            versions,
             uses,
             accesses: 0,
             last_touch: None,
@@ -181,6 +182,7 @@ impl<'a> Survey<'a> {
                 self.uses.extend(touch.map(|touch| Use { kind, inst, access, touch, order, around: around.clone() }));
                 self.accesses += 1;
             }
+            self.note_write(inst);
             match inst {
                 Inst::Let(reg, expr) => self.expr(*reg, expr, &operands),
                 Inst::If(branch) => {
@@ -205,11 +207,17 @@ impl<'a> Survey<'a> {
         }
     }
 
+    fn note_write(&mut self, inst: &Inst) {
+        inst.written().into_iter().for_each(|access| *self.versions.entry(access.field).or_default() += 1);
+    }
+
     fn expr(&mut self, reg: Reg, expr: &'a Expr, operands: &[Operand]) {
         let numbers = self.numbers(operands);
         let (number, axes) = match expr {
-            Expr::Load(access) if self.written.contains(&access.field) => (hash(reg), ANYTHING),
-            Expr::Load(access) => (hash((access.field, access.component, numbers)), 0),
+            Expr::Load(access) => {
+                let version = self.versions.get(&access.field);
+                (hash((access.field, access.component, version, numbers)), version.map_or(0, |_| ANYTHING))
+            }
             Expr::Select(Operand::TRUE, ..) => (numbers[1], 0),
             Expr::Unary(op, _) => (hash((0, op, numbers)), 0),
             Expr::Binary(op, ..) => (hash((1, op, numbers)), 0),
@@ -223,6 +231,8 @@ impl<'a> Survey<'a> {
     /// Its counter and variables are numbered by their place, so that the results of two equal loops are equal.
     fn repeat(&mut self, repeat: &'a Loop, around: &Around) {
         let controls: Vec<Operand> = repeat.count.iter().chain(&repeat.header.yields).copied().collect();
+        // A later pass comes after all of the loop's writes.
+        [&repeat.header, &repeat.body].into_iter().for_each(|block| block.walk(&mut |inst| self.note_write(inst)));
         let mut inner = around.clone();
         inner.loops.push(repeat.counter);
         inner.controls.extend(&controls);
