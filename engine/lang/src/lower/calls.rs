@@ -69,7 +69,7 @@ impl<'a> Lowerer<'a> {
                 };
             }
         };
-        let hides = LIBRARY.contains_key(name) || builtins::find(name).is_some() || computations::find(name).is_some();
+        let hides = LIBRARY.has(name) || builtins::find(name).is_some() || computations::find(name).is_some();
         let hint =
             if hides { "it hides the library's function; give it another name" } else { "an index goes in `[ ]`" };
         self.error_with_hint(callee.span, format!("`{name}` is a {shadow}, not a function"), hint)

@@ -268,7 +268,7 @@ impl<'a> Lowerer<'a> {
             (Some(Global::Function(decl)), _) => {
                 Ok(Value::marker(Type::Function(Callee { name: name.into(), file: decl.name.span.file })))
             }
-            (None, _) if can_pass(name) || (self.in_library() && LIBRARY.contains_key(name)) => {
+            (None, _) if can_pass(name) || (self.in_library() && LIBRARY.has(name)) => {
                 Ok(Value::marker(Type::Function(Callee { name: name.into(), file: library::FILE })))
             }
             (None, "pi") => Ok(Value::real(std::f64::consts::PI)),

@@ -71,7 +71,11 @@ const FOREIGN_NAMES: [(&str, &str); 11] = [
 /// Of the library, wherever they are defined.
 pub fn function_names<'a>() -> impl Iterator<Item = &'a str> {
     let built_in = BUILTINS.iter().map(|builtin| builtin.name);
-    LIBRARY.keys().map(String::as_str).chain(built_in).chain(COMPUTATIONS.iter().map(|computation| computation.name))
+    LIBRARY
+        .names()
+        .map(|name| -> &'a str { name })
+        .chain(built_in)
+        .chain(COMPUTATIONS.iter().map(|computation| computation.name))
 }
 
 impl<'a> Lowerer<'a> {

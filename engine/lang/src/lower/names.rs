@@ -100,7 +100,7 @@ impl<'a> Names<'a> {
 /// Whether the library has a function or a type of that name for scenes to call.
 pub(super) fn is_library_function(name: &str) -> bool {
     !name.starts_with('_')
-        && (LIBRARY.contains_key(name)
+        && (LIBRARY.has(name)
             || builtins::find(name).is_some()
             || computations::find(name).is_some()
             || Type::named(name).is_some())
