@@ -109,7 +109,12 @@ impl<W: World> Interpreter<'_, W> {
     }
 
     fn block(&mut self, block: &Block) -> Result<(), Stop> {
-        block.insts.iter().try_for_each(|inst| self.inst(inst))
+        match self.watch {
+            None => block.insts.iter().try_for_each(|inst| self.inst(inst)),
+            Some(_) => {
+                block.insts.iter().try_for_each(|inst| self.watch_for_races(inst).and_then(|()| self.inst(inst)))
+            }
+        }
     }
 
     fn watch_for_races(&mut self, inst: &Inst) -> Result<(), Stop> {
@@ -141,9 +146,6 @@ impl<W: World> Interpreter<'_, W> {
     }
 
     fn inst(&mut self, inst: &Inst) -> Result<(), Stop> {
-        if self.watch.is_some() {
-            self.watch_for_races(inst)?;
-        }
         match inst {
             Inst::Let(reg, expr) => self.registers[reg.index()].bits = self.expr(expr)?,
             Inst::Store(access, value) => {

@@ -206,19 +206,25 @@ impl Emitter<'_, '_, '_> {
     /// The same for the values of two operands, of which a constant needs no test for NaN.
     fn binary_of(&mut self, op: BinaryOp, operands: [Operand; 2], a: ir::Value, b: ir::Value) -> ir::Value {
         let ty = self.ty(operands[0]);
-        let is_number = operands.map(|operand| operand.constant().is_some_and(|value| !value.as_f64().is_nan()));
-        match (op, is_number) {
-            _ if !ty.is_float() => self.binary(op, ty, a, b),
-            (BinaryOp::Min | BinaryOp::Max, [true, _]) => self.extreme(op, FloatCC::LessThan, a, b),
-            (BinaryOp::Min | BinaryOp::Max, [_, true]) => self.extreme(op, FloatCC::LessThanOrEqual, b, a),
+        let number = |operand: Operand| operand.constant().map(Const::as_f64).filter(|value| !value.is_nan());
+        match operands.map(number) {
+            _ if !(ty.is_float() && matches!(op, BinaryOp::Min | BinaryOp::Max)) => self.binary(op, ty, a, b),
+            [Some(_), _] => self.extreme(op, a, b),
+            [_, Some(constant)] if constant != 0.0 => self.extreme(op, b, a),
+            // Of two zeros it must give the second, and adding that takes the sign off the first.
+            [_, Some(zero)] if zero.is_sign_positive() => {
+                let chosen = self.extreme(op, b, a);
+                self.ins().fadd(chosen, b)
+            }
             _ => self.binary(op, ty, a, b),
         }
     }
 
-    /// The lesser or the greater by the test `less`, and else `b`. With `LessThan` it is one instruction on x86, where
+    /// The lesser or the greater, and `b` if either is NaN. This form is one instruction on x86, where
     /// Cranelift's own minimum spends many on signed zeros.
-    fn extreme(&mut self, op: BinaryOp, less: FloatCC, a: ir::Value, b: ir::Value) -> ir::Value {
-        let takes_a = if op == BinaryOp::Min { self.ins().fcmp(less, a, b) } else { self.ins().fcmp(less, b, a) };
+    fn extreme(&mut self, op: BinaryOp, a: ir::Value, b: ir::Value) -> ir::Value {
+        let (lower, upper) = if op == BinaryOp::Min { (a, b) } else { (b, a) };
+        let takes_a = self.ins().fcmp(FloatCC::LessThan, lower, upper);
         let ty = self.type_of(a);
         if !ty.is_vector() {
             return self.ins().select(takes_a, a, b);
@@ -239,7 +245,7 @@ impl Emitter<'_, '_, '_> {
             (Div, _) => ins.fdiv(a, b),
             (Min | Max, Ty::F32 | Ty::F64) => {
                 let is_nan = ins.fcmp(FloatCC::NotEqual, a, a);
-                let chosen = self.extreme(op, FloatCC::LessThan, a, b);
+                let chosen = self.extreme(op, a, b);
                 if !value_type.is_vector() {
                     return self.ins().select(is_nan, a, chosen);
                 }

@@ -72,7 +72,8 @@ impl Emitter<'_, '_, '_> {
         }
         for (part, term) in self.accumulators[index].parts.clone().into_iter().zip(terms) {
             let so_far = self.frame.b.use_var(part);
-            let combined = self.binary(reduction.op.binary(), ty, so_far, term);
+            // In this order, a least or a greatest tests the term for NaN, which the next pass need not wait for.
+            let combined = self.binary(reduction.op.binary(), ty, term, so_far);
             self.frame.b.def_var(part, combined);
         }
     }
