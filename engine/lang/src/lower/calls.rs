@@ -105,7 +105,7 @@ impl<'a> Lowerer<'a> {
 
     fn call_passed(&mut self, callee: &Callee, args: &'a [Arg], span: Span) -> Checked<Value> {
         let decl = self.function_of(&Value::marker(Type::Function(callee.clone()))).ok_or(Failed)?;
-        match LIBRARY.get(&*callee.name).filter(|function| callee.is_library() && function.dialect != Dialect::Plain) {
+        match LIBRARY.get(&callee.name).filter(|function| callee.is_library() && function.dialect != Dialect::Plain) {
             Some(function) => self.call_in_library(function, args, span),
             None => self.call_plain(decl, args, self.scene_span(span)),
         }
