@@ -2,17 +2,17 @@
 
 use std::sync::{Arc, OnceLock};
 
+use vortica_wgsl::{Abilities, Unsupported};
 use wgpu::Features;
 
-use crate::{Abilities, polling, receipt};
+use crate::{polling, receipt};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum GpuError {
     #[error("no GPU adapter was found")]
     NoAdapter,
-    /// The scene needs something that this adapter lacks.
-    #[error("{0}")]
-    Unsupported(String),
+    #[error(transparent)]
+    Unsupported(#[from] Unsupported),
     /// The device is still usable.
     #[error("the GPU has too little memory")]
     OutOfMemory,

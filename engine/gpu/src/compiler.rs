@@ -7,9 +7,10 @@ use rustc_hash::FxHashMap;
 use vortica_ir::cache::CodeCache;
 use vortica_ir::layout::Layout;
 use vortica_ir::plan::Plan;
+use vortica_wgsl::interface::FIXED_BINDINGS;
+use vortica_wgsl::{Interface, interfaces, shader};
 
-use crate::interface::{FIXED_BINDINGS, Interface, roaming_fields};
-use crate::{Abilities, Gpu, GpuError, wgsl};
+use crate::{Gpu, GpuError};
 
 /// One adapter, and the pipelines made for it that some program still holds.
 pub struct GpuCompiler {
@@ -31,16 +32,6 @@ pub struct GpuProgram {
     pub(crate) gpu: Gpu,
     pub(crate) plan: Arc<Plan>,
     pub(crate) launches: Vec<Arc<Compiled>>,
-}
-
-fn interfaces(plan: &Plan, layout: &Layout, abilities: Abilities) -> Result<Vec<Interface>, GpuError> {
-    let roams = roaming_fields(plan, layout);
-    plan.launches.iter().map(|launch| Interface::new(launch, layout, &roams, abilities)).collect()
-}
-
-/// The WGSL of each launch. It needs no adapter.
-pub fn shader_sources(plan: &Plan, layout: &Layout, abilities: Abilities) -> Result<Vec<String>, GpuError> {
-    Ok(interfaces(plan, layout, abilities)?.iter().map(wgsl::shader).collect())
 }
 
 impl GpuCompiler {
@@ -95,7 +86,7 @@ pub(crate) fn layouts(device: &wgpu::Device, bindings: u32) -> (wgpu::BindGroupL
 
 fn make_pipelines(device: &wgpu::Device, interface: &Interface) -> Compiled {
     let (bind_group_layout, layout) = layouts(device, FIXED_BINDINGS + interface.bindings.len() as u32);
-    let source = wgpu::ShaderSource::Wgsl(wgsl::shader(interface).into());
+    let source = wgpu::ShaderSource::Wgsl(shader(interface).into());
     let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
     let pipeline = |entry_point: &str| {
         device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {

@@ -10,10 +10,10 @@ use vortica_ir::device::{Device, Prints, Stop, with_headroom};
 use vortica_ir::layout::Layout;
 use vortica_ir::plan::Launch;
 use vortica_ir::{FieldId, Slot, cost};
+use vortica_wgsl::interface::{HEADER, MAX_PARTIALS, MAX_UNIFORM_BYTES};
 use wgpu::BufferUsages;
 
 use crate::compiler::Compiled;
-use crate::interface::{HEADER, MAX_PARTIALS, MAX_UNIFORM_BYTES};
 use crate::pacing::Pacer;
 use crate::receipt::{Ledger, RECEIPT_BYTES, Signed};
 use crate::status::{Status, too_many_iterations};

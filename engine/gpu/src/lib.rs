@@ -1,4 +1,4 @@
-//! The GPU back end: kernels become WGSL, fields live in a few packed buffers, and a frame is one submission.
+//! The GPU back end: kernels run as WGSL, fields live in a few packed buffers, and a frame is one submission.
 //!
 //! A steady frame makes no pipeline, bind group or buffer, and reads back only a small status, without waiting for it.
 //! Every submission proves that it ran before anything that follows from it is believed.
@@ -6,14 +6,11 @@
 mod adapter;
 mod compiler;
 mod device;
-mod interface;
 mod pacing;
 mod polling;
 mod receipt;
 mod status;
-mod wgsl;
 
 pub use adapter::{Gpu, GpuError};
-pub use compiler::{GpuCompiler, GpuProgram, shader_sources};
+pub use compiler::{GpuCompiler, GpuProgram};
 pub use device::{GpuCounters, GpuDevice};
-pub use interface::Abilities;

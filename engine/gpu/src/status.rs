@@ -2,27 +2,15 @@
 
 use std::collections::VecDeque;
 
+use vortica_ir::Inst;
 use vortica_ir::device::{MAX_PRINTS, Prints, Stop};
 use vortica_ir::plan::{Launch, Plan};
-use vortica_ir::{Inst, Site};
+use vortica_wgsl::interface::MAX_ITERATIONS;
+use vortica_wgsl::status::{CLAIMED, LAUNCH, LINES, LOOPS_CUT, PRINT_COUNT, SITE, TOO_MANY_ITERATIONS, VALUES};
 use wgpu::BufferUsages;
 
-use crate::interface::MAX_ITERATIONS;
 use crate::receipt::{Delivery, RECEIPT_BYTES, Signed};
 use crate::{Gpu, GpuError};
-
-/// Positions of words. The first is nonzero once a fault has been claimed.
-pub const CLAIMED: usize = 0;
-pub const LAUNCH: usize = 1;
-/// The launch's own number for a site, or one of the two codes below.
-pub const SITE: usize = 2;
-pub const VALUES: usize = 3;
-pub const PRINT_COUNT: usize = VALUES + Site::MAX_FAULT_VALUES;
-/// Each line is its launch, its site, and two words for each value.
-pub const LINES: usize = PRINT_COUNT + 1;
-
-pub const LOOPS_CUT: u32 = u32::MAX;
-pub const TOO_MANY_ITERATIONS: u32 = u32::MAX - 1;
 
 /// How many frames the host may be ahead of the device.
 const FRAMES_IN_FLIGHT: usize = 3;

@@ -7,6 +7,7 @@ use vortica_gpu::GpuError;
 use vortica_ir::Span;
 use vortica_lang::{Diagnostic, Location, Sources};
 use vortica_render::RenderError;
+use vortica_wgsl::Unsupported;
 
 /// The mistakes in a scene's text.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -75,10 +76,16 @@ impl From<GpuError> for Error {
     fn from(error: GpuError) -> Error {
         match error {
             GpuError::NoAdapter => Error::NoAdapter,
-            GpuError::Unsupported(lack) => Error::Unsupported(lack),
+            GpuError::Unsupported(lack) => lack.into(),
             GpuError::OutOfMemory => Error::GpuMemory,
             GpuError::Failed(_) => Error::Device(error.to_string()),
         }
+    }
+}
+
+impl From<Unsupported> for Error {
+    fn from(lack: Unsupported) -> Error {
+        Error::Unsupported(lack.to_string())
     }
 }
 

@@ -4,10 +4,10 @@ use std::ops::RangeInclusive;
 
 use serde_json::json;
 use vortica_cpu::Listing;
-use vortica_gpu::{Abilities, shader_sources};
 use vortica_ir::layout::Layout;
 use vortica_ir::plan::{Launch, Plan, Target};
 use vortica_ir::{Entry, EntryKind, FieldId, Module, Storage, passes, print};
+use vortica_wgsl::{Abilities, shader_sources};
 
 use crate::error::unknown;
 use crate::{Backend, Engine, Error, Scene};

@@ -6,8 +6,6 @@ use vortica_ir::layout::Layout;
 use vortica_ir::plan::{Kernel, Launch, Plan, Source};
 use vortica_ir::{Block, FieldId, Inst, ReduceOp, Ty, cost};
 
-use crate::GpuError;
-
 /// The arguments, the status and the scratch come before the views of fields.
 pub const FIXED_BINDINGS: u32 = 3;
 /// The uniform words that every launch has, in this order. A base for each field follows, and two words an argument.
@@ -24,6 +22,11 @@ const BLIND_GROUPS: u32 = 512;
 const REDUCING_THREAD_COST: f64 = 1024.0;
 /// Lavapipe ignores branches nested more deeply than 80, in silence.
 const MAX_NESTING: usize = 64;
+
+/// A launch needs something that the adapter lacks.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Unsupported(String);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Abilities {
@@ -80,7 +83,7 @@ pub struct Interface {
 }
 
 /// Whether swaps can move each field to another buffer.
-pub fn roaming_fields(plan: &Plan, layout: &Layout) -> Vec<bool> {
+pub(crate) fn roaming_fields(plan: &Plan, layout: &Layout) -> Vec<bool> {
     let mut swapped = Vec::new();
     for host in &plan.entries {
         host.body.walk(&mut |inst| {
@@ -122,7 +125,12 @@ fn workgroup_size(kernel: &Kernel) -> u32 {
 }
 
 impl Interface {
-    pub fn new(launch: &Launch, layout: &Layout, roams: &[bool], abilities: Abilities) -> Result<Interface, GpuError> {
+    pub(crate) fn new(
+        launch: &Launch,
+        layout: &Layout,
+        roams: &[bool],
+        abilities: Abilities,
+    ) -> Result<Interface, Unsupported> {
         let kernel = &launch.kernel;
         let reducing_share = (REDUCING_THREAD_COST / cost::instructions(&kernel.function.body)).clamp(1.0, 64.0) as u32;
         let mut interface = Interface {
@@ -155,7 +163,7 @@ impl Interface {
             });
             interface.field_bindings.push(bindings);
         }
-        interface.lack().map_or(Ok(interface), |lack| Err(GpuError::Unsupported(format!("`{}` {lack}", launch.name))))
+        interface.lack().map_or(Ok(interface), |lack| Err(Unsupported(format!("`{}` {lack}", launch.name))))
     }
 
     /// A launch reaches all scalars of one width in a field through one view, so that it sees its own writes.
