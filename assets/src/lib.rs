@@ -40,6 +40,7 @@ pub const LIBRARY: &[LibraryFile] = library![
     "trigonometry.vort": ByComponent,
     "quarter_turns.vort": Core,
     "hyperbolic.vort": ByComponent,
+    "special.vort": ByComponent,
     "complex.vort": ByComponent,
     "linear.vort": Core,
     "balancing.vort": Core,

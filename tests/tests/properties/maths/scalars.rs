@@ -83,6 +83,27 @@ fn exponentials_and_logarithms() {
 }
 
 #[test]
+fn error_functions_and_cube_roots() {
+    agrees_with_rust(|comparison| {
+        compare(comparison, &[("erf", libm::erf), ("erfc", libm::erfc)], |numbers| match numbers.whole(0, 7) {
+            // Where the series ends.
+            0 => numbers.around(0.5),
+            1 | 2 => numbers.within(4.0),
+            // To just past where `erfc` vanishes.
+            3 | 4 => numbers.within(if numbers.width == Width::F32 { 11.0 } else { 28.0 }),
+            _ => numbers.any(),
+        });
+        compare(comparison, &[("cbrt", f64::cbrt)], |numbers| numbers.any());
+        comparison.test("cbrt of a cube", "cbrt(x[0])", SAMPLES, |numbers| {
+            let digits = 1 - numbers.width.epsilon.log2() as i32;
+            let (largest, doublings) = (1 << (digits / 3), (numbers.width.greatest_exponent - digits) / 3);
+            let root = scaled(numbers.whole(-largest, largest).into(), numbers.whole(-doublings, doublings));
+            Some((vec![root * root * root], vec![exactly(root)]))
+        });
+    });
+}
+
+#[test]
 fn powers() {
     agrees_with_rust(|comparison| {
         comparison.test("**", "x[0] ** x[1]", 4 * SAMPLES, |numbers| {
