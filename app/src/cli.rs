@@ -131,6 +131,8 @@ pub struct Emit {
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum StageName {
+    /// The IR before expansion, with calls, operations and edge rules as they are written
+    Meaning,
     Ir,
     Wgsl,
     Clif,

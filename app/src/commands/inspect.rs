@@ -25,6 +25,7 @@ pub fn emit(emit: Emit, common: &Common) -> anyhow::Result<()> {
         (_, true, _) => return Err(wrong_call("`--json` goes with `--stage plan` alone")),
         (StageName::Asm, _, target) => Stage::Asm(target),
         (.., Some(_)) => return Err(wrong_call("`--target` goes with `--stage asm`")),
+        (StageName::Meaning, ..) => Stage::Meaning,
         (StageName::Ir, ..) => Stage::Ir,
         (StageName::Wgsl, ..) => Stage::Wgsl,
         (StageName::Clif, ..) => Stage::Clif,

@@ -3,12 +3,12 @@
 //! There are no jumps. `break`, `continue` and `return` arrive as flags that guard what follows, which is also what
 //! SIMD masks need. A register is visible from its definition to the end of its block.
 //!
-//! Invariant: an [`Access`] is inside its field whenever it runs. Lowering ensures that with a [`Inst::Check`] or an
-//! edge rule before it, so no pass may move an access up.
+//! Invariant: an [`Access`] is inside its field, and an item inside its array, whenever it runs. A [`Inst::Check`] or
+//! an edge rule before it ensures that, so no pass may move one up.
 
 use smallvec::SmallVec;
 
-use crate::{BinaryOp, Const, FieldId, Input, ReduceOp, SiteId, Ty, UnaryOp};
+use crate::{Action, BinaryOp, Call, Const, FieldId, Input, ReduceOp, SiteId, Ty, UnaryOp, Visit};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Reg(pub u32);
@@ -96,6 +96,8 @@ pub enum Expr {
     /// The option at an `i32` index; any of them if the index is outside.
     Pick(Operand, Vec<Operand>),
     Load(Access),
+    /// Of a local array, at an `i32` index.
+    Item(Operand, Operand),
     Input(Input),
     /// In a plan: waits for the device, and reads a slot.
     Fetch(Slot),
@@ -104,7 +106,7 @@ pub enum Expr {
 impl Expr {
     /// Whether the value depends on the operands alone.
     pub fn is_pure(&self) -> bool {
-        !matches!(self, Expr::Load(_) | Expr::Input(_) | Expr::Fetch(_))
+        !matches!(self, Expr::Load(_) | Expr::Item(..) | Expr::Input(_) | Expr::Fetch(_))
     }
 }
 
@@ -112,6 +114,18 @@ impl Expr {
 pub enum Inst {
     Let(Reg, Expr),
     Store(Access, Operand),
+    /// Before expansion.
+    Call(Box<Call>),
+    /// Before expansion.
+    Visit(Box<Visit>),
+    /// A new local array with these items. The register, of their type, names it to `Item` and `SetItem`, and has no
+    /// other use. No `forall` inside its block uses it.
+    Array(Reg, Vec<Operand>),
+    SetItem {
+        array: Operand,
+        index: Operand,
+        value: Operand,
+    },
     /// An update that no other iteration's update can undo.
     Atomic {
         op: ReduceOp,
@@ -305,7 +319,7 @@ macro_rules! each_operand {
         match $inst {
             Inst::Let(_, expr) => match expr {
                 Expr::Unary(_, a) => $visit(a),
-                Expr::Binary(_, a, b) => [a, b].into_iter().for_each($visit),
+                Expr::Binary(_, a, b) | Expr::Item(a, b) => [a, b].into_iter().for_each($visit),
                 Expr::Select(cond, a, b) => [cond, a, b].into_iter().for_each($visit),
                 Expr::Pick(index, options) => options.$iter().chain([index]).for_each($visit),
                 Expr::Load(access) => access.index.$iter().for_each($visit),
@@ -316,6 +330,14 @@ macro_rules! each_operand {
             }
             Inst::Reduce(_, value) | Inst::SetSlot(_, value) | Inst::Reserve { count: value, .. } => $visit(value),
             Inst::Sparse(sparse) => sparse.index.$iter().for_each($visit),
+            Inst::Call(call) => call.args.$iter().for_each($visit),
+            Inst::Visit(it) => {
+                let written = it.at.written.$iter().flat_map(|(_, index)| index.$iter());
+                let at = it.at.index.$iter().chain(written).chain([&$($mutable)? it.at.selector]);
+                at.chain(it.values.$iter()).for_each($visit)
+            }
+            Inst::Array(_, items) => items.$iter().for_each($visit),
+            Inst::SetItem { array, index, value } => [array, index, value].into_iter().for_each($visit),
             Inst::Check { holds, values, .. } => values.$iter().chain([holds]).for_each($visit),
             Inst::Print { values, .. } | Inst::Launch(_, values) => values.$iter().for_each($visit),
             Inst::If(branch) => $visit(&$($mutable)? branch.cond),
@@ -350,7 +372,11 @@ impl Inst {
     /// The registers that later instructions of the same block can use.
     pub fn results(&self) -> SmallVec<[Reg; 4]> {
         match self {
-            Inst::Let(reg, _) | Inst::Atomic { old: Some(reg), .. } => SmallVec::from_slice(&[*reg]),
+            Inst::Let(reg, _) | Inst::Array(reg, _) | Inst::Atomic { old: Some(reg), .. } => {
+                SmallVec::from_slice(&[*reg])
+            }
+            Inst::Call(call) => SmallVec::from_slice(&call.results),
+            Inst::Visit(it) => SmallVec::from_slice(&it.results),
             Inst::Sparse(sparse) => sparse.result.into_iter().collect(),
             Inst::If(branch) => branch.results.iter().copied().collect(),
             Inst::Loop(repeat) => repeat.carried.iter().map(|carried| carried.result).collect(),
@@ -362,7 +388,9 @@ impl Inst {
     /// Visits the registers that it defines, for its own blocks or for later instructions.
     pub fn each_definition_mut(&mut self, mut visit: impl FnMut(&mut Reg)) {
         match self {
-            Inst::Let(reg, _) | Inst::Atomic { old: Some(reg), .. } => visit(reg),
+            Inst::Let(reg, _) | Inst::Array(reg, _) | Inst::Atomic { old: Some(reg), .. } => visit(reg),
+            Inst::Call(call) => call.results.iter_mut().for_each(visit),
+            Inst::Visit(it) => it.results.iter_mut().for_each(visit),
             Inst::Sparse(sparse) => sparse.result.iter_mut().for_each(visit),
             Inst::If(branch) => branch.results.iter_mut().for_each(visit),
             Inst::Loop(repeat) => {
@@ -399,6 +427,35 @@ impl Inst {
         .flatten()
     }
 
+    /// A copy whose blocks are empty.
+    pub fn without_blocks(&self) -> Inst {
+        let (first, second) = Default::default();
+        match self {
+            Inst::If(it) => {
+                Inst::If(Box::new(If { then: first, otherwise: second, results: it.results.clone(), ..**it }))
+            }
+            Inst::Loop(it) => {
+                Inst::Loop(Box::new(Loop { header: first, body: second, carried: it.carried.clone(), ..**it }))
+            }
+            Inst::Forall(it) => {
+                let (axes, reductions) = (it.axes.clone(), it.reductions.clone());
+                Inst::Forall(Box::new(Forall { body: first, axes, reductions, ..**it }))
+            }
+            other => other.clone(),
+        }
+    }
+
+    /// Whether it does nothing but give its results, leaving aside the instructions inside it.
+    pub fn only_computes(&self) -> bool {
+        match self {
+            Inst::Let(..) | Inst::Array(..) | Inst::If(_) | Inst::Loop(_) | Inst::Forall(_) => true,
+            Inst::Call(call) => call.is_pure,
+            Inst::Visit(it) => it.action == Action::Read && !it.at.can_fault(),
+            Inst::Sparse(sparse) => sparse.op.is_query(),
+            _ => false,
+        }
+    }
+
     pub fn access(&self) -> Option<&Access> {
         match self {
             Inst::Let(_, Expr::Load(access)) | Inst::Store(access, _) | Inst::Atomic { access, .. } => Some(access),
@@ -424,6 +481,7 @@ impl Inst {
             Inst::Swap(a, b, _) => [Some(*a), Some(*b)],
             Inst::Reserve { field, .. } => [Some(*field), None],
             Inst::Sparse(sparse) => [Some(sparse.field), None],
+            Inst::Visit(it) => [Some(it.at.field), None],
             _ => [self.access().map(|access| access.field), None],
         }
         .into_iter()

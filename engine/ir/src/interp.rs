@@ -7,11 +7,11 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::device::Stop;
-use crate::ownership::Ownership;
+
 use crate::races::{Deed, Watch};
 use crate::{
-    Access, Block, Const, Drive, Expr, FieldId, Forall, Function, Input, Inst, Loop, Operand, ReduceOp, Reduction,
-    SiteId, Slot, SparseOp, Ty, cost,
+    Access, Action, Block, Call, Callee, Const, Drive, Edge, Expr, FieldId, Forall, Function, Input, Inst, Loop,
+    Operand, ReduceOp, Reduction, Reg, SiteId, Slot, SparseOp, Ty, Visit,
 };
 
 /// What a function can do besides compute. Each user provides the part that its functions hold.
@@ -64,33 +64,46 @@ pub trait World {
     }
 }
 
-/// Runs `function`, and returns what it yields.
+/// Runs an expanded function, and returns what it yields.
 pub fn run(function: &Function, world: &mut impl World) -> Result<Vec<Const>, Stop> {
-    let registers = function.types.iter().map(|&ty| Const::zero(ty)).collect();
+    run_calling(&[], function, world)
+}
+
+/// The same for one that may still have calls.
+pub fn run_calling(callees: &[Callee], function: &Function, world: &mut impl World) -> Result<Vec<Const>, Stop> {
+    let (registers, arrays, totals, sums) = Default::default();
     let mut interpreter =
-        Interpreter { registers, totals: Vec::new(), doomed: None, watch: None, long_sums: None, world };
-    interpreter.block(&function.body)?;
-    Ok(function.body.yields.iter().map(|&operand| interpreter.value(operand)).collect())
+        Interpreter { callees, registers, arrays, totals, doomed: None, watch: None, sums, iteration: 0, world };
+    interpreter.function(function, &[])
 }
 
 struct Interpreter<'a, W> {
+    callees: &'a [Callee],
+    /// Of the innermost call, as are the arrays.
     registers: Vec<Const>,
+    arrays: FxHashMap<Reg, Vec<Const>>,
     /// The running `forall`'s reductions so far.
     totals: Vec<(Reduction, Const)>,
     /// Inside a `forall`, the elements that it has deactivated.
     doomed: Option<Vec<(FieldId, Vec<u32>)>>,
     /// Inside a `forall` that has marks.
     watch: Option<Watch>,
-    /// Inside a long `forall`, the exact totals of the `f32`s that it adds to, with what was stored of each.
-    long_sums: Option<FxHashMap<Scalar, (f64, Const)>>,
+    /// Inside a `forall`, the `f32`s that it has added to.
+    sums: FxHashMap<Scalar, Sum>,
+    /// Counts the iterations of all `forall`s.
+    iteration: u64,
     world: &'a mut W,
+}
+
+struct Sum {
+    exact: f64,
+    stored: Const,
+    /// The iteration that all its terms came from. While there is one, each is rounded as in serial code.
+    owner: Option<u64>,
 }
 
 /// A field, an index and a component.
 pub(crate) type Scalar = (FieldId, SmallVec<[u32; 8]>, u32);
-
-/// With fewer, a scatter's rounding does not add up, and the interpreter saves the work.
-const MANY_INSTRUCTIONS: f64 = 4096.0;
 
 impl<W: World> Interpreter<'_, W> {
     fn value(&self, operand: Operand) -> Const {
@@ -106,6 +119,57 @@ impl<W: World> Interpreter<'_, W> {
 
     fn index(&self, access: &Access) -> SmallVec<[u32; 8]> {
         access.index.iter().map(|&operand| self.value(operand).bits as u32).collect()
+    }
+
+    fn function(&mut self, function: &Function, args: &[Const]) -> Result<Vec<Const>, Stop> {
+        let mut registers: Vec<Const> = function.types.iter().map(|&ty| Const::zero(ty)).collect();
+        registers[..args.len()].copy_from_slice(args);
+        let outer = (std::mem::replace(&mut self.registers, registers), std::mem::take(&mut self.arrays));
+        self.block(&function.body)?;
+        let results = function.body.yields.iter().map(|&operand| self.value(operand)).collect();
+        (self.registers, self.arrays) = outer;
+        Ok(results)
+    }
+
+    fn call(&mut self, call: &Call) -> Result<(), Stop> {
+        let args: SmallVec<[Const; 8]> = call.args.iter().map(|&arg| self.value(arg)).collect();
+        let results = self.function(&self.callees[call.callee.0 as usize].definition, &args)?;
+        call.results.iter().zip(results).for_each(|(reg, value)| self.registers[reg.index()] = value);
+        Ok(())
+    }
+
+    fn visit(&mut self, visit: &Visit) -> Result<(), Stop> {
+        let (at, mut is_dropped) = (&visit.at, false);
+        let mut index: SmallVec<[u32; 8]> = at.index.iter().map(|&it| self.value(it).bits as u32).collect();
+        for (axis, bound) in at.bounds.iter().enumerate() {
+            let (written, size) = (self.value(at.index[axis]).as_i64(), i64::from(bound.size));
+            match bound.edge {
+                _ if (0..size).contains(&written) => {}
+                Edge::Fault(site) => {
+                    return Err(Stop::Fault { site, values: self.bits(&at.index).to_vec(), frame: None });
+                }
+                Edge::Wrap => index[axis] = written.rem_euclid(size) as u32,
+                Edge::Clamp if visit.action == Action::Read => index[axis] = written.clamp(0, size - 1) as u32,
+                Edge::Clamp | Edge::Zero => is_dropped = true,
+            }
+        }
+        if is_dropped {
+            visit.results.iter().for_each(|reg| self.registers[reg.index()].bits = 0);
+            return Ok(());
+        }
+        for (k, &component) in at.parts[self.value(at.selector).bits as usize].iter().enumerate() {
+            let result = visit.results.get(k).copied();
+            match visit.action {
+                Action::Read => self.registers[visit.results[k].index()] = self.world.load(at.field, &index, component),
+                Action::Write => self.world.store(at.field, &index, component, self.value(visit.values[k])),
+                Action::Update(op) => self.update(op, (at.field, index.clone(), component), visit.values[k], result),
+            }
+        }
+        Ok(())
+    }
+
+    fn array(&mut self, array: Operand) -> &mut [Const] {
+        array.reg().and_then(|reg| self.arrays.get_mut(&reg)).expect("verified to name an array")
     }
 
     fn block(&mut self, block: &Block) -> Result<(), Stop> {
@@ -134,15 +198,21 @@ impl<W: World> Interpreter<'_, W> {
         race.map_or(Ok(()), |racers| Err(Stop::Race(racers)))
     }
 
-    /// The value after an atomic update. Many terms add up as exactly as in a reduction.
-    fn updated(&mut self, op: ReduceOp, scalar: Scalar, before: Const, term: Const) -> Const {
-        let Some(sums) = self.long_sums.as_mut().filter(|_| op == ReduceOp::Add && term.ty == Ty::F32) else {
-            return op.binary().eval(before, term);
-        };
-        let (exact, stored) = sums.entry(scalar).or_insert((before.as_f64(), before));
-        *exact = if *stored == before { *exact } else { before.as_f64() } + term.as_f64();
-        *stored = Const::number(Ty::F32, *exact);
-        *stored
+    /// The terms of several iterations add up as exactly as in a reduction.
+    fn update(&mut self, op: ReduceOp, scalar: Scalar, term: Operand, old: Option<Reg>) {
+        let (before, term) = (self.world.load(scalar.0, &scalar.1, scalar.2), self.value(term));
+        let mut after = op.binary().eval(before, term);
+        if let Some(old) = old {
+            self.registers[old.index()] = before;
+        } else if op == ReduceOp::Add && term.ty == Ty::F32 && self.doomed.is_some() {
+            let owner = Some(self.iteration);
+            let sum = self.sums.entry(scalar.clone()).or_insert(Sum { exact: 0.0, stored: before, owner });
+            let so_far = if sum.stored == before && sum.owner.is_none() { sum.exact } else { before.as_f64() };
+            sum.exact = so_far + term.as_f64();
+            after = Const::number(Ty::F32, sum.exact);
+            (sum.stored, sum.owner) = (after, owner.filter(|_| sum.owner == owner));
+        }
+        self.world.store(scalar.0, &scalar.1, scalar.2, after);
     }
 
     fn inst(&mut self, inst: &Inst) -> Result<(), Stop> {
@@ -152,18 +222,14 @@ impl<W: World> Interpreter<'_, W> {
                 self.world.store(access.field, &self.index(access), access.component, self.value(*value));
             }
             Inst::Atomic { op, access, value, old } => {
-                let index = self.index(access);
-                let before = self.world.load(access.field, &index, access.component);
-                let after = match old {
-                    Some(_) => op.binary().eval(before, self.value(*value)),
-                    None => {
-                        self.updated(*op, (access.field, index.clone(), access.component), before, self.value(*value))
-                    }
-                };
-                self.world.store(access.field, &index, access.component, after);
-                if let Some(old) = old {
-                    self.registers[old.index()] = before;
-                }
+                self.update(*op, (access.field, self.index(access), access.component), *value, *old);
+            }
+            Inst::Call(call) => self.call(call)?,
+            Inst::Visit(visit) => self.visit(visit)?,
+            Inst::Array(reg, items) => drop(self.arrays.insert(*reg, items.iter().map(|&it| self.value(it)).collect())),
+            Inst::SetItem { array, index, value } => {
+                let (index, value) = (self.value(*index).bits as usize, self.value(*value));
+                self.array(*array)[index] = value;
             }
             Inst::Reduce(id, value) => {
                 let value = self.value(*value);
@@ -216,6 +282,10 @@ impl<W: World> Interpreter<'_, W> {
                 self.value(*options.get(self.value(*index).bits as usize).unwrap_or(&options[0]))
             }
             Expr::Load(access) => self.world.load(access.field, &self.index(access), access.component),
+            Expr::Item(array, index) => {
+                let index = self.value(*index).bits as usize;
+                self.array(*array)[index]
+            }
             Expr::Input(input) => self.world.input(*input),
             Expr::Fetch(slot) => return self.world.fetch(*slot),
         };
@@ -256,7 +326,6 @@ impl<W: World> Interpreter<'_, W> {
         if outer.is_none() {
             let is_mark = |inst: &Inst| matches!(inst, Inst::Check { holds: Operand::TRUE, .. });
             self.watch = forall.body.insts.iter().any(is_mark).then(Watch::default);
-            self.long_sums = self.scatters_much(forall).then(FxHashMap::default);
         }
         if let Some(field) = forall.over {
             for index in self.world.active_indices(field).chunks(forall.axes.len()) {
@@ -271,7 +340,7 @@ impl<W: World> Interpreter<'_, W> {
         } else if forall.axes.iter().all(|axis| self.value(axis.count).as_i64() > 0) {
             self.iterate(forall, 0)?;
         }
-        (self.watch, self.long_sums) = (None, None);
+        (self.watch, self.sums) = Default::default();
         for (field, index) in std::mem::replace(&mut self.doomed, outer).into_iter().flatten() {
             self.world.sparse(SparseOp::Deactivate, field, &index);
         }
@@ -282,18 +351,8 @@ impl<W: World> Interpreter<'_, W> {
         Ok(())
     }
 
-    /// Whether the loop is long, and has updates in which its iterations may meet.
-    fn scatters_much(&self, forall: &Forall) -> bool {
-        let mut fields = Vec::new();
-        forall.body.walk(&mut |inst| fields.extend(inst.fields().filter(|_| matches!(inst, Inst::Atomic { .. }))));
-        let iterations: f64 = forall.axes.iter().map(|axis| self.value(axis.count).as_f64()).product();
-        !fields.is_empty() && iterations * cost::instructions(&forall.body) >= MANY_INSTRUCTIONS && {
-            let ownership = Ownership::new(&forall.axes, &forall.body, self.registers.len());
-            !fields.into_iter().all(|field| ownership.writes_are_private(field))
-        }
-    }
-
     fn iteration(&mut self, forall: &Forall) -> Result<(), Stop> {
+        self.iteration += 1;
         self.watch.iter_mut().for_each(Watch::begin_iteration);
         self.block(&forall.body)
     }

@@ -7,6 +7,7 @@
 
 mod builder;
 pub mod cache;
+mod calls;
 pub mod cost;
 pub mod device;
 mod drawing;
@@ -26,9 +27,11 @@ pub mod races;
 mod scalar;
 mod storage;
 mod structured;
+mod subscript;
 pub mod verify;
 
 pub use builder::Builder;
+pub use calls::*;
 pub use drawing::*;
 pub use element::*;
 pub use function::*;
@@ -38,3 +41,4 @@ pub use ops::*;
 pub use scalar::*;
 pub use storage::*;
 pub use structured::{Emit, Writer};
+pub use subscript::*;

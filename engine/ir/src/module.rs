@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use crate::{
-    Component, Const, Drawing, Element, Function, Indexes, Initial, NodeId, Operand, Path, Role, SparseNode, Storage,
-    Tensor, Tree, Ty,
+    Callee, CalleeId, Component, Const, Drawing, Element, Function, Indexes, Initial, Inst, NodeId, Operand, Path,
+    Role, SparseNode, Storage, Tensor, Tree, Ty,
 };
 
 /// A range of bytes in one of the scene's source files.
@@ -48,6 +48,8 @@ pub struct Module {
     pub sites: Vec<Site>,
     /// [`Module::START`], [`Module::FRAME`], [`Module::DRAW`], [`Module::PLOT`], [`Module::CHANGE`], then the others.
     pub entries: Vec<Entry>,
+    /// What the entry points call, each after all that it calls. Expansion leaves none.
+    pub callees: Vec<Callee>,
     pub drawing: Drawing,
     /// A hash of the text and the constants that `on start` uses. Layouts have no part in it.
     pub start_text: u64,
@@ -88,10 +90,31 @@ impl Module {
             params: self.params.clone(),
             sites: self.sites.clone(),
             entries: self.entries.iter().map(entry).collect(),
+            callees: Vec::new(),
             drawing: self.drawing.clone(),
             start_text: self.start_text,
             stop_flag: self.stop_flag,
         }
+    }
+
+    /// Whether `test` holds for the instruction, for one inside it, or for one in a function that those call.
+    pub fn reaches(&self, inst: &Inst, test: &mut impl FnMut(&Inst) -> bool) -> bool {
+        let mut pending = vec![inst];
+        let mut seen = rustc_hash::FxHashSet::default();
+        while let Some(inst) = pending.pop() {
+            let found = inst.any(&mut |inst| {
+                if let Inst::Call(call) = inst
+                    && seen.insert(call.callee)
+                {
+                    pending.extend(&self[call.callee].definition.body.insts);
+                }
+                test(inst)
+            });
+            if found {
+                return true;
+            }
+        }
+        false
     }
 
     /// Those that the scene declares.
@@ -130,6 +153,14 @@ impl std::ops::Index<FieldId> for Module {
     type Output = Field;
     fn index(&self, id: FieldId) -> &Field {
         &self.fields[id.index()]
+    }
+}
+
+impl std::ops::Index<CalleeId> for Module {
+    type Output = Callee;
+
+    fn index(&self, id: CalleeId) -> &Callee {
+        &self.callees[id.0 as usize]
     }
 }
 
@@ -294,8 +325,19 @@ pub enum EntryKind {
 pub struct Site {
     pub span: Span,
     pub pieces: Vec<Piece>,
-    /// Of a launch that is part of a computation such as `fft`: that one's name.
-    pub operation: Option<String>,
+    pub kind: SiteKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum SiteKind {
+    Plain,
+    /// A launch that is a step of a computation such as `fft`, which takes every element of its operand. The label
+    /// is only shown.
+    Step {
+        label: String,
+    },
+    /// A fault that can come while a tensor is half rebuilt.
+    TearsTensor,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -306,11 +348,13 @@ pub enum Piece {
 }
 
 impl Site {
-    /// The one fault that can come while a tensor is half rebuilt.
-    pub const TOO_MANY_ENTRIES: &str = "this formula's result has more than 2,000,000,000 entries";
-
     /// The most values that a check reports: an index of the highest rank.
     pub const MAX_FAULT_VALUES: usize = 8;
+
+    /// The computation that a launch is a step of, to show.
+    pub fn label(&self) -> Option<String> {
+        if let SiteKind::Step { label } = &self.kind { Some(label.clone()) } else { None }
+    }
 
     /// The text, given the bits of each value.
     pub fn format(&self, values: &[u64]) -> String {

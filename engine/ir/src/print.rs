@@ -1,11 +1,49 @@
 //! Prints functions as text. It names fields and parameters and leaves out source positions, so two versions of a
 //! scene print alike exactly where they do the same.
 
-use crate::{Access, Block, Drive, Expr, FieldId, Function, Input, Inst, Module, Operand, Reg, SiteId, Ty};
+use crate::{
+    Access, Action, Argument, Block, Call, CalleeId, Drive, Edge, Expr, FieldId, Function, Input, Inst, Module,
+    Operand, Purpose, Reg, SiteId, Ty, Visit,
+};
 
 /// A function of `module`, indented by one level.
 pub fn function(module: &Module, function: &Function) -> String {
     kernel(module, function, &|field| field, &|site| site)
+}
+
+/// The scene's own functions that these call, however indirectly.
+pub fn callees<'a>(module: &Module, callers: impl IntoIterator<Item = &'a Function>) -> String {
+    let mut called = std::collections::BTreeSet::new();
+    for inst in callers.into_iter().flat_map(|caller| &caller.body.insts) {
+        module.reaches(inst, &mut |inst| {
+            called.extend(if let Inst::Call(call) = inst { Some(call.callee.0) } else { None });
+            false
+        });
+    }
+    let own = called.into_iter().map(CalleeId).filter(|&id| module[id].purpose == Purpose::Scene);
+    own.map(|id| callee(module, id)).collect()
+}
+
+pub fn callee(module: &Module, id: CalleeId) -> String {
+    let definition = &module[id].definition;
+    let params = (0..definition.params).map(|k| format!("%{k}: {}", definition.types[k as usize]));
+    format!("fn {} {{\n{}}}\n\n", applied(module, id, params), function(module, definition))
+}
+
+/// A callee with its arguments, given the scalars among them. Any scalars that are left come last.
+fn applied(module: &Module, id: CalleeId, mut scalars: impl Iterator<Item = String>) -> String {
+    let callee = &module[id];
+    let mut arguments: Vec<String> = Vec::new();
+    for argument in &callee.arguments {
+        arguments.extend(match argument {
+            Argument::Scalar => scalars.next(),
+            Argument::Constant(text) => Some(text.clone()),
+            Argument::Field(field) => Some(module[*field].name.clone()),
+        });
+    }
+    arguments.extend(scalars);
+    let number = if callee.purpose == Purpose::Scene { format!("#{}", id.0) } else { String::new() };
+    format!("{}{number}({})", callee.name, arguments.join(", "))
 }
 
 /// The same, where fields and sites have numbers of the function's own.
@@ -66,6 +104,28 @@ impl Printer<'_> {
         format!("{}[{}].{}", self.field(access.field), operands(&access.index), access.component)
     }
 
+    fn call(&self, call: &Call) -> String {
+        let word = if matches!(self.module[call.callee].purpose, Purpose::Operation(_)) { "" } else { "call " };
+        format!("{word}{}", applied(self.module, call.callee, call.args.iter().copied().map(operand)))
+    }
+
+    fn visit(&self, visit: &Visit) -> String {
+        let at = &visit.at;
+        let index = list(at.index.iter().enumerate(), |(axis, &index)| match at.bounds.get(axis).map(|it| it.edge) {
+            None => operand(index),
+            Some(Edge::Fault(_)) => format!("{} checked", operand(index)),
+            Some(edge) => format!("{} {}", operand(index), name_of(edge)),
+        });
+        let parts = list(&at.parts, |part| format!("({})", list(part, u32::to_string)));
+        let parts = if at.parts.len() == 1 { parts } else { format!("[{parts}][{}]", operand(at.selector)) };
+        let place = format!("{}[{index}].{parts}", self.field(at.field));
+        match visit.action {
+            Action::Read => format!("read {place}"),
+            Action::Write => format!("write {place}, {}", operands(&visit.values)),
+            Action::Update(op) => format!("update_{} {place}, {}", name_of(op), operands(&visit.values)),
+        }
+    }
+
     fn message(&self, site: SiteId, values: &[Operand]) -> String {
         format!("{:?} ({})", self.module[(self.site)(site)].format(&[]), operands(values))
     }
@@ -110,6 +170,12 @@ impl Printer<'_> {
             Inst::Atomic { op, access, value, .. } => {
                 format!("atomic_{} {}, {}", name_of(op), self.access(access), operand(*value))
             }
+            Inst::Call(call) => self.call(call),
+            Inst::Visit(visit) => self.visit(visit),
+            Inst::Array(_, items) => format!("array [{}]", operands(items)),
+            Inst::SetItem { array, index, value } => {
+                format!("set_item {}[{}], {}", operand(*array), operand(*index), operand(*value))
+            }
             Inst::Reduce(id, value) => format!("reduce r{}, {}", id.0, operand(*value)),
             Inst::Check { holds, site, values } => {
                 format!("check {}, {}", operand(*holds), self.message(*site, values))
@@ -147,6 +213,7 @@ impl Printer<'_> {
             Expr::Binary(op, a, b) => format!("{} {}", name_of(op), operands(&[*a, *b])),
             Expr::Select(cond, a, b) => format!("select {}", operands(&[*cond, *a, *b])),
             Expr::Pick(index, options) => format!("pick {}, [{}]", operand(*index), operands(options)),
+            Expr::Item(array, index) => format!("item {}[{}]", operand(*array), operand(*index)),
             Expr::Load(access) => format!("load {}", self.access(access)),
             Expr::Input(Input::Param { param, component } | Input::NarrowedParam { param, component }) => {
                 format!("param {}.{component}", self.module.params[*param as usize].name)

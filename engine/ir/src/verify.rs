@@ -6,7 +6,7 @@
 //! - what only the host can do stands outside any `forall`, and a reduction inside the one that lists it;
 //! - a `forall` inside another has constant counts, and neither has reductions.
 
-use crate::{Access, Block, Expr, Function, Inst, Module, Operand, Reduction, Reg, Site, Storage, Ty};
+use crate::{Access, Action, Block, Expr, Function, Inst, Module, Operand, Reduction, Reg, Site, Storage, Ty, Visit};
 
 #[derive(Debug, thiserror::Error)]
 #[error("invalid IR: {0}")]
@@ -82,6 +82,32 @@ impl<'a> Verifier<'a> {
         Ok(field.components[access.component as usize].ty)
     }
 
+    fn visit(&self, visit: &Visit, results: &[Ty]) -> Result<(), Invalid> {
+        let (at, field) = (&visit.at, &self.module[visit.at.field]);
+        require(at.index.len() == field.shape.len() && field.tensor().is_none(), "not one index for each axis", at)?;
+        require(
+            at.bounds.is_empty() || at.bounds.iter().map(|it| it.size).eq(field.shape.clone()),
+            "wrong bounds",
+            at,
+        )?;
+        for &index in &at.index {
+            let ty = self.ty(index)?;
+            require(ty == Ty::I32 || (ty == Ty::U32 && !at.bounds.is_empty()), "no index", &index)?;
+        }
+        self.expect(at.selector, Ty::I32)?;
+        let values: Vec<Ty> = visit.values.iter().map(|&value| self.ty(value)).collect::<Result<_, _>>()?;
+        let (given, other) = if visit.action == Action::Read { (results, &values[..]) } else { (&values[..], results) };
+        let fits = |part: &Vec<u32>| {
+            part.iter().map(|&k| field.components.get(k as usize).map(|it| it.ty)).eq(given.iter().copied().map(Some))
+        };
+        let has_old_values = matches!(visit.action, Action::Update(_)) && other == given;
+        require(
+            at.parts.iter().all(fits) && (other.is_empty() || has_old_values),
+            "other types than the field's",
+            visit,
+        )
+    }
+
     /// Checks a block, leaves its registers visible, and returns the types that it yields.
     fn open_block(&mut self, block: &'a Block) -> Result<Vec<Ty>, Invalid> {
         for inst in &block.insts {
@@ -113,6 +139,7 @@ impl<'a> Verifier<'a> {
                 options.first().map(|_| ty)
             }
             Expr::Load(access) => Some(self.access(access)?),
+            Expr::Item(array, index) => self.expect(*index, Ty::I32).and(self.ty(*array).map(Some))?,
             Expr::Input(_) | Expr::Fetch(_) => Some(ty),
         };
         require(result == Some(ty), &format!("does not give {ty}"), expr)
@@ -184,6 +211,19 @@ impl<'a> Verifier<'a> {
             Inst::Reserve { field, count, .. } => {
                 self.expect(*count, Ty::I32)?;
                 require(self.module[*field].storage == Storage::Growing, "a field that cannot grow", inst)?;
+            }
+            Inst::Call(call) => {
+                let callee = &self.module[call.callee].definition;
+                require(call.args.len() == callee.params as usize, "not one argument for each parameter", inst)?;
+                call.args.iter().zip(&callee.types).try_for_each(|(&arg, &ty)| self.expect(arg, ty))?;
+                let yields = callee.body.yields.iter().map(|value| value.ty(&callee.types));
+                require(yields.eq(results), "results that the callee does not give", inst)?;
+            }
+            Inst::Visit(visit) => self.visit(visit, &results)?,
+            Inst::Array(_, items) => items.iter().try_for_each(|&item| self.expect(item, results[0]))?,
+            Inst::SetItem { array, index, value } => {
+                self.expect(*index, Ty::I32)?;
+                self.expect(*value, self.ty(*array)?)?;
             }
             Inst::Drive(_) => {}
         }

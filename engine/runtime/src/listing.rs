@@ -6,7 +6,7 @@ use serde_json::json;
 use vortica_cpu::Listing;
 use vortica_ir::layout::Layout;
 use vortica_ir::plan::{Launch, Plan, Target};
-use vortica_ir::{Entry, EntryKind, FieldId, Module, Storage, passes, print};
+use vortica_ir::{CalleeId, Entry, EntryKind, FieldId, Module, Purpose, Storage, passes, print};
 use vortica_wgsl::{Abilities, shader_sources};
 
 use crate::error::unknown;
@@ -14,6 +14,8 @@ use crate::{Backend, Engine, Error, Scene};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Stage {
+    /// The IR before expansion, with its calls and edge rules.
+    Meaning,
     Ir,
     Plan,
     PlanJson,
@@ -29,6 +31,9 @@ pub enum Stage {
 impl Engine {
     /// The code of all launches, or of those written in one kernel or entry point, such as `on frame`.
     pub fn listing(&self, scene: &Scene, stage: &Stage, kernel: Option<&str>) -> Result<String, Error> {
+        if *stage == Stage::Meaning {
+            return meaning(scene.module(), kernel);
+        }
         let target = match (stage, self.backend()) {
             (Stage::Wgsl | Stage::PortableWgsl, _)
             | (Stage::Ir | Stage::Plan | Stage::PlanJson, Backend::Auto | Backend::Gpu) => Target::Gpu,
@@ -74,6 +79,7 @@ impl Engine {
             listed.map(|(index, entry)| format!("entry {:?} {{\n{}}}\n\n", entry.name, code(index))).collect::<String>()
         };
         match stage {
+            Stage::Meaning => unreachable!("it needs no plan"),
             Stage::Ir if kernel.is_none() => {
                 Ok(entries(&|entry| print::function(module, &module.entries[entry].function)))
             }
@@ -117,6 +123,33 @@ impl Engine {
             Stage::Asm(target) => cpu(Listing::Assembly(target.as_deref())),
         }
     }
+}
+
+/// The entry points, or the one called `kernel`, and then the scene's functions that they call.
+fn meaning(module: &Module, kernel: Option<&str>) -> Result<String, Error> {
+    let name = |entry: &'_ Entry| entry.name.strip_prefix("on ").unwrap_or(&entry.name).to_owned();
+    let is_listed = |entry: &&Entry| match kernel {
+        Some(kernel) => entry.name == kernel || name(entry) == kernel,
+        None => !entry.function.body.insts.is_empty(),
+    };
+    let entries: Vec<&Entry> = module.entries.iter().filter(is_listed).collect();
+    let printed =
+        |entry: &&Entry| format!("entry {:?} {{\n{}}}\n\n", entry.name, print::function(module, &entry.function));
+    let text = match kernel {
+        Some(kernel) if entries.is_empty() => {
+            let own = module.callees.iter().filter(|callee| callee.purpose == Purpose::Scene);
+            let instances = (0..).map(CalleeId).zip(&module.callees).filter(|(_, callee)| callee.name == kernel);
+            let text: String = instances.map(|(id, _)| print::callee(module, id)).collect();
+            let names: std::collections::BTreeSet<&str> = own.map(|callee| callee.name.as_str()).collect();
+            return if text.is_empty() {
+                Err(unknown("function that is called", kernel, names.into_iter()))
+            } else {
+                Ok(text)
+            };
+        }
+        _ => entries.iter().map(printed).collect::<String>(),
+    };
+    Ok(text + &print::callees(module, entries.iter().map(|entry| &entry.function)))
 }
 
 /// Each with the positions of the first and the last launch that uses it.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use vortica_ir::{Const, Control, Field, FieldId, Inputs, Module, Param, print};
+use vortica_ir::{Const, Control, Field, FieldId, Inputs, Module, Param, passes, print};
 
 use crate::contents::Contents;
 use crate::snapshot::state::{FieldKey, carry_over, state_fields};
@@ -66,7 +66,10 @@ fn have_same_memory(old: &Program, new: &Program) -> bool {
 
 /// A new layout changes only the code of `on start`, and a new name for a variable only its text.
 fn has_new_start(before: &Module, after: &Module) -> bool {
-    let code = |module: &Module| print::function(module, &module.entries[Module::START].function);
+    let code = |module: &Module| {
+        let expanded = passes::expand(module, &module.entries[Module::START].function);
+        print::function(module, &expanded)
+    };
     before.start_text != after.start_text && code(before) != code(after)
 }
 

@@ -178,7 +178,9 @@ impl Scene {
 
 /// Fails if a data file does not suit its field.
 fn checked(module: Module, measure: Measurer) -> Result<Module, Vec<Diagnostic>> {
-    for function in module.entries.iter().map(|entry| &entry.function).chain([&module.drawing.settings]) {
+    let callees = module.callees.iter().map(|callee| &callee.definition);
+    for function in module.entries.iter().map(|entry| &entry.function).chain(callees).chain([&module.drawing.settings])
+    {
         verify(&module, function).unwrap_or_else(|invalid| panic!("after lowering: {invalid}"));
     }
     let misfit = |field: &Field| {

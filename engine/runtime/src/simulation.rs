@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use vortica_gpu::GpuCounters;
 use vortica_ir::device::Stop;
-use vortica_ir::{Const, Controls, EntryKind, Field, FieldId, Input, Inputs, Inst, Module, Site, Span};
+use vortica_ir::{Const, Controls, EntryKind, Field, FieldId, Input, Inputs, Inst, Module, SiteKind, Span};
 
 use crate::clock::Clock;
 use crate::contents::Contents;
@@ -159,13 +159,11 @@ impl Simulation {
         let module = self.program.scene.module();
         let is_tensors = |id: FieldId| module.fields.iter().filter_map(Field::tensor).any(|tensor| tensor.values == id);
         let rebuilds = |entry: usize| {
-            module.entries[entry]
-                .function
-                .body
-                .any(&mut |inst| matches!(inst, &Inst::Reserve { field, .. } if is_tensors(field)))
+            let mut is_rebuild = |inst: &Inst| matches!(inst, &Inst::Reserve { field, .. } if is_tensors(field));
+            module.entries[entry].function.body.insts.iter().any(|inst| module.reaches(inst, &mut is_rebuild))
         };
         let is_sudden = match stop {
-            Stop::Fault { site, .. } => self.program.module()[*site].format(&[]) == Site::TOO_MANY_ENTRIES,
+            Stop::Fault { site, .. } => self.program.module()[*site].kind == SiteKind::TearsTensor,
             _ => true,
         };
         is_sudden && (rebuilds(entry) || (entry == Module::FRAME && rebuilds(Module::CHANGE)))

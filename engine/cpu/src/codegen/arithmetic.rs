@@ -47,7 +47,7 @@ impl Emitter<'_, '_, '_> {
                 let (table, index) = (self.table(options), self.scalar(index));
                 self.look_up(table, options.len(), index, scalar_type(self.ty(options[0])))
             }
-            Expr::Load(_) | Expr::Input(_) | Expr::Fetch(_) => unreachable!("not a pure expression"),
+            Expr::Load(_) | Expr::Item(..) | Expr::Input(_) | Expr::Fetch(_) => unreachable!("not a pure expression"),
         }
     }
 
@@ -77,7 +77,7 @@ impl Emitter<'_, '_, '_> {
                     .map(|vector| if ty == Ty::Bool { self.ins().ineg(vector) } else { vector })
                     .collect()
             }
-            Expr::Load(_) | Expr::Input(_) | Expr::Fetch(_) => unreachable!("not a pure expression"),
+            Expr::Load(_) | Expr::Item(..) | Expr::Input(_) | Expr::Fetch(_) => unreachable!("not a pure expression"),
         }
     }
 

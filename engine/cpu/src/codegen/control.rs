@@ -29,7 +29,9 @@ impl Emitter<'_, '_, '_> {
                     self.counter = outer;
                 }
                 Inst::Forall(forall) => self.team_loop(forall),
-                Inst::Sparse(_) => unreachable!("lowered by a pass"),
+                Inst::Sparse(_) | Inst::Call(_) | Inst::Visit(_) | Inst::Array(..) | Inst::SetItem { .. } => {
+                    unreachable!("lowered by a pass")
+                }
                 Inst::Swap(..) | Inst::Reserve { .. } | Inst::Drive(_) | Inst::Launch(..) => {
                     unreachable!("the host's work")
                 }

@@ -40,10 +40,8 @@ impl Liveness {
     /// Whether the instruction must stay, whatever is in its blocks.
     fn matters(&self, inst: &Inst) -> bool {
         match inst {
-            Inst::Let(..) | Inst::If(_) | Inst::Loop(_) | Inst::Forall(_) => {
-                inst.results().iter().any(|&reg| self.is_live(reg))
-            }
-            Inst::Sparse(sparse) if sparse.op.is_query() => sparse.result.is_some_and(|reg| self.is_live(reg)),
+            _ if inst.only_computes() => inst.results().iter().any(|&reg| self.is_live(reg)),
+            Inst::SetItem { array, .. } => array.reg().is_some_and(|reg| self.is_live(reg)),
             Inst::Reduce(id, _) => !self.dead_reductions.contains(id),
             _ => true,
         }

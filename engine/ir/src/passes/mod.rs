@@ -3,6 +3,7 @@
 mod algebra;
 mod dead_code;
 mod division;
+mod expand;
 mod facts;
 mod fuse;
 mod interior;
@@ -14,6 +15,7 @@ mod updates;
 mod values;
 
 pub use dead_code::remove as remove_dead_code;
+pub use expand::{Touch, Touches, expand, expand_visit, expand_with_marks};
 pub use interior::interior;
 pub use interval::Interval;
 pub use updates::promote_reductions;
@@ -29,7 +31,7 @@ pub fn optimise(module: &Module, target: Target, is_wanted: impl Fn(usize) -> bo
     for (entry, function) in
         module.entries.iter().map(|entry| &entry.function).enumerate().filter(|&(entry, _)| is_wanted(entry))
     {
-        let mut function = function.clone();
+        let mut function = expand(module, function);
         function.body.walk_mut(&mut |inst| {
             if let &mut Inst::Let(reg, Expr::Input(Input::IsGpu)) = inst {
                 *inst = Builder::copy(reg, (target == Target::Gpu).into());

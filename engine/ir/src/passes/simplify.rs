@@ -160,6 +160,7 @@ impl Simplifier<'_> {
                 self.memory.inputs.insert(input, value);
                 value
             }),
+            Expr::Item(array, index) => self.read(ty, Expr::Item(self.get(array), self.get(index))),
             Expr::Fetch(_) => self.read(ty, expr.clone()),
         }
     }

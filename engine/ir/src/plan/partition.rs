@@ -231,7 +231,7 @@ impl Partition<'_> {
         };
         let entry = &self.module.entries[self.entry];
         let (owner, operation, span) = match forall.map(|forall| &self.module[forall.site]) {
-            Some(site) => (site.format(&[]), site.operation.clone(), site.span),
+            Some(site) => (site.format(&[]), site.label(), site.span),
             None => (entry.name.clone(), None, entry.span),
         };
         let (name, entry) = (operation.unwrap_or_else(|| owner.clone()), self.entry);

@@ -12,7 +12,7 @@ const MAX_PRINTED_VALUES: usize = 256;
 
 impl<'a> Lowerer<'a> {
     pub(super) fn site(&mut self, span: Span, pieces: Vec<Piece>) -> SiteId {
-        self.intern(Site { span: self.scene_span(span), pieces, operation: None })
+        self.intern(Site { span: self.scene_span(span), pieces, kind: vortica_ir::SiteKind::Plain })
     }
 
     /// Names a launch by its kernel and, if the library starts it, by the computation that the scene called.
@@ -23,11 +23,11 @@ impl<'a> Lowerer<'a> {
         self.intern(Site {
             span: self.scene_span(span),
             pieces: vec![Piece::Text(self.body.frames[own].name.into())],
-            operation,
+            kind: operation.map_or(vortica_ir::SiteKind::Plain, |label| vortica_ir::SiteKind::Step { label }),
         })
     }
 
-    fn intern(&mut self, site: Site) -> SiteId {
+    pub(super) fn intern(&mut self, site: Site) -> SiteId {
         *self.sites.entry(site).or_insert_with_key(|site| {
             self.module.sites.push(site.clone());
             SiteId(self.module.sites.len() as u32 - 1)

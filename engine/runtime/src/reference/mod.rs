@@ -44,7 +44,7 @@ impl Reference<'_> {
             self.run(change)?;
         }
         let (module, outer) = (self.module, self.clock.begin_run(entry));
-        let outcome = interp::run(&module.entries[entry].function, self);
+        let outcome = interp::run_calling(&module.callees, &module.entries[entry].function, self);
         let prints = std::mem::take(&mut self.arrays.printing);
         self.arrays.printed.extend((!prints.lines.is_empty()).then_some(prints));
         outcome.map(|_| self.clock.end_run(entry, outer))

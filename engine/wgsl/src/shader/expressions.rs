@@ -191,7 +191,7 @@ impl Writer<'_> {
             }
             Expr::Pick(index, ref options) => self.look_up(index, options),
             Expr::Load(ref access) => self.load(access),
-            Expr::Input(_) | Expr::Fetch(_) => unreachable!("the host's work"),
+            Expr::Item(..) | Expr::Input(_) | Expr::Fetch(_) => unreachable!("the host's work"),
         }
     }
 

@@ -17,7 +17,7 @@ use self::loops::Tile;
 use crate::layout::Layout;
 use crate::{
     Block, Builder, Emit, Expr, Field, FieldId, Function, Inst, Module, NodeId, Operand, Piece, Role, Site, SiteId,
-    Span, SparseOp, TreeDigit, Ty, Writer,
+    SiteKind, Span, SparseOp, TreeDigit, Ty, Writer,
 };
 
 pub(super) fn lower(module: &mut Module, function: &mut Function) {
@@ -198,9 +198,9 @@ impl Lowering<'_> {
     }
 
     /// Names launches of this pass's own.
-    fn site(&mut self, span: Span, operation: &str) -> SiteId {
-        let operation = Some(operation.to_string());
-        self.module.sites.push(Site { span, pieces: vec![Piece::Text("layout".into())], operation });
+    fn site(&mut self, span: Span, label: &str) -> SiteId {
+        let kind = SiteKind::Step { label: label.into() };
+        self.module.sites.push(Site { span, pieces: vec![Piece::Text("layout".into())], kind });
         SiteId(self.module.sites.len() as u32 - 1)
     }
 }

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::effects::{Effects, Thing};
 use super::{Fusion, loaded_field};
-use crate::{Block, Builder, FieldId, Forall, Index, Inst, Module, Operand, cost};
+use crate::{Block, Builder, FieldId, Forall, Index, Inst, Module, Operand, SiteKind, cost};
 
 /// In instructions, over all copies of a value's code. Past it, storing the value is better than compiling them.
 const MAX_COPIED_SIZE: usize = 16384;
@@ -135,7 +135,7 @@ impl Value<'_> {
             };
             let is_whole = forall.over.is_none() && forall.counts() == self.map.counts();
             // One that reads at its own index, but fewer times, has been given a `count`.
-            let is_computation = self.module[forall.site].operation.is_some()
+            let is_computation = matches!(self.module[forall.site].kind, SiteKind::Step { .. })
                 && (forall.counts() == self.map.counts() || !forall.body.any(&mut |inst| is_own(inst)));
             (is_whole && forall.body.insts.iter().any(is_own))
                 || (is_computation && forall.body.any(&mut |inst| self.is_read_by(inst)))

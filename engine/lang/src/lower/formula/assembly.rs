@@ -71,7 +71,10 @@ impl Lowerer<'_> {
             vec![count, this.body.out.convert(count, real)]
         });
         let fits = self.less(totals[1], Const::number(real, MAX_ENTRIES));
-        self.check_text(fits, vortica_ir::Site::TOO_MANY_ENTRIES, formula.span);
+        let pieces = self.pieces("this formula's result has more than 2,000,000,000 entries", &[]);
+        let span = self.scene_span(formula.span);
+        let site = self.intern(vortica_ir::Site { span, pieces, kind: vortica_ir::SiteKind::TearsTensor });
+        self.when_reached(vortica_ir::Inst::Check { holds: fits, site, values: Vec::new() });
         totals[0]
     }
 

@@ -223,6 +223,7 @@ impl<'a> Survey<'a> {
             Expr::Binary(op, ..) => (hash((1, op, numbers)), 0),
             Expr::Select(..) => (hash(numbers), 0),
             Expr::Pick(..) => (hash((2, numbers)), 0),
+            Expr::Item(..) => (hash(reg), ANYTHING),
             Expr::Input(_) | Expr::Fetch(_) => (hash(expr), 0),
         };
         self.define(reg, number, axes, Some(expr), operands);
