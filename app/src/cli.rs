@@ -201,7 +201,7 @@ impl Common {
             BackendName::Cpu => Backend::Cpu,
             BackendName::Interp => Backend::Interp,
         };
-        EngineOptions { backend, threads: self.threads.map(usize::from), seed: self.seed, ..EngineOptions::default() }
+        EngineOptions { backend, threads: self.threads.map(usize::from), seed: self.seed }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
-use vortica_runtime::{CompileError, Options, Scene, files};
+use vortica_runtime::{CompileError, Options, Scene, read_text};
 use vortica_scenes::{GalleryScene, gallery};
 
 #[derive(Clone)]
@@ -27,7 +27,7 @@ impl SceneSource {
             }
             _ => {}
         }
-        let text = files::read_text(name_or_path).with_context(|| format!("cannot read {}", name_or_path.display()))?;
+        let text = read_text(name_or_path).with_context(|| format!("cannot read {}", name_or_path.display()))?;
         Ok(SceneSource { path: name_or_path.into(), text, is_built_in: false })
     }
 

@@ -3,8 +3,9 @@
 
 use std::path::Path;
 
-use vortica_runtime::capture::Recorder;
-use vortica_runtime::{Canvas, Engine, Error, Painter, Pixels, Simulation, SoftwarePainter};
+use vortica_capture::Recorder;
+use vortica_runtime::{Engine, Error, Simulation};
+use vortica_services::{Canvas, Painter, Pixels, SoftwarePainter, gpu_of};
 
 /// Dropped before [`Studio::finish`], it leaves an earlier file as it was.
 pub struct Studio {
@@ -20,7 +21,7 @@ enum Easel {
 impl Studio {
     pub fn new(engine: &Engine, output: &Path, size: [u32; 2], fps: f64) -> anyhow::Result<Studio> {
         let recorder = Recorder::new(output, size, fps)?;
-        let easel = match engine.gpu() {
+        let easel = match gpu_of(engine) {
             Err(Error::NoAdapter) => Easel::Software(SoftwarePainter::new(size)?),
             gpu => {
                 let painter = Box::new(Painter::new(gpu?));
@@ -42,9 +43,9 @@ impl Studio {
 
     pub fn shoot(&mut self, simulation: &mut Simulation) -> anyhow::Result<()> {
         let rgba = match &mut self.easel {
-            Easel::Software(painter) => Some(simulation.draw_in_software(painter)?),
+            Easel::Software(painter) => Some(painter.draw(simulation)?),
             Easel::Device { painter, canvas, pending } => {
-                simulation.draw(painter, canvas)?;
+                painter.draw(simulation, canvas)?;
                 pending.replace(Box::new(painter.read(canvas))).map(|pixels| pixels.wait()).transpose()?
             }
         };

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use vortica_runtime::printable;
+use vortica_services::printable;
 
 /// Prints a line of results. Unlike `println!`, it does not panic on a closed pipe.
 pub fn say(line: &str) -> io::Result<()> {

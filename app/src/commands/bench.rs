@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use vortica_runtime::{Engine, Error, Simulation};
+use vortica_services::{copy_bandwidth, profile_launches};
 
 use super::{compile, noting_fallback, prepare, say};
 use crate::cli::Common;
@@ -37,8 +38,8 @@ pub fn bench(scene: &Path, frames: u32, common: &Common) -> anyhow::Result<()> {
     let frame = timed(|| run(&mut simulation, frames))?.1 / f64::from(frames);
     say(&format!("frame        {frame:.3} ms, {:.1} frames a second", 1e3 / frame))?;
 
-    let launches = simulation.profile(frames)?;
-    let Some(bandwidth) = simulation.copy_bandwidth()? else { return Ok(()) };
+    let launches = profile_launches(&mut simulation, frames)?;
+    let Some(bandwidth) = copy_bandwidth(&mut simulation)? else { return Ok(()) };
     say(&format!("copy         {:.1} GB/s, read plus written\n", bandwidth / 1e9))?;
     say(&format!(
         "{:<32}{:>12}{:>12}{:>12}{:>9}{:>9}",

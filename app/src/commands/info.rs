@@ -1,6 +1,6 @@
 //! `info`.
 
-use vortica_runtime::Gpu;
+use vortica_services::Gpu;
 
 use super::say;
 

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use vortica_runtime::{Engine, Options, Stage};
+use vortica_runtime::{Engine, Options};
+use vortica_services::{Stage, listing};
 
 use super::{compile, report, say, wrong_call};
 use crate::cli::{Common, Emit, StageName};
@@ -33,6 +34,6 @@ pub fn emit(emit: Emit, common: &Common) -> anyhow::Result<()> {
     };
     let scene =
         SceneSource::find(&emit.scene)?.compile(&Options { listed: emit.kernel.clone(), ..common.options() })?;
-    let listing = Engine::new(common.engine_options()).listing(&scene, &stage, emit.kernel.as_deref())?;
+    let listing = listing(&Engine::new(common.engine_options()), &scene, &stage, emit.kernel.as_deref())?;
     Ok(say(listing.trim_end())?)
 }

@@ -14,7 +14,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
-use vortica_runtime::capture::CaptureError;
+use vortica_capture::CaptureError;
 use vortica_runtime::{CompileError, Engine, Error, Program, Scene, Simulation};
 
 use crate::cli::{Cli, Command, Common};
@@ -54,7 +54,7 @@ pub fn dispatch(Cli { scene, command, common }: Cli) -> anyhow::Result<ExitCode>
         Some(Command::Bench { scene, frames }) => bench::bench(&scene, frames.get(), &common)?,
         Some(Command::New { name }) => new::new(name)?,
         Some(Command::Info) => info::info()?,
-        Some(Command::Reference) => say(vortica_runtime::analysis::library_page().trim_end())?,
+        Some(Command::Reference) => say(vortica_services::analysis::library_page().trim_end())?,
         Some(Command::Lsp { .. }) => crate::lsp::serve()?,
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Context, anyhow};
-use vortica_runtime::capture::Sequence;
-use vortica_runtime::files::Replacement;
-use vortica_runtime::{Error, PlotFile, Simulation};
+use vortica_capture::Sequence;
+use vortica_files::Replacement;
+use vortica_runtime::{Error, Simulation};
+use vortica_services::PlotFile;
 
 use super::schedule::Schedule;
 use super::{report, report_all};

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::bail;
 use vortica_runtime::{Engine, Error, Orbit, Simulation, View};
+use vortica_services::layer_counts;
 
 use super::schedule::Schedule;
 use super::{compile, prepare, report_all};
@@ -12,11 +13,11 @@ use crate::studio::Studio;
 
 pub fn record(Record { run, output, size, fps }: &Record, common: &Common) -> anyhow::Result<ExitCode> {
     let (engine, scene) = (Engine::new(common.engine_options()), compile(&run.scene, common)?);
-    if scene.layer_counts() == [0, 0] {
+    if layer_counts(&scene) == [0, 0] {
         bail!("{} draws nothing; add a layer such as `draw image(field)`", run.scene.display());
     }
     let (mut studio, schedule) = (Studio::new(&engine, output, *size, *fps)?, Schedule::new(run)?);
-    if studio.has_no_adapter() && scene.layer_counts()[1] > 0 {
+    if studio.has_no_adapter() && layer_counts(&scene)[1] > 0 {
         bail!("a 3D layer needs an adapter, but {}", Error::NoAdapter);
     }
     let is_still = studio.is_still();

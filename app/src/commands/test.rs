@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
-use vortica_runtime::lexer::{TokenKind, tokens};
-use vortica_runtime::{CompileError, Engine, Error, Program, Scene, Simulation, Test, normalise};
+use vortica_runtime::{CompileError, Engine, Error, Program, Scene, Simulation, Test};
+use vortica_services::lexer::{TokenKind, tokens};
+use vortica_services::normalise;
 use walkdir::WalkDir;
 
 use super::{complain, noting_fallback, say, say_why_cpu};

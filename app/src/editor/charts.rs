@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use vortica_runtime::{Plot, Reading};
+use vortica_services::{Plot, Reading};
 
 /// Older frames are forgotten.
 const MAX_POINTS: usize = 20_000;
@@ -61,6 +61,7 @@ impl Charts {
 #[cfg(test)]
 mod tests {
     use vortica_runtime::{Options, Scene};
+    use vortica_services::plots;
 
     use super::*;
 
@@ -68,9 +69,9 @@ mod tests {
     fn a_reload_keeps_unchanged_series_and_a_reset_drops_later_frames() {
         let scene = |text| Scene::compile("a.vort".as_ref(), text, &Options::default()).unwrap();
         let mut charts = Charts::default();
-        charts.follow(scene("plot \"a\" frame, time").plots());
+        charts.follow(plots(&scene("plot \"a\" frame, time")));
         (0..3).for_each(|frame| charts.add(frame, vec![Reading::Scalar(frame.into()), Reading::Scalar(7.into())]));
-        charts.follow(scene("plot \"a\" time, 2 * frame").plots());
+        charts.follow(plots(&scene("plot \"a\" time, 2 * frame")));
         charts.add(1, vec![Reading::Scalar(8.into()), Reading::Scalar(2.into())]);
         assert_eq!(charts.0[0].series[0].points, [[0.0, 7.0], [1.0, 8.0]]);
         assert_eq!(charts.0[0].series[1].points, [[1.0, 2.0]]);

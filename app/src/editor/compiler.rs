@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::JoinHandle;
 use std::time::Instant;
 
-use vortica_runtime::{Diagnostic, Engine, Options, Program, Scene, Sources, files};
+use vortica_runtime::{Diagnostic, Engine, Options, Program, Scene, Sources};
 
 use super::background::{self, Waker};
 use super::problem::Problem;
@@ -73,7 +73,7 @@ impl Drop for Compiler {
 #[derive(PartialEq)]
 struct Fingerprint {
     files: Vec<(PathBuf, String)>,
-    data: Vec<(PathBuf, files::Stamp)>,
+    data: Vec<(PathBuf, vortica_files::Stamp)>,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -81,7 +81,7 @@ impl Fingerprint {
     fn new(sources: &Sources, diagnostics: &[Diagnostic]) -> Fingerprint {
         let files = sources.files.iter().filter(|file| !file.is_override);
         let files = files.map(|file| (file.path.clone(), file.text.clone())).collect();
-        let data = sources.data.iter().map(|path| (path.clone(), files::stamp(path))).collect();
+        let data = sources.data.iter().map(|path| (path.clone(), vortica_files::stamp(path))).collect();
         Fingerprint { files, data, diagnostics: diagnostics.to_vec() }
     }
 }

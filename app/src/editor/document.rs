@@ -3,7 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use vortica_runtime::{files, normalise};
+use vortica_runtime::read_text;
+use vortica_services::normalise;
 
 use super::recovery::{self, Draft};
 use crate::scene_source::SceneSource;
@@ -101,7 +102,7 @@ impl Document {
 
     /// Takes the file's text if another program changed it; with edits here, that is a conflict instead.
     pub fn read_again(&mut self) -> io::Result<()> {
-        self.file().map(files::read_text).map_or(Ok(()), |result| self.accept_file(result))
+        self.file().map(read_text).map_or(Ok(()), |result| self.accept_file(result))
     }
 
     /// The same, for what has been read.
@@ -134,7 +135,7 @@ impl Document {
     }
 
     pub fn save_to(&mut self, path: &Path) -> io::Result<()> {
-        files::replace(path, self.encoding.apply(&self.text).as_bytes())?;
+        vortica_files::replace(path, self.encoding.apply(&self.text).as_bytes())?;
         self.path = path.into();
         self.saved.clone_from(&self.text);
         (self.is_built_in, self.is_missing, self.rival) = (false, false, None);

@@ -1,6 +1,7 @@
 //! The time of each line that starts launches, averaged over recent frames.
 
-use vortica_runtime::{LaunchProfile, Sources, Span};
+use vortica_runtime::{Sources, Span};
+use vortica_services::LaunchProfile;
 
 use super::problem::Mark;
 

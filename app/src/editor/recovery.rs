@@ -10,7 +10,6 @@ use std::thread::JoinHandle;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
-use vortica_runtime::files;
 
 use super::background;
 
@@ -120,7 +119,7 @@ fn write(file: &Path, draft: &Draft, lock: &mut Option<File>) -> io::Result<()> 
         fs::create_dir_all(file.with_file_name(""))?;
         lock.insert(File::create(file.with_extension("lock"))?).lock()?;
     }
-    files::refresh(file, &serde_json::to_vec(draft)?)
+    vortica_files::refresh(file, &serde_json::to_vec(draft)?)
 }
 
 /// A file that stays is only offered again.

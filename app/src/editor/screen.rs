@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context as _, anyhow};
 use egui::{ClippedPrimitive, TextureId, TexturesDelta};
 use egui_wgpu::{Renderer, RendererOptions, ScreenDescriptor};
-use vortica_runtime::{Canvas, Gpu};
+use vortica_services::{Canvas, Gpu};
 use wgpu::CurrentSurfaceTexture;
 use winit::window::Window;
 

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
-use vortica_runtime::{Backend, Canvas, Const, Engine, Options, Printed, Program, Readout, Statistics, Take, files};
+use vortica_runtime::{Backend, Const, Engine, Options, Printed, Program, Take, read_text};
+use vortica_services::{Canvas, Readout, Statistics, plots};
 
 use super::background::Waker;
 use super::charts::Charts;
@@ -304,7 +305,7 @@ impl Session {
     fn follow_files(&mut self, now: Instant) {
         // A folder may have gone, or been made again.
         self.watch();
-        let read = self.document.file().map(files::read_text);
+        let read = self.document.file().map(read_text);
         match self.files_changed_at.take().map(|at| at + EMPTY_FILE_PAUSE) {
             Some(later) if later > now && matches!(&read, Some(Ok(text)) if text.is_empty()) => {
                 self.read_at = Some(later)
@@ -344,7 +345,7 @@ impl Session {
     fn accept_report(&mut self, report: Report) {
         match report {
             Report::Loaded(program, values) => {
-                self.charts.follow(program.scene().plots());
+                self.charts.follow(plots(program.scene()));
                 (self.program, self.param_values, self.summary) = (Some(program), values, None);
                 (self.profile, self.first_nan, self.notice) = (Profile::default(), None, None);
                 self.load_count += 1;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use vortica_runtime::files;
+use vortica_runtime::read_text;
 
 const VERSION: u32 = 1;
 const MAX_RECENT: usize = 10;
@@ -80,10 +80,10 @@ impl Settings {
     /// Fails for a file that is there but cannot be used, which is then left as it is.
     pub fn load(folders: &Folders) -> Result<Settings, String> {
         let path = file_in(folders);
-        let parsed = match files::read_text(&path) {
+        let parsed = match read_text(&path) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Settings::default()),
             Err(error) => Err(error.to_string()),
-            Ok(text) => serde_json::from_str(&vortica_runtime::normalise(&text)).map_err(|error| error.to_string()),
+            Ok(text) => serde_json::from_str(&vortica_services::normalise(&text)).map_err(|error| error.to_string()),
         };
         let known = parsed.and_then(|settings: Settings| match settings.version {
             VERSION => Ok(Settings { zoom: settings.zoom.clamp(0.2, 5.0), ..settings }),
@@ -94,7 +94,7 @@ impl Settings {
 
     pub fn save(&self, folders: &Folders) -> std::io::Result<()> {
         std::fs::create_dir_all(&folders.settings)?;
-        files::refresh(&file_in(folders), &serde_json::to_vec_pretty(self)?)
+        vortica_files::refresh(&file_in(folders), &serde_json::to_vec_pretty(self)?)
     }
 
     pub fn note_file(&mut self, path: &Path) {

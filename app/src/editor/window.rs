@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context as _, anyhow, bail};
 use egui::ViewportId;
 use egui::epaint::ClippedShape;
-use vortica_runtime::{Engine, EngineOptions, leftovers};
+use vortica_files::leftovers;
+use vortica_runtime::{Engine, EngineOptions};
 use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
 use winit::event::WindowEvent;
@@ -263,7 +264,7 @@ fn first_size(event_loop: &ActiveEventLoop) -> LogicalSize<f64> {
 }
 
 fn engine_on(screen: &Screen, options: &EngineOptions) -> Engine {
-    Engine::new(EngineOptions { gpu: Some(screen.gpu().clone()), has_window: true, ..options.clone() })
+    vortica_services::engine_on(screen.gpu(), true, options.clone())
 }
 
 fn egui_on(window: &Window, screen: &Screen, workbench: &Workbench) -> egui_winit::State {

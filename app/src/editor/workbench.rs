@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use egui::{TextureId, Theme, Ui};
-use vortica_runtime::files::unused_path;
-use vortica_runtime::{Backend, Canvas, Engine, Options};
+use vortica_files::unused_path;
+use vortica_runtime::{Backend, Engine, Options};
+use vortica_services::Canvas;
 
 use self::departure::{Departure, Goal};
 use super::command::{Command, Showing};

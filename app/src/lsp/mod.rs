@@ -8,8 +8,9 @@ use std::path::Path;
 
 use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use serde_json::{Value, json};
-use vortica_runtime::analysis::{Symbol, SymbolKind};
-use vortica_runtime::{Diagnostic, Options, Scene, Sources, analyse, files, normalise};
+use vortica_runtime::{Diagnostic, Options, Scene, Sources, read_text};
+use vortica_services::analysis::{Symbol, SymbolKind};
+use vortica_services::{analyse, normalise};
 
 use self::positions::{offset_of, path_of, range_of, uri_of};
 use crate::panics::contain_panic;
@@ -45,7 +46,7 @@ impl Server {
     fn read(&self, path: &Path) -> io::Result<String> {
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
         let open = self.0.iter().find(|(uri, _)| real(&path_of(uri)) == real(path));
-        open.map_or_else(|| files::read_text(path), |(_, text)| Ok(text.clone()))
+        open.map_or_else(|| read_text(path), |(_, text)| Ok(text.clone()))
     }
 
     fn hear(&mut self, Notification { method, params }: &Notification, output: &mut impl Write) -> io::Result<()> {
@@ -111,7 +112,7 @@ impl Server {
         let (uri, text) = self.0.get_key_value(params["textDocument"]["uri"].as_str()?)?;
         let (path, offset, loader) =
             (path_of(uri), offset_of(text, &params["position"])?, |path: &Path| self.read(path));
-        let analysis = vortica_runtime::analysis::Analysis { loader: &loader, ..analyse(&path, text) };
+        let analysis = vortica_services::analysis::Analysis { loader: &loader, ..analyse(&path, text) };
         if method == "textDocument/completion" {
             return Some(analysis.complete(offset).symbols.iter().enumerate().map(completion_item).collect());
         }

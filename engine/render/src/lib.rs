@@ -4,15 +4,12 @@
 //!
 //! Invariant: no field is read back. Nothing here knows a window or egui.
 
-mod camera;
 mod colormap;
 mod error;
 mod font;
 mod image;
 mod label;
-mod orbit;
 mod pass;
-mod picture;
 mod pipelines;
 mod range;
 mod renderer;
@@ -27,13 +24,11 @@ mod uniforms;
 mod view;
 mod voxels;
 
-pub use camera::Camera;
 pub use colormap::sample as colormap_sample;
 pub use error::RenderError;
-pub use orbit::Orbit;
-pub use picture::Picture;
 pub use renderer::Renderer;
 pub use software::SoftwareRenderer;
 pub use source::FieldData;
 pub use target::{Readback, Target};
-pub use view::ViewMap;
+pub use view::{ViewMap, cell_at};
+pub use vortica_view::Picture;

@@ -1,6 +1,7 @@
 //! The structs of `layer.wgsl`, byte for byte. That file says what each member means.
 
 use bytemuck::{Pod, Zeroable};
+use vortica_view::Camera;
 
 pub const MAX_DIGITS: usize = 32;
 pub const MAX_CODES: usize = 128;
@@ -31,6 +32,17 @@ pub struct CameraUniform {
     pub eye: [f32; 3],
     pub near: f32,
     pub lens: [f32; 4],
+}
+
+impl From<&Camera> for CameraUniform {
+    fn from(camera: &Camera) -> CameraUniform {
+        CameraUniform {
+            basis: [camera.right, camera.up, camera.forward].map(|axis| axis.as_vec3().extend(0.0).into()),
+            eye: camera.eye.as_vec3().into(),
+            near: camera.near as f32,
+            lens: camera.lens.as_vec2().extend(0.0).extend(0.0).into(),
+        }
+    }
 }
 
 #[repr(C)]

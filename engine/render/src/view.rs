@@ -2,8 +2,8 @@
 
 use glam::{DVec2, UVec2};
 use vortica_ir::{Bounds, Layer, LayerShape};
+use vortica_view::MAX_MARGIN;
 
-use crate::orbit::MAX_MARGIN;
 use crate::{Picture, RenderError};
 
 /// Says what lies under a point of a drawn target. The default spreads the unit square over it.
@@ -84,21 +84,14 @@ impl Viewport {
     }
 }
 
-impl Picture<'_> {
-    /// The layers that are shown, the topmost first.
-    pub fn shown_layers(&self) -> impl Iterator<Item = &Layer> {
-        self.module.drawing.layers.iter().rev().filter(|layer| self.shows(layer))
-    }
-
-    /// The index of the cell of an `image` layer that lies at a point of the view.
-    pub fn cell_at(&self, layer: &Layer, point: [f32; 2]) -> Option<[u32; 2]> {
-        let LayerShape::Image { bounds, .. } = layer.shape else { return None };
-        let [start, end] = Viewport::fit(self, [1, 1]).ok()?.box_of(self, bounds);
-        let share = (DVec2::from(point.map(f64::from)) - start) / (end - start);
-        let [width, height, _] = self.shape(&layer.color);
-        let is_inside = share.to_array().iter().all(|share| (0.0..1.0).contains(share));
-        is_inside.then(|| (share * UVec2::new(width, height).as_dvec2()).as_uvec2().into())
-    }
+/// The index of the cell of an `image` layer that lies at a point of the view.
+pub fn cell_at(picture: &Picture, layer: &Layer, point: [f32; 2]) -> Option<[u32; 2]> {
+    let LayerShape::Image { bounds, .. } = layer.shape else { return None };
+    let [start, end] = Viewport::fit(picture, [1, 1]).ok()?.box_of(picture, bounds);
+    let share = (DVec2::from(point.map(f64::from)) - start) / (end - start);
+    let [width, height, _] = picture.shape(&layer.color);
+    let is_inside = share.to_array().iter().all(|share| (0.0..1.0).contains(share));
+    is_inside.then(|| (share * UVec2::new(width, height).as_dvec2()).as_uvec2().into())
 }
 
 fn view_box(picture: &Picture) -> [DVec2; 2] {

@@ -5,8 +5,10 @@ use vortica_ir::{Const, Controls, KEY_NAMES, Ty};
 
 use crate::{Error, Orbit, Simulation};
 
+/// One thing that a user does to a running scene. A [`Take`](crate::Take) is a list of them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Action {
     /// The mouse and keys, until the next of these.
     Hold(Hands),
@@ -91,8 +93,8 @@ impl View {
     }
 }
 
-#[doc(hidden)]
 impl Simulation {
+    /// Does what a user did.
     pub fn act(&mut self, action: &Action) -> Result<(), Error> {
         match action {
             Action::Hold(hands) => self.set_controls((*hands).into()),

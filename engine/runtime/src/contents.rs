@@ -3,7 +3,7 @@
 use vortica_ir::{Const, Field, Indexes, Ty};
 
 #[derive(Clone)]
-pub(crate) enum Contents {
+pub enum Contents {
     /// Every element, in C order.
     Dense(Vec<u8>),
     Sparse(Entries),
@@ -11,7 +11,7 @@ pub(crate) enum Contents {
 
 /// Some elements of a field. The others are zero.
 #[derive(Clone, Default)]
-pub(crate) struct Entries {
+pub struct Entries {
     /// The index of each, one after the other.
     pub indices: Vec<u32>,
     pub elements: Vec<u8>,
@@ -49,7 +49,7 @@ pub(crate) fn advance(index: &mut [u32], shape: &[u32]) -> bool {
     })
 }
 
-pub(crate) fn scalars_of<'a>(field: &'a Field, element: &'a [u8]) -> impl Iterator<Item = f64> {
+pub fn scalars_of<'a>(field: &'a Field, element: &'a [u8]) -> impl Iterator<Item = f64> {
     field.components.iter().map(|component| Const::read(component.ty, &element[component.offset as usize..]).as_f64())
 }
 

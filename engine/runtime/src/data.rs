@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use vortica_data::{DataError, Export, Format, Kind, Scalar, Table};
+use vortica_files::Replacement;
 use vortica_ir::{Const, Field, Ty};
 
 use crate::contents::{Contents, Entries};
 use crate::error::cannot_write;
-use crate::files::{self, Replacement};
 use crate::room::{check_fits, dense_bytes};
 use crate::{Array, Error};
 
@@ -38,7 +38,8 @@ fn check_text_fits(path: &Path) -> Result<(), Error> {
     check_fits(bytes.saturating_mul(5))
 }
 
-pub(crate) fn measure(path: &Path, holds_integers: bool) -> Result<Vec<u64>, String> {
+/// The shape of a data file.
+pub fn measure(path: &Path, holds_integers: bool) -> Result<Vec<u64>, String> {
     check_text_fits(path).map_err(|error| error.to_string())?;
     let shape = triangles(path, holds_integers).map_or_else(|| vortica_data::shape(path), |table| Ok(table?.shape));
     shape.map_err(|error| error.to_string())
@@ -164,7 +165,7 @@ pub(crate) fn write(name: &str, field: &Field, array: Array, contents: Contents,
     };
     let export = Export { name, table: &table, scalar, rank: field.shape.len() };
     vortica_data::write(format, &export, &mut file).and_then(|()| file.commit()).map_err(|error| {
-        if files::is_kept(&error) {
+        if vortica_files::is_kept(&error) {
             Error::KeptElsewhere { path: path.into(), message: error.to_string() }
         } else {
             cannot_write(path)(error)

@@ -4,9 +4,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use vortica_cpu::{Cpu, CpuProgram};
-use vortica_gpu::{Gpu, GpuCompiler, GpuProgram};
 use vortica_ir::device::Stop;
-use vortica_ir::layout::{Layout, Region};
+use vortica_ir::layout::Layout;
 use vortica_ir::plan::{Plan, Target};
 use vortica_ir::{FieldId, Module, Span};
 use vortica_lang::printable;
@@ -33,25 +32,21 @@ pub struct EngineOptions {
     /// Of the CPU back end. Without it, one for each core.
     pub threads: Option<usize>,
     pub seed: u64,
-    /// Without it, an adapter is opened when one is first needed.
-    #[doc(hidden)]
-    pub gpu: Option<Gpu>,
-    /// Whether a window shares the device, so that submissions must be very short.
-    #[doc(hidden)]
-    pub has_window: bool,
 }
 
 /// The back ends. A kernel that some program still holds is not compiled again.
 #[derive(Clone)]
 pub struct Engine {
     backend: Backend,
-    shared: Arc<Backends>,
+    pub(crate) shared: Arc<Backends>,
 }
 
-struct Backends {
-    options: EngineOptions,
-    cpu: OnceLock<Result<Cpu, Error>>,
-    gpu: OnceLock<Result<GpuCompiler, Error>>,
+#[derive(Default)]
+pub(crate) struct Backends {
+    pub options: EngineOptions,
+    pub cpu: OnceLock<Result<Cpu, Error>>,
+    #[cfg(feature = "gpu")]
+    pub gpu: crate::gpu::GpuBackend,
 }
 
 /// A scene, laid out and compiled for one back end.
@@ -75,7 +70,8 @@ pub struct Program {
 pub(crate) enum Code {
     Interp,
     Cpu(CpuProgram),
-    Gpu { program: GpuProgram, gpu: Gpu, has_window: bool },
+    #[cfg(feature = "gpu")]
+    Gpu(crate::gpu::GpuCode),
 }
 
 impl Program {
@@ -136,21 +132,16 @@ impl Program {
         }
     }
 
-    /// What lies in each of its buffers.
-    #[doc(hidden)]
-    pub fn memory_map(&self) -> Vec<Region> {
-        self.layout.regions(self.module())
-    }
-
     pub fn is_on_gpu(&self) -> bool {
-        matches!(self.code, Code::Gpu { .. })
+        !matches!(self.code, Code::Interp | Code::Cpu(_))
     }
 
     pub fn backend_name(&self) -> String {
         match &self.code {
             Code::Interp => "interpreter".into(),
             Code::Cpu(_) => "CPU".into(),
-            Code::Gpu { gpu, .. } => format!("GPU ({})", gpu.name()),
+            #[cfg(feature = "gpu")]
+            Code::Gpu(code) => format!("GPU ({})", code.gpu.name()),
         }
     }
 
@@ -162,10 +153,11 @@ impl Program {
 
 impl Engine {
     pub fn new(options: EngineOptions) -> Engine {
-        Engine {
-            backend: options.backend,
-            shared: Arc::new(Backends { options, cpu: OnceLock::new(), gpu: OnceLock::new() }),
-        }
+        Engine::of(Backends { options, ..Backends::default() })
+    }
+
+    pub(crate) fn of(backends: Backends) -> Engine {
+        Engine { backend: backends.options.backend, shared: Arc::new(backends) }
     }
 
     pub fn backend(&self) -> Backend {
@@ -183,22 +175,8 @@ impl Engine {
     }
 
     /// A program that can also run this test.
-    #[doc(hidden)]
     pub fn prepare_test(&self, scene: &Scene, test: &Test) -> Result<Program, Error> {
         self.prepare_with(scene, Some(test.entry))
-    }
-
-    /// The adapter, which also draws for the other back ends.
-    #[doc(hidden)]
-    pub fn gpu(&self) -> Result<&Gpu, Error> {
-        self.gpu_compiler().map(GpuCompiler::gpu)
-    }
-
-    fn gpu_compiler(&self) -> Result<&GpuCompiler, Error> {
-        let open = || {
-            Ok(GpuCompiler::new(self.shared.options.gpu.clone().map_or_else(|| Gpu::open(&Gpu::instance(), None), Ok)?))
-        };
-        self.shared.gpu.get_or_init(open).as_ref().map_err(Error::clone)
     }
 
     pub(crate) fn cpu(&self) -> Result<&Cpu, Error> {
@@ -219,21 +197,16 @@ impl Engine {
             Backend::Cpu => self.for_cpu(scene, test),
             Backend::Gpu => self.for_gpu(scene, test),
             Backend::Auto => {
-                let reason = match self.gpu() {
-                    Ok(gpu) if gpu.is_software() => format!("the only GPU adapter, {}, is a software one", gpu.name()),
-                    Ok(_) => match self.for_gpu(scene, test) {
-                        Ok(program) => return Ok(Program { second_choice: Some(self.clone()), ..program }),
-                        Err(error) => error.to_string(),
-                    },
-                    Err(Error::NoAdapter) => "no GPU adapter was found".into(),
-                    Err(error) => error.to_string(),
+                let reason = match self.for_hardware_gpu(scene, test) {
+                    Ok(program) => return Ok(Program { second_choice: Some(self.clone()), ..program }),
+                    Err(reason) => reason,
                 };
                 Ok(Program { fallback_reason: Some(reason), ..self.for_cpu(scene, test)? })
             }
         }
     }
 
-    fn program(
+    pub(crate) fn program(
         &self,
         scene: &Scene,
         test: Option<usize>,
@@ -262,32 +235,17 @@ impl Engine {
         let code = Code::Cpu(self.cpu()?.compile(&plan).map_err(Error::Device)?);
         Ok(self.program(scene, test, Some(module), layout, Arc::new(plan), code))
     }
+}
 
-    fn for_gpu(&self, scene: &Scene, test: Option<usize>) -> Result<Program, Error> {
-        let compiler = self.gpu_compiler()?;
-        let most = compiler.gpu().max_buffer_bytes();
-        let module = scene.optimised(Target::Gpu, test);
-        let layout = Layout::new(&module, most.min(Layout::DEFAULT_BUFFER_BYTES));
-        let is_too_large = |&field: &FieldId| {
-            layout[field].addressing.extent() > 0 && layout.buffers.get(layout[field].buffer) > Some(&most)
-        };
-        if let Some(field) =
-            module.field_ids().filter(is_too_large).max_by_key(|&field| layout[field].addressing.extent())
-        {
-            let (name, bytes) = (&module[field].name, layout.buffers[layout[field].buffer]);
-            return Err(Error::Unsupported(format!(
-                "`{name}` needs a buffer of {bytes} bytes, and this adapter allows {most}"
-            )));
-        }
-        let plan = Arc::new(Plan::new(&module, &layout, Target::Gpu));
-        let program = compiler.compile(plan.clone(), &layout)?;
-        Ok(self.program(
-            scene,
-            test,
-            Some(module),
-            layout,
-            plan,
-            Code::Gpu { program, gpu: compiler.gpu().clone(), has_window: self.shared.options.has_window },
-        ))
+#[cfg(not(feature = "gpu"))]
+impl Engine {
+    const NO_GPU: &str = "`vortica-runtime` was built without its feature `gpu`";
+
+    fn for_gpu(&self, _: &Scene, _: Option<usize>) -> Result<Program, Error> {
+        Err(Error::Unsupported(Engine::NO_GPU.into()))
+    }
+
+    fn for_hardware_gpu(&self, _: &Scene, _: Option<usize>) -> Result<Program, String> {
+        Err(Engine::NO_GPU.into())
     }
 }

@@ -3,11 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use vortica_gpu::GpuError;
 use vortica_ir::Span;
 use vortica_lang::{Diagnostic, Location, Sources};
-use vortica_render::RenderError;
-use vortica_wgsl::Unsupported;
 
 /// The mistakes in a scene's text.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -72,35 +69,12 @@ pub enum Error {
     KeptElsewhere { path: PathBuf, message: String },
 }
 
-impl From<GpuError> for Error {
-    fn from(error: GpuError) -> Error {
-        match error {
-            GpuError::NoAdapter => Error::NoAdapter,
-            GpuError::Unsupported(lack) => lack.into(),
-            GpuError::OutOfMemory => Error::GpuMemory,
-            GpuError::Failed(_) => Error::Device(error.to_string()),
-        }
-    }
-}
-
-impl From<Unsupported> for Error {
-    fn from(lack: Unsupported) -> Error {
-        Error::Unsupported(lack.to_string())
-    }
-}
-
-impl From<RenderError> for Error {
-    fn from(error: RenderError) -> Error {
-        Error::Device(error.to_string())
-    }
-}
-
 /// A name that the scene does not have, with those that it has.
-pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
+pub fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
     let known = Some(known.collect::<Vec<_>>().join(", ")).filter(|known| !known.is_empty());
     Error::Request(format!("no {what} is called `{name}`; the scene has {}", known.as_deref().unwrap_or("none")))
 }
 
-pub(crate) fn cannot_write<E: ToString>(path: &Path) -> impl Fn(E) -> Error {
+pub fn cannot_write<E: ToString>(path: &Path) -> impl Fn(E) -> Error {
     |error| Error::Write { path: path.into(), message: error.to_string() }
 }

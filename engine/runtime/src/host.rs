@@ -1,7 +1,7 @@
 //! Runs the host's side of a plan, which starts launches on a device.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use vortica_ir::device::{Device, Stop};
 use vortica_ir::interp::{self, World};
@@ -10,12 +10,19 @@ use vortica_ir::{Const, FieldId, Input, Slot};
 
 use crate::Program;
 use crate::clock::Clock;
-use crate::profile::Timings;
 use crate::room::stop_unless_fits;
 
 pub(crate) fn reserve(device: &mut dyn Device, buffer: usize, bytes: u64) -> Result<(), Stop> {
     stop_unless_fits(bytes)?;
     device.reserve(buffer, bytes)
+}
+
+/// The sums over the runs of one launch.
+#[derive(Clone, Default)]
+pub struct Timing {
+    pub runs: u64,
+    pub time: Duration,
+    pub iterations: f64,
 }
 
 pub(crate) struct Host<'a> {
@@ -25,7 +32,7 @@ pub(crate) struct Host<'a> {
     pub clock: &'a mut Clock,
     pub is_cancelled: &'a AtomicBool,
     /// With these, each launch is waited for and timed.
-    pub timings: Option<&'a mut Timings>,
+    pub timings: Option<&'a mut [Timing]>,
 }
 
 impl Host<'_> {
@@ -77,7 +84,10 @@ impl World for Host<'_> {
             Source::Slot(slot) => self.device.fetch(slot),
         };
         let counts: Vec<u64> = launch.kernel.counts.iter().map(count).collect::<Result<_, _>>()?;
-        timings.add(launch, counts.into_iter().map(|bits| f64::from((bits as i32).max(0))).product(), time);
+        let timing = &mut timings[launch.id];
+        timing.runs += 1;
+        timing.time += time;
+        timing.iterations += counts.into_iter().map(|bits| f64::from((bits as i32).max(0))).product::<f64>();
         Ok(())
     }
 

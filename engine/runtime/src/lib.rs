@@ -18,31 +18,27 @@
 //! ```
 //!
 //! What this documentation shows will keep working in later releases. [`Options`], [`EngineOptions`] and [`Controls`]
-//! may gain fields, so build them with `..Default::default()`. Hidden items serve the `vortica` program, and may
-//! change.
+//! may gain fields, so build them with `..Default::default()`.
+//!
+//! The feature `gpu` is on by default. With `default-features = false` the crate links no graphics library:
+//! [`Backend::Auto`] then takes the CPU, and [`Backend::Gpu`] gives [`Error::Unsupported`].
+
+// The build with every feature finds what is really unused.
+#![cfg_attr(not(feature = "internals"), allow(dead_code))]
 
 mod action;
 mod array;
-#[doc(hidden)]
-pub mod capture;
 mod clock;
 mod contents;
 mod data;
-mod defaults;
 mod engine;
 mod error;
-#[doc(hidden)]
-pub mod files;
-mod history;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod host;
-mod inspect;
-#[doc(hidden)]
-pub mod leftovers;
-mod listing;
-mod painter;
-mod plots;
-mod profile;
-mod readout;
+#[cfg(feature = "internals")]
+pub mod internals;
+mod picture;
 mod reference;
 mod reload;
 mod room;
@@ -54,32 +50,15 @@ mod tables;
 mod take;
 mod transfer;
 
+pub use action::{Action, Hands, View};
 pub use array::Array;
 pub use engine::{Backend, Engine, EngineOptions, Program};
 pub use error::{CompileError, Error, Fault};
 pub use reload::Reload;
-pub use scene::{Button, Scene};
-pub use simulation::{Canceller, Simulation};
+pub use scene::{Button, Scene, Test, read_text};
+pub use simulation::{Canceller, Printed, Simulation};
 pub use snapshot::Snapshot;
 pub use take::Take;
 pub use vortica_ir::{Const, Control, Controls, KEY_NAMES, Param, Span, Ty};
 pub use vortica_lang::{Diagnostic, Loader, Location, Options, Sources};
-// For the `vortica` program alone.
-#[doc(hidden)]
-pub use {
-    action::{Action, View},
-    history::History,
-    inspect::{FieldInfo, Statistics, Window},
-    listing::Stage,
-    painter::{Canvas, Painter, Pixels, SoftwarePainter},
-    plots::{PlotFile, Reading},
-    profile::LaunchProfile,
-    readout::Readout,
-    scene::{Test, analyse},
-    simulation::Printed,
-    vortica_gpu::{Gpu, GpuCounters},
-    vortica_ir::layout::{Region, RegionKind},
-    vortica_ir::{Colormap, Plot},
-    vortica_lang::{analysis, lexer, normalise, printable},
-    vortica_render::{Orbit, ViewMap, colormap_sample},
-};
+pub use vortica_view::Orbit;

@@ -1,16 +1,17 @@
 //! A scene that has been checked and lowered. It belongs to no back end, and holds no field's memory.
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use vortica_files::{Stamp, stamp};
 use vortica_ir::layout::Layout;
 use vortica_ir::plan::Target;
 use vortica_ir::verify::verify;
 use vortica_ir::{EntryKind, Field, Initial, Module, Param, Span, passes};
-use vortica_lang::analysis::Analysis;
-use vortica_lang::{Compilation, Loader, Measurer, Options, Sources};
+use vortica_lang::{Compilation, Loader, MAX_SOURCE_BYTES, Measurer, Options, Sources};
 
-use crate::files::{self, Stamp};
 use crate::{Array, CompileError, Diagnostic, data};
 
 /// Checked text. It is cheap to clone.
@@ -32,6 +33,7 @@ pub struct Button {
     pub doc: String,
 }
 
+/// A `test` of a scene. [`Engine::prepare_test`](crate::Engine::prepare_test) compiles it.
 #[derive(Clone, Debug)]
 pub struct Test {
     pub name: String,
@@ -42,14 +44,14 @@ pub struct Test {
 impl Scene {
     /// `path` names the text in messages, and is where the files that it uses are looked for.
     pub fn compile(path: &Path, text: &str, options: &Options) -> Result<Scene, CompileError> {
-        Scene::compile_with(path, text, &files::read_text, options)
+        Scene::compile_with(path, text, &read_text, options)
     }
 
     /// With another source for the files that it uses.
     pub fn compile_with(path: &Path, text: &str, loader: Loader, options: &Options) -> Result<Scene, CompileError> {
         let measured = Mutex::new(Vec::new());
         let measure = |path: &Path, holds_integers: bool| {
-            measured.lock().expect("nothing panics under the lock").push((path.to_owned(), files::stamp(path)));
+            measured.lock().expect("nothing panics under the lock").push((path.to_owned(), stamp(path)));
             data::measure(path, holds_integers)
         };
         let Compilation { mut sources, result } = vortica_lang::compile(path, text, loader, &measure, options);
@@ -65,12 +67,11 @@ impl Scene {
     }
 
     /// The same text, compiled so that the first NaN or infinity in a field is a fault.
-    #[doc(hidden)]
     pub fn stopping_on_nan(&self) -> Result<Scene, CompileError> {
         let files = &self.sources().files;
         let text_of = |path: &Path| {
             let file = files.iter().find(|file| file.path == path);
-            file.map(|file| file.text.clone()).ok_or(std::io::ErrorKind::NotFound.into())
+            file.map(|file| file.text.clone()).ok_or(io::ErrorKind::NotFound.into())
         };
         Scene::compile_with(
             &files[0].path,
@@ -125,21 +126,9 @@ impl Scene {
         self.loads().iter().filter(move |(name, _)| !has_source(name))
     }
 
-    /// How many layers are 2D, and how many 3D.
-    #[doc(hidden)]
-    pub fn layer_counts(&self) -> [usize; 2] {
-        [false, true]
-            .map(|is_3d| self.module().drawing.layers.iter().filter(|layer| layer.shape.is_3d() == is_3d).count())
-    }
-
-    #[doc(hidden)]
+    /// Whether it is seen through a camera that orbits.
     pub fn is_3d(&self) -> bool {
         self.module().drawing.is_3d()
-    }
-
-    #[doc(hidden)]
-    pub fn plots(&self) -> &[vortica_ir::Plot] {
-        &self.module().drawing.plots
     }
 
     pub fn buttons(&self) -> Vec<Button> {
@@ -147,14 +136,12 @@ impl Scene {
         buttons.map(|entry| Button { label: entry.name.clone(), doc: entry.doc.clone() }).collect()
     }
 
-    #[doc(hidden)]
     pub fn tests(&self) -> Vec<Test> {
         let tests = self.module().entries.iter().enumerate().filter(|(_, entry)| entry.kind == EntryKind::Test);
         tests.map(|(index, entry)| Test { name: entry.name.clone(), span: entry.span, entry: index }).collect()
     }
 
     /// Where the fields lie, as a tree for people.
-    #[doc(hidden)]
     pub fn layout_text(&self) -> String {
         let module = self.optimised(Target::Gpu, None);
         Layout::new(&module, Layout::DEFAULT_BUFFER_BYTES).to_text(&module)
@@ -195,7 +182,14 @@ fn checked(module: Module, measure: Measurer) -> Result<Module, Vec<Diagnostic>>
     if diagnostics.is_empty() { Ok(module) } else { Err(diagnostics) }
 }
 
-/// For questions about a scene's text, which must be [normalised](crate::normalise).
-pub fn analyse<'a>(path: &'a Path, text: &'a str) -> Analysis<'a> {
-    Analysis { path, text, loader: &files::read_text, measurer: &data::measure }
+/// The text of a scene's file, as [`Scene::compile`] reads those that a scene uses.
+/// It reads no more than the compiler takes, so that any file is refused quickly.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    let mut file = File::open(path)?.take(MAX_SOURCE_BYTES as u64 + 1);
+    let text = vortica_files::utf8(io::read_to_string(&mut file));
+    if file.limit() == 0 {
+        Err(io::Error::other(format!("it is larger than {} MiB", MAX_SOURCE_BYTES >> 20)))
+    } else {
+        text
+    }
 }

@@ -3,17 +3,17 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use vortica_gpu::GpuCounters;
 use vortica_ir::device::Stop;
 use vortica_ir::{Const, Controls, EntryKind, Field, FieldId, Input, Inputs, Inst, Module, SiteKind, Span};
+use vortica_lang::printable;
 
 use crate::clock::Clock;
 use crate::contents::Contents;
 use crate::error::unknown;
-use crate::profile::Timings;
+use crate::host::Timing;
 use crate::reload::Start;
 use crate::snapshot::state::FieldKey;
-use crate::storage::{Memory, Storage};
+use crate::storage::Storage;
 use crate::{Error, Program, Sources, Test, View};
 
 /// A program with its fields, parameters and frame count.
@@ -27,7 +27,8 @@ pub struct Simulation {
     /// What `on start` still owes, if it was cut short.
     pub(crate) unfinished_start: Start,
     pub(crate) is_cancelled: Arc<AtomicBool>,
-    pub(crate) timings: Option<Timings>,
+    /// By launch, while frames are being timed.
+    pub(crate) timings: Option<Vec<Timing>>,
     pub(crate) view: View,
     pub(crate) pinned: Vec<String>,
     /// Their contents, while `on start` runs.
@@ -94,7 +95,6 @@ impl Simulation {
     }
 
     /// Fills the fields that [`crate::Options::loads`] names. A start does this by itself.
-    #[doc(hidden)]
     pub fn load_given_files(&mut self) -> Result<(), Error> {
         self.program.scene.clone().loads().iter().try_for_each(|(name, path)| self.load(name, path))
     }
@@ -117,7 +117,6 @@ impl Simulation {
     }
 
     /// Runs a test on fresh fields, after `on start`. The program must be prepared for that test.
-    #[doc(hidden)]
     pub fn run_test(&mut self, test: &Test) -> Result<(), Error> {
         if self.program.test != Some(test.entry) {
             return Err(Error::Request(format!("this program was not prepared for the test `{}`", test.name)));
@@ -145,7 +144,8 @@ impl Simulation {
         self.unless_faulted(|this| {
             this.aim_camera()?;
             let storage = this.storage.as_mut().expect("just tested");
-            let outcome = storage.run(&this.program, entry, &mut this.clock, &this.is_cancelled, this.timings.as_mut());
+            let outcome =
+                storage.run(&this.program, entry, &mut this.clock, &this.is_cancelled, this.timings.as_deref_mut());
             if outcome.as_ref().is_err_and(|stop| this.may_have_torn_a_tensor(entry, stop)) {
                 this.collect_output();
                 (this.storage, this.unfinished_start) = (None, Start::Afresh);
@@ -222,12 +222,11 @@ impl Simulation {
     }
 
     /// Lets go of the mouse's buttons and the keys, and leaves the mouse where it is.
-    #[doc(hidden)]
     pub fn release_controls(&mut self) {
         self.set_controls(Controls { mouse_pos: self.clock.inputs.controls.mouse_pos, ..Controls::default() });
     }
 
-    #[doc(hidden)]
+    /// How the scene is seen, for the frames from now on.
     pub fn set_view(&mut self, view: View) {
         self.view = view;
     }
@@ -238,7 +237,6 @@ impl Simulation {
     }
 
     /// The same, with where each came from.
-    #[doc(hidden)]
     pub fn take_printed(&mut self) -> Vec<Printed> {
         self.collect_output();
         std::mem::take(&mut self.output)
@@ -255,16 +253,10 @@ impl Simulation {
             let dropped = (prints.dropped > 0)
                 .then(|| (format!("({} more lines were dropped in this frame)", prints.dropped), None));
             self.output.extend(lines.chain(dropped).map(|(text, span)| Printed {
-                text: crate::printable(&text),
+                text: printable(&text),
                 span,
                 sources: scene.shared_sources(),
             }));
         }
-    }
-
-    /// None on other back ends, and before the start.
-    #[doc(hidden)]
-    pub fn gpu_counters(&self) -> Option<GpuCounters> {
-        if let Memory::Gpu(device) = &self.storage.as_ref()?.memory { Some(device.counters()) } else { None }
     }
 }

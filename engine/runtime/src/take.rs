@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::cannot_write;
 use crate::room::check_fits;
-use crate::{Action, Error, Simulation, Snapshot, files};
+use crate::{Action, Error, Simulation, Snapshot};
 
 const FORMAT: &str = "vortica take";
 const VERSION: u32 = 1;
@@ -38,7 +38,7 @@ pub(crate) struct Log {
 
 /// What was done once `frame` frames had been run.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Event {
+pub struct Event {
     pub frame: i32,
     #[serde(flatten)]
     pub action: Action,
@@ -62,14 +62,12 @@ struct Stored {
 
 impl Take {
     /// An empty take that begins with the simulation's present state.
-    #[doc(hidden)]
     pub fn from_here(simulation: &mut Simulation) -> Result<Take, Error> {
         let log = Log { last_frame: simulation.frame(), seed: simulation.clock.inputs.seed, ..Log::default() };
         Ok(Take { start: Some(Arc::new(simulation.snapshot()?)), log })
     }
 
     /// An empty take for a simulation that has just started. It holds no fields, so it suits the scene at any size.
-    #[doc(hidden)]
     pub fn from_start(simulation: &Simulation) -> Take {
         let inputs = &simulation.clock.inputs;
         let moved = simulation.program.scene.params().iter().zip(&inputs.params).filter(|(param, value)| {
@@ -97,7 +95,6 @@ impl Take {
     }
 
     /// Notes what was done to the simulation, if anything, and that the take lasts until its frame.
-    #[doc(hidden)]
     pub fn record(&mut self, simulation: &Simulation, action: Option<&Action>) {
         self.log.last_frame = simulation.frame();
         self.log.events.extend(action.map(|action| Event { frame: simulation.frame(), action: action.clone() }));
@@ -126,7 +123,6 @@ impl Take {
     }
 
     /// Does what was done before the simulation's next frame.
-    #[doc(hidden)]
     pub fn act(&self, simulation: &mut Simulation) -> Result<(), Error> {
         let (frame, events) = (simulation.frame(), &self.log.events);
         let due = events[events.partition_point(|event| event.frame < frame)..].iter();
@@ -141,16 +137,16 @@ impl Take {
         let write = || {
             let heading = Heading { format: FORMAT.into(), version: VERSION };
             let stored = Stored { heading, log: self.log.clone(), start: self.start.as_ref().map(encode).transpose()? };
-            files::replace(path, &serde_json::to_vec(&stored)?)
+            vortica_files::replace(path, &serde_json::to_vec(&stored)?)
         };
         write().map_err(cannot_write(path))
     }
 
     pub fn load(path: &Path) -> Result<Take, Error> {
         let read = || {
-            let (file, length) = files::open_regular(path).map_err(|error| error.to_string())?;
+            let (file, length) = vortica_files::open_regular(path).map_err(|error| error.to_string())?;
             check_fits(length.saturating_mul(PARSED_GROWTH)).map_err(|error| error.to_string())?;
-            let text = files::utf8(std::io::read_to_string(file)).map_err(|error| error.to_string())?;
+            let text = vortica_files::utf8(std::io::read_to_string(file)).map_err(|error| error.to_string())?;
             Take::parse(text.trim_start_matches('\u{feff}'))
         };
         read().map_err(|why| Error::Data(format!("cannot read the take {}: {why}", path.display())))

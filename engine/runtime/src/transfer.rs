@@ -3,15 +3,21 @@
 use std::path::Path;
 
 use vortica_ir::FieldId;
+use vortica_ir::device::Stop;
 
 use crate::contents::Contents;
 use crate::room::{check_fits, dense_bytes};
+use crate::storage::Fields;
 use crate::{Array, Error, Simulation, data};
 
 impl Simulation {
-    pub(crate) fn contents(&mut self, id: FieldId) -> Result<Contents, Error> {
+    pub(crate) fn with_fields<T>(&mut self, work: impl FnOnce(&mut Fields) -> Result<T, Stop>) -> Result<T, Error> {
         let storage = self.storage.as_mut().ok_or(Error::NotMaterialized)?;
-        storage.fields(&self.program).read(id).map_err(|stop| self.explain(stop))
+        work(&mut storage.fields(&self.program)).map_err(|stop| self.explain(stop))
+    }
+
+    pub(crate) fn contents(&mut self, id: FieldId) -> Result<Contents, Error> {
+        self.with_fields(|fields| fields.read(id))
     }
 
     /// With zeros for what a sparse field does not store.
@@ -24,8 +30,7 @@ impl Simulation {
     }
 
     pub(crate) fn replace(&mut self, id: FieldId, contents: Contents) -> Result<(), Error> {
-        let storage = self.storage.as_mut().ok_or(Error::NotMaterialized)?;
-        storage.fields(&self.program).write(id, contents).map_err(|stop| self.explain(stop))
+        self.with_fields(|fields| fields.write(id, contents))
     }
 
     /// A copy of a field, or of a member of its structs, as `grains.x`.
@@ -66,7 +71,6 @@ impl Simulation {
     }
 
     /// Fails as [`Self::save`] would for the name or the path, so that a long run need not be lost to a slip.
-    #[doc(hidden)]
     pub fn check_save(&self, name: &str, path: &Path) -> Result<(), Error> {
         let (id, array) = Array::describe(self.program.module(), name)?;
         data::begin(&self.program.module()[id], &array, path).map(drop)

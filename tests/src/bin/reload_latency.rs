@@ -6,14 +6,14 @@
 use std::error::Error;
 use std::time::Instant;
 
-use vortica_runtime::{Backend, Engine, EngineOptions, Options, Scene, Simulation, files};
+use vortica_runtime::{Backend, Engine, EngineOptions, Options, Scene, Simulation, read_text};
 
 const ROUNDS: usize = 15;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let [path, old, new]: [String; 3] =
         std::env::args().skip(1).collect::<Vec<_>>().try_into().map_err(|_| "usage: reload_latency SCENE OLD NEW")?;
-    let text = files::read_text(path.as_ref())?;
+    let text = read_text(path.as_ref())?;
     if !text.contains(&old) {
         return Err(format!("{path} does not contain `{old}`").into());
     }

@@ -1,6 +1,6 @@
 //! Completion, hover and go to definition, also in half-typed text. `‸` marks the cursor.
 
-use vortica_runtime::analyse;
+use vortica_services::analyse;
 
 const DECLARATIONS: &str = "\
 struct Grain { place: vec3, mass: f32 }
@@ -9,7 +9,7 @@ field grains: Grain[9]
 const GRID = 2 * 8
 ";
 
-fn at_cursor<T>(marked: &str, ask: impl FnOnce(vortica_runtime::analysis::Analysis, usize) -> T) -> T {
+fn at_cursor<T>(marked: &str, ask: impl FnOnce(vortica_services::analysis::Analysis, usize) -> T) -> T {
     let marked = format!("{DECLARATIONS}{marked}");
     ask(analyse("scene.vort".as_ref(), &marked.replace('‸', "")), marked.find('‸').unwrap())
 }

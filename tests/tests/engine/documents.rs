@@ -30,7 +30,7 @@ fn every_vort_block_compiles() {
 fn the_library_page_is_current() {
     let page = std::fs::read_to_string(in_repository("docs/library.md")).unwrap();
     assert!(
-        page.lines().eq(vortica_runtime::analysis::library_page().lines()),
+        page.lines().eq(vortica_services::analysis::library_page().lines()),
         "run `vortica reference > docs/library.md`"
     );
 }

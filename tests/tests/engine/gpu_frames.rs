@@ -1,6 +1,7 @@
 //! A steady frame on the GPU is one submission, makes no bind group and reads nothing back.
 
-use vortica_runtime::{Backend, GpuCounters, Painter, Simulation};
+use vortica_runtime::{Backend, Simulation};
+use vortica_services::{GpuCounters, Painter, gpu_counters};
 
 use crate::support::{GPU, engine, numbers, run};
 
@@ -18,12 +19,12 @@ draw image(a, colormap: \"gray\", range: 0..30)
 /// Runs ten frames. The first two meet both arrangements of swapped fields.
 fn expect_steady(simulation: &mut Simulation, mut after_frame: impl FnMut(&mut Simulation)) {
     for frame in 0..10 {
-        let before = simulation.gpu_counters().unwrap();
+        let before = gpu_counters(simulation).unwrap();
         simulation.step().unwrap();
         after_frame(simulation);
         let expected = GpuCounters { submissions: before.submissions + 1, ..before };
         if frame >= 2 {
-            assert_eq!(simulation.gpu_counters(), Some(expected), "in frame {frame}");
+            assert_eq!(gpu_counters(simulation), Some(expected), "in frame {frame}");
         }
     }
 }
@@ -40,7 +41,7 @@ fn when_drawn() {
     let (mut simulation, mut painter) = (run(&engine(Backend::Gpu), SWAPS, 0), Painter::new(&GPU));
     let canvas = painter.canvas(16, 16).unwrap();
     expect_steady(&mut simulation, |simulation| {
-        simulation.draw(&mut painter, &canvas).unwrap();
+        painter.draw(simulation, &canvas).unwrap();
     });
     assert_eq!(painter.read(&canvas).wait().unwrap()[4 * (8 * 16 + 8)..][..4], [255; 4]);
 }
@@ -54,9 +55,9 @@ fn no_layer_reads_a_field_back() {
     assert!(scenes.len() >= 10);
     for path in scenes {
         let mut simulation = run(&engine(Backend::Gpu), &std::fs::read_to_string(&path).unwrap(), 0);
-        let before = simulation.gpu_counters().unwrap().readbacks;
-        simulation.draw(&mut painter, &canvas).unwrap();
-        assert_eq!(simulation.gpu_counters().unwrap().readbacks, before, "{}", path.display());
+        let before = gpu_counters(&simulation).unwrap().readbacks;
+        painter.draw(&mut simulation, &canvas).unwrap();
+        assert_eq!(gpu_counters(&simulation).unwrap().readbacks, before, "{}", path.display());
         let rgba = painter.read(&canvas).wait().unwrap();
         assert!(
             rgba.chunks(4).filter(|pixel| pixel[..3].iter().any(|&level| level > 60)).count() > 300,

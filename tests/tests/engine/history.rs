@@ -1,6 +1,7 @@
 //! Rewinding, takes, pinned fields, and looking into fields.
 
-use vortica_runtime::{Action, Backend, Controls, Error, History, Simulation, Take, Window};
+use vortica_runtime::{Action, Backend, Controls, Error, Simulation, Take};
+use vortica_services::{History, Window, read_window, readouts, statistics, window_on_stored};
 
 use crate::support::{BACKENDS, advance, compile, engine, numbers, run};
 
@@ -105,16 +106,16 @@ view 0..4, 0..6
 draw image(v.y)";
     for backend in BACKENDS {
         let mut simulation = run(&engine(backend), text, 0);
-        let figures = simulation.statistics("v").unwrap();
+        let figures = statistics(&mut simulation, "v").unwrap();
         assert_eq!((figures.min, figures.max, figures.mean, figures.not_finite), (0.0, 50.0, 636.0 / 47.0, 1));
         let window = Window { origin: vec![3, 4], size: [2, 2], step: 1, scalar: 1, is_projected: false };
-        assert_eq!(simulation.window("v", &window).unwrap(), [Some(40.0), Some(50.0), None, None]);
-        let window = simulation.window_on_stored("far", 100).unwrap();
+        assert_eq!(read_window(&mut simulation, "v", &window).unwrap(), [Some(40.0), Some(50.0), None, None]);
+        let window = window_on_stored(&mut simulation, "far", 100).unwrap();
         assert_eq!(
-            simulation.window("far", &window).unwrap().into_iter().flatten().collect::<Vec<_>>(),
+            read_window(&mut simulation, "far", &window).unwrap().into_iter().flatten().collect::<Vec<_>>(),
             [4.0, 0.0, 0.0, 0.0]
         );
-        let readouts = simulation.readouts([3.5, 1.5], 0.1).unwrap();
+        let readouts = readouts(&mut simulation, [3.5, 1.5], 0.1).unwrap();
         assert_eq!((&*readouts[0].place, &readouts[0].values[..]), ("v[3, 1]", &[3.0, 10.0][..]));
     }
 }

@@ -1,6 +1,7 @@
 //! Generated code and rendered errors. `INSTA_UPDATE=always` refreshes the snapshots; read the diff.
 
-use vortica_runtime::{Backend, Options, Scene, Stage};
+use vortica_runtime::{Backend, Options, Scene};
+use vortica_services::Stage;
 use vortica_tests::in_repository;
 
 use crate::support::{compile, engine};
@@ -19,7 +20,7 @@ on frame {
 ";
 
 fn listing(scene: &Scene, stage: Stage) -> String {
-    engine(Backend::Cpu).listing(scene, &stage, None).unwrap()
+    vortica_services::listing(&engine(Backend::Cpu), scene, &stage, None).unwrap()
 }
 
 #[test]
@@ -124,8 +125,8 @@ fn translate(wgsl: &str) {
 fn shaders_translate_to_metal_and_hlsl() {
     let mut count = 0;
     // A scene that needs `f64` is refused for such an adapter, and runs on the CPU.
-    for listing in
-        varied_scenes().filter_map(|scene| engine(Backend::Cpu).listing(&scene, &Stage::PortableWgsl, None).ok())
+    for listing in varied_scenes()
+        .filter_map(|scene| vortica_services::listing(&engine(Backend::Cpu), &scene, &Stage::PortableWgsl, None).ok())
     {
         listing.split("// launch ").skip(1).for_each(|launch| translate(launch.split_once('\n').unwrap().1));
         count += 1;

@@ -1,6 +1,7 @@
 //! Fields get memory at the start, and never in secret.
 
-use vortica_runtime::{Error, Painter, Simulation};
+use vortica_runtime::{Error, Simulation};
+use vortica_services::Painter;
 
 use crate::support::{BACKENDS, GPU, advance, compile, engine, numbers};
 
@@ -16,7 +17,7 @@ fn fields_cannot_be_used_before_the_start() {
         assert!(matches!(simulation.read("x"), Err(Error::NotMaterialized)));
         assert!(matches!(simulation.write("x", &[1.0, 2.0]), Err(Error::NotMaterialized)));
         assert!(matches!(simulation.save("x", &file), Err(Error::NotMaterialized)));
-        assert!(matches!(simulation.draw(&mut painter, &canvas), Err(Error::NotMaterialized)));
+        assert!(matches!(painter.draw(&mut simulation, &canvas), Err(Error::NotMaterialized)));
         assert!(matches!(simulation.step(), Err(Error::NotMaterialized)));
         assert!(!file.exists());
 

@@ -1,8 +1,8 @@
 //! Random numbers depend on the seed alone.
 
-use vortica_runtime::{Backend, Engine, EngineOptions};
+use vortica_runtime::{Backend, EngineOptions};
 
-use crate::support::{numbers, options, run};
+use crate::support::{engine_with, numbers, run};
 
 /// Large enough to be shared out among threads.
 const SCENE: &str = "\
@@ -16,8 +16,7 @@ on frame {
 ";
 
 fn drawn(backend: Backend, threads: usize, seed: u64) -> Vec<f64> {
-    let mut simulation =
-        run(&Engine::new(EngineOptions { threads: Some(threads), seed, ..options(backend) }), SCENE, 2);
+    let mut simulation = run(&engine_with(EngineOptions { backend, threads: Some(threads), seed }), SCENE, 2);
     ["bits", "unit", "serial"].into_iter().flat_map(|field| numbers(&mut simulation, field)).collect()
 }
 

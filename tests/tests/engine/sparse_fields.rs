@@ -1,8 +1,9 @@
 //! Sparse fields are read, written, drawn, and kept over a reload in any layout.
 
-use vortica_runtime::{Backend, Engine, EngineOptions, Error, Painter, Reload};
+use vortica_runtime::{Backend, Error, Reload};
+use vortica_services::Painter;
 
-use crate::support::{BACKENDS, GPU, advance, compile, engine, numbers, options, run};
+use crate::support::{BACKENDS, GPU, advance, compile, engine, numbers, run};
 
 const LAYOUTS: [&str; 6] = [
     "layout pointer(i: 4, j: 3) capacity 5 { dense(i: 3, j: 4) { field u: f32 } }",
@@ -98,7 +99,7 @@ draw image(2 * u, colormap: \"gray\", range: 0..1, smooth: false)";
     for engine in [Backend::Cpu, Backend::Gpu].map(engine) {
         let (mut simulation, mut painter) = (run(&engine, scene, 0), Painter::new(&GPU));
         let canvas = painter.canvas(64, 64).unwrap();
-        simulation.draw(&mut painter, &canvas).unwrap();
+        painter.draw(&mut simulation, &canvas).unwrap();
         let pixels = painter.read(&canvas).wait().unwrap();
         let white = pixels.chunks(4).enumerate().filter(|(_, pixel)| pixel[0] > 200).map(|(position, _)| position);
         assert_eq!(white.collect::<Vec<_>>(), [0, 1, 64, 65]);
@@ -108,9 +109,8 @@ draw image(2 * u, colormap: \"gray\", range: 0..1, smooth: false)";
 #[test]
 fn a_field_beyond_one_binding_is_refused_on_the_gpu_by_name() {
     let scene = compile("field small: f32[4]\nfield vast: f32[40000, 40000]");
-    let refused = Engine::new(EngineOptions { backend: Backend::Gpu, ..options(Backend::Gpu) }).prepare(&scene).err();
+    let refused = engine(Backend::Gpu).prepare(&scene).err();
     assert!(matches!(&refused, Some(Error::Unsupported(why)) if why.contains("`vast`")), "{refused:?}");
-    let program =
-        Engine::new(EngineOptions { backend: Backend::Auto, ..options(Backend::Gpu) }).prepare(&scene).unwrap();
+    let program = engine(Backend::Gpu).with_backend(Backend::Auto).prepare(&scene).unwrap();
     assert!(program.backend_name() == "CPU" && program.fallback_reason().is_some());
 }

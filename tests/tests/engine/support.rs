@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use vortica_runtime::{Backend, Engine, EngineOptions, Gpu, Options, Scene, Simulation};
+use vortica_runtime::{Backend, Engine, EngineOptions, Options, Scene, Simulation};
+use vortica_services::{Gpu, engine_on};
 
 pub const BACKENDS: [Backend; 3] = [Backend::Interp, Backend::Cpu, Backend::Gpu];
 
@@ -10,14 +11,14 @@ pub const BACKENDS: [Backend; 3] = [Backend::Interp, Backend::Cpu, Backend::Gpu]
 pub static GPU: LazyLock<Gpu> =
     LazyLock::new(|| Gpu::open(&Gpu::instance(), None).expect("these tests need an adapter"));
 
-pub fn options(backend: Backend) -> EngineOptions {
-    EngineOptions { backend, gpu: (backend == Backend::Gpu).then(|| GPU.clone()), ..EngineOptions::default() }
+pub fn engine_with(options: EngineOptions) -> Engine {
+    // A failed test shows what it printed, and so which back end it had reached.
+    println!("on {:?}", options.backend);
+    if options.backend == Backend::Gpu { engine_on(&GPU, false, options) } else { Engine::new(options) }
 }
 
 pub fn engine(backend: Backend) -> Engine {
-    // A failed test shows what it printed, and so which back end it had reached.
-    println!("on {backend:?}");
-    Engine::new(options(backend))
+    engine_with(EngineOptions { backend, ..EngineOptions::default() })
 }
 
 pub fn compile(text: &str) -> Scene {

@@ -1,6 +1,7 @@
 //! Tensors and the patterns assembled from them outlast a reload, and a steady frame takes nothing from the host.
 
 use vortica_runtime::{Backend, Error, Reload};
+use vortica_services::gpu_counters;
 
 use crate::support::{BACKENDS, advance, compile, engine, numbers, run};
 
@@ -40,10 +41,10 @@ fn writing_an_operand_makes_the_pattern_stale() {
 #[test]
 fn computing_is_one_submission_and_reads_nothing_back() {
     let mut simulation = run(&engine(Backend::Gpu), SCENE, 1);
-    let before = simulation.gpu_counters().unwrap();
+    let before = gpu_counters(&simulation).unwrap();
     simulation.step().unwrap();
     assert_eq!(
-        simulation.gpu_counters(),
-        Some(vortica_runtime::GpuCounters { submissions: before.submissions + 1, ..before })
+        gpu_counters(&simulation),
+        Some(vortica_services::GpuCounters { submissions: before.submissions + 1, ..before })
     );
 }

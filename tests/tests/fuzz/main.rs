@@ -14,9 +14,8 @@ use std::time::{Duration, Instant};
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
-use vortica_runtime::{
-    Backend, Engine, EngineOptions, Error, Options, Scene, Simulation, Snapshot, Take, analyse, normalise,
-};
+use vortica_runtime::{Backend, Engine, EngineOptions, Error, Options, Scene, Simulation, Snapshot, Take};
+use vortica_services::{analyse, memory_map, normalise};
 use vortica_tests::{files_under, in_repository};
 
 const MAX_FAILURES: usize = 10;
@@ -67,7 +66,7 @@ fn engine(backend: Backend) -> Engine {
 fn interpret(scene: &Scene, rng: &mut SmallRng) {
     let (engine, test) = (engine(Backend::Interp), scene.tests().choose(rng).cloned());
     let program = test.as_ref().map_or_else(|| engine.prepare(scene), |test| engine.prepare_test(scene, test)).unwrap();
-    if program.memory_map().iter().map(|buffer| buffer.bytes).sum::<u64>() > 16 << 20 {
+    if memory_map(&program).iter().map(|buffer| buffer.bytes).sum::<u64>() > 16 << 20 {
         return;
     }
     let (mut simulation, (done, timer)) = (Simulation::new(program), mpsc::channel::<()>());

@@ -3,7 +3,7 @@
 use rand::Rng;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
-use vortica_runtime::lexer::{self, TokenKind};
+use vortica_services::lexer::{self, TokenKind};
 
 #[rustfmt::skip]
 const NUMBERS: [&str; 22] = [

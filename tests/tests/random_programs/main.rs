@@ -42,7 +42,7 @@ fn seeds() -> std::ops::Range<u64> {
 }
 
 fn engine(backend: Backend, threads: Option<usize>) -> Engine {
-    Engine::new(EngineOptions { backend, threads, seed: 7, ..EngineOptions::default() })
+    Engine::new(EngineOptions { backend, threads, seed: 7 })
 }
 
 /// The engines take turns. It goes on after a failure, so that a long run finds more than one bug.

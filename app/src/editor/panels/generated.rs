@@ -1,7 +1,8 @@
 //! The code that is generated for the kernel under the cursor.
 
 use egui::{Label, RichText, TextStyle, Ui};
-use vortica_runtime::{Engine, Scene, Stage, analyse};
+use vortica_runtime::{Engine, Scene};
+use vortica_services::{Stage, analyse, listing};
 
 use super::widgets;
 use crate::editor::clerk::Clerk;
@@ -34,7 +35,7 @@ pub struct Generated {
 impl Generated {
     pub fn new(services: &Services) -> Generated {
         let list = |wanted: &Wanted| {
-            let listing = wanted.engine.listing(&wanted.scene, &wanted.stage, Some(&wanted.kernel));
+            let listing = listing(&wanted.engine, &wanted.scene, &wanted.stage, Some(&wanted.kernel));
             listing.map(|text| text.lines().map(String::from).collect()).map_err(|error| error.to_string())
         };
         Generated { stage: Stage::Ir, kernel: "frame".into(), cursor: None, lister: Clerk::new(&services.waker, list) }

@@ -1,7 +1,7 @@
 //! The layout to scale, and where sparse fields store anything.
 
 use egui::{Align2, Color32, FontId, Rect, RichText, Sense, Ui, vec2};
-use vortica_runtime::{Region, RegionKind};
+use vortica_services::{Region, RegionKind, describe_fields, memory_map};
 
 use super::heatmap::{self, Heatmap};
 use super::{figures, widgets};
@@ -24,9 +24,9 @@ impl Memory {
             return widgets::placeholder(ui, "The layout appears once the scene compiles.");
         };
         if self.buffers.0 != session.load_count {
-            self.buffers = (session.load_count, program.memory_map());
+            self.buffers = (session.load_count, memory_map(program));
         }
-        let has_sparse_fields = program.scene().fields().iter().any(|field| field.bytes.is_none());
+        let has_sparse_fields = describe_fields(program.scene()).iter().any(|field| field.bytes.is_none());
         widgets::scroll_area("memory").show(ui, |ui| {
             if has_sparse_fields {
                 session.queries.push(Query::Activity);

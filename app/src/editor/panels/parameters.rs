@@ -2,6 +2,7 @@
 
 use egui::{ComboBox, DragValue, Label, Response, RichText, Slider, SliderClamping, Ui, vec2};
 use vortica_runtime::{Const, Control, Param, Ty};
+use vortica_services::with_defaults;
 
 use super::icon::{self, Icon};
 use super::{figures, prose, widgets};
@@ -37,7 +38,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             session.runner.order(Order::Press(button.label));
         }
     }
-    if let Some(text) = scene.with_defaults(&session.param_values) {
+    if let Some(text) = with_defaults(&scene, &session.param_values) {
         let is_current = scene.sources().files[0].text == session.document.text;
         let button = ui.add_enabled(is_current, widgets::wide_button(ui, "Write these values into the source"));
         if button.on_disabled_hover_text("The text must compile first").clicked() {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use egui::{Align, Button, Frame, Id, Key, Label, Layout, Modal, RichText, ScrollArea, TextEdit, Ui, vec2};
-use vortica_runtime::printable;
+use vortica_services::printable;
 
 use crate::editor::document::{Document, Side};
 use crate::editor::file_dialog::Purpose;

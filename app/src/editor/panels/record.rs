@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use egui::{ComboBox, DragValue, Grid, Label, RichText, TextEdit, Ui};
-use vortica_runtime::files::unused_path;
+use vortica_files::unused_path;
 
 use super::widgets;
 use crate::editor::command::Command;

@@ -7,7 +7,8 @@ use egui::{
     Align2, Color32, Event, EventFilter, FontId, Key, Modifiers, PointerButton, Popup, Pos2, Rect, Response, RichText,
     Role, Sense, TextureId, Ui, Vec2, WidgetInfo, pos2, vec2,
 };
-use vortica_runtime::{KEY_NAMES, Orbit, Readout};
+use vortica_runtime::{KEY_NAMES, Orbit};
+use vortica_services::{Readout, layer_counts};
 
 use super::figures;
 use crate::editor::input::{InputLatch, MouseButton};
@@ -155,7 +156,7 @@ fn pass_mouse(event: &Event, rect: Rect, is_on_picture: impl Fn(Pos2) -> bool, l
 fn paint(ui: &Ui, rect: Rect, session: &Session, texture: Option<TextureId>) {
     let painter = ui.painter();
     painter.rect_filled(rect, 0.0, theme::ink(ui).backdrop);
-    let draws_nothing = session.program.as_ref().is_some_and(|program| program.scene().layer_counts() == [0, 0]);
+    let draws_nothing = session.program.as_ref().is_some_and(|program| layer_counts(program.scene()) == [0, 0]);
     let Some((texture, canvas)) = texture.zip(session.picture.as_ref()).filter(|_| !draws_nothing) else {
         let message = match session.problems().next() {
             _ if draws_nothing => "Nothing is drawn yet. Add a line such as:  draw image(heat)",

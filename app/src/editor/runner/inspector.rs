@@ -2,7 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use vortica_runtime::{Error, Readout, Simulation, Statistics, ViewMap, Window};
+use vortica_runtime::{Error, Simulation};
+use vortica_services::{
+    Readout, Statistics, ViewMap, Window, describe_fields, read_window, readouts, statistics, window_on_stored,
+};
 
 const MIN_INTERVAL: Duration = Duration::from_millis(120);
 /// Reading fields takes at most one part in this many of the time.
@@ -77,24 +80,24 @@ impl Inspector {
 }
 
 fn look(query: &Query, simulation: &mut Simulation, map: ViewMap) -> Result<Finding, Error> {
-    let fields = simulation.program().scene().fields().into_iter();
+    let fields = describe_fields(simulation.program().scene()).into_iter();
     let cells = |simulation: &mut Simulation, field: String, window: Window| {
-        simulation.window(&field, &window).map(|values| Cells { field, window, values })
+        read_window(simulation, &field, &window).map(|values| Cells { field, window, values })
     };
     Ok(match query {
         &Query::Readouts([u, v]) => {
             let (point, near) = (map.to_view([u, v]), map.to_view([u, v + REACH]));
-            Finding::Readouts(simulation.readouts(point, (near[1] - point[1]).abs())?)
+            Finding::Readouts(readouts(simulation, point, (near[1] - point[1]).abs())?)
         }
         Query::Statistics => {
-            let statistics = fields.map(|field| simulation.statistics(&field.name).map(|it| (field.name, it)));
-            Finding::Statistics(statistics.collect::<Result<_, _>>()?)
+            let figures = fields.map(|field| statistics(simulation, &field.name).map(|it| (field.name, it)));
+            Finding::Statistics(figures.collect::<Result<_, _>>()?)
         }
         Query::Window(field, window) => Finding::Window(cells(simulation, field.clone(), window.clone())?),
         Query::Activity => {
             let activity = fields.filter(|field| field.bytes.is_none()).map(|field| {
-                let window = simulation.window_on_stored(&field.name, ACTIVITY_SIDE)?;
-                let stored = simulation.statistics(&field.name)?.stored_elements;
+                let window = window_on_stored(simulation, &field.name, ACTIVITY_SIDE)?;
+                let stored = statistics(simulation, &field.name)?.stored_elements;
                 Ok((cells(simulation, field.name, window)?, stored))
             });
             Finding::Activity(activity.collect::<Result<_, Error>>()?)

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use vortica_runtime::{Canvas, Const, LaunchProfile, Orbit, Printed, Program, Reading, Snapshot, Take};
+use vortica_runtime::{Const, Orbit, Printed, Program, Snapshot, Take};
+use vortica_services::{Canvas, LaunchProfile, Reading};
 
 use super::inspector::Finding;
 use crate::editor::meter::Speed;

@@ -15,7 +15,8 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use vortica_runtime::{Canceller, Canvas, Engine, Program};
+use vortica_runtime::{Canceller, Engine, Program};
+use vortica_services::Canvas;
 
 pub use self::inspector::{Cells, Finding, Query};
 pub use self::messages::{Capture, Framing, Order, Past, Progress, Report, Task};

@@ -1,6 +1,7 @@
 //! Draws the present state into a canvas that the window is not showing.
 
-use vortica_runtime::{Canvas, Error, View};
+use vortica_runtime::{Error, View};
+use vortica_services::Canvas;
 
 use super::worker::Worker;
 use super::{Framing, Report};
@@ -40,7 +41,7 @@ impl Worker<'_> {
         let view = View::new(orbit, size);
         self.noted_view.take_if(|noted| *noted != view);
         simulation.set_view(view);
-        self.view_map = simulation.draw(&mut self.painter, &canvas)?;
+        self.view_map = self.painter.draw(simulation, &canvas)?;
         self.painter.wait()?;
         Ok(canvas)
     }

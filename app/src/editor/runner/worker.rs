@@ -5,7 +5,8 @@ use std::sync::PoisonError;
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
-use vortica_runtime::{Action, Controls, Engine, Error, History, Painter, Reload, Simulation, View, ViewMap};
+use vortica_runtime::{Action, Controls, Engine, Error, Reload, Simulation, View};
+use vortica_services::{History, Painter, ViewMap, gpu_of, profile_launches, read_plots};
 
 use super::inspector::Inspector;
 use super::tasks::{Recording, Replay};
@@ -25,7 +26,7 @@ pub(super) fn run(engine: &Engine, mailbox: &Mailbox, outbox: Sender<Report>, wa
         mailbox,
         outbox,
         engine,
-        painter: Painter::new(engine.gpu().expect("the window has a device")),
+        painter: Painter::new(gpu_of(engine).expect("the window has a device")),
         simulation: None,
         is_started: false,
         is_halted: false,
@@ -263,7 +264,7 @@ impl Worker<'_> {
         let is_profiled = lock(&self.mailbox.requests).is_profiling && self.profile_due <= began;
         let is_done = self.advance(|simulation| {
             if is_profiled {
-                launches = Some(simulation.profile(1)?)
+                launches = Some(profile_launches(simulation, 1)?)
             } else {
                 simulation.step()?
             }
@@ -289,7 +290,7 @@ impl Worker<'_> {
 
     fn plot(&mut self) {
         let Some(simulation) = &mut self.simulation else { return };
-        match simulation.read_plots().map(|readings| Report::Plotted(simulation.frame(), readings)) {
+        match read_plots(simulation).map(|readings| Report::Plotted(simulation.frame(), readings)) {
             Ok(report) => self.report(report),
             Err(error) => self.fail(&error),
         }

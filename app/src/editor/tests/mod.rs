@@ -14,7 +14,8 @@ use std::time::{Duration, Instant};
 use egui::{Event, Key, Modifiers, PointerButton, Pos2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
-use vortica_runtime::{Backend, Engine, EngineOptions, Gpu, Options};
+use vortica_runtime::{Backend, Engine, EngineOptions, Options};
+use vortica_services::Gpu;
 
 use super::background::Waker;
 use super::session::{Services, Session};
@@ -44,7 +45,7 @@ fn open_gpu() -> Gpu {
 }
 
 fn engine_on(gpu: &Gpu, backend: Backend) -> Engine {
-    Engine::new(EngineOptions { backend, gpu: Some(gpu.clone()), threads: Some(1), ..EngineOptions::default() })
+    vortica_services::engine_on(gpu, false, EngineOptions { backend, threads: Some(1), ..EngineOptions::default() })
 }
 
 struct Editor {

@@ -1,6 +1,6 @@
 //! Asks about all that a step would lose, one thing after another, and only then takes it.
 
-use vortica_runtime::files::unused_path;
+use vortica_files::unused_path;
 
 use super::Workbench;
 use crate::editor::background;

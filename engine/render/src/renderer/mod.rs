@@ -5,6 +5,7 @@
 
 mod prepare;
 
+use vortica_view::Camera;
 use wgpu::BufferUsages;
 
 use crate::image::{Grid, ImagePainter};
@@ -18,7 +19,7 @@ use crate::source::Fields;
 use crate::stage::Stage;
 use crate::text::Atlas;
 use crate::view::{PixelRect, Viewport};
-use crate::{Camera, Picture, RenderError, Target, ViewMap, colormap};
+use crate::{Picture, RenderError, Target, ViewMap, colormap};
 
 /// Draws any scene to any target of one device.
 pub struct Renderer {

@@ -122,7 +122,7 @@ fn common_uniform(Canvas { picture, viewport, camera, .. }: &Canvas, layer: &Lay
         colormap: colormap::row(layer.colormap),
         low: low.as_vec3().into(),
         high: high.as_vec3().into(),
-        camera: camera.uniform(),
+        camera: camera.into(),
         ..LayerUniform::zeroed()
     }
 }

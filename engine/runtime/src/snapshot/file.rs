@@ -4,12 +4,12 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use vortica_files::{Replacement, open_regular};
 
 use super::{Header, Snapshot};
 use crate::Error;
 use crate::contents::{Contents, Entries};
 use crate::error::cannot_write;
-use crate::files::{self, Replacement};
 use crate::room::check_fits;
 
 const MAGIC: &[u8; 16] = b"VORTICA-SNAPSHOT";
@@ -34,7 +34,7 @@ impl Snapshot {
     /// Reads a checkpoint.
     pub fn load(path: &Path) -> Result<Snapshot, Error> {
         let read = || {
-            let (file, length) = files::open_regular(path).map_err(|error| error.to_string())?;
+            let (file, length) = open_regular(path).map_err(|error| error.to_string())?;
             check_fits(length).map_err(|error| error.to_string())?;
             Snapshot::read(io::BufReader::new(file), length)
         };

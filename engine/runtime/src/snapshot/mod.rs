@@ -59,12 +59,9 @@ impl Snapshot {
         self.contents.iter().map(Contents::bytes).sum()
     }
 
-    /// Whether a declared field of the scene holds a NaN or an infinity here.
-    pub(crate) fn has_nan(&self, fields: &[Field]) -> bool {
-        self.header.fields.iter().zip(&self.contents).filter(|(key, _)| !key.is_hidden).any(|(key, contents)| {
-            let field = fields.iter().find(|field| key.fits(field));
-            field.is_some_and(|field| contents.scalars(field).any(|number| !number.is_finite()))
-        })
+    /// What it holds for a field of the scene.
+    pub(crate) fn contents_of(&self, field: &Field) -> Option<&Contents> {
+        self.header.fields.iter().position(|key| key.fits(field)).map(|position| &self.contents[position])
     }
 
     /// Says why a field of the scene cannot be filled from it, if one cannot.

@@ -66,6 +66,18 @@ impl Fields<'_> {
         Ok(element)
     }
 
+    /// Shows `reader` the bytes of a field, as the layout places them.
+    pub fn read_placed(&mut self, id: FieldId, reader: &mut dyn FnMut(&[u8])) -> Result<(), Stop> {
+        let (field, placement) = (&self.module[id], &self.layout[self.storage.homes[id.index()]]);
+        if let Ok(device) = self.storage.memory.device() {
+            return device.read(placement.buffer, placement.range(), reader);
+        }
+        let mut placed = vec![0; placement.addressing.extent() as usize];
+        placement.addressing.pack(field, &self.read(id)?.into_dense(field), &mut placed);
+        reader(&placed);
+        Ok(())
+    }
+
     /// Zeroes the sparse fields of a tree, and frees all its cells.
     pub fn clear_tree(&mut self, tree: usize) -> Result<(), Stop> {
         let module = self.module;

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use vortica_cpu::CpuDevice;
+#[cfg(feature = "gpu")]
 use vortica_gpu::GpuDevice;
 use vortica_ir::device::{Device, Prints, Stop};
 use vortica_ir::{Field, FieldId, Initial, Role};
@@ -17,8 +18,7 @@ pub(crate) use self::fields::Fields;
 use crate::clock::Clock;
 use crate::contents::Contents;
 use crate::engine::Code;
-use crate::host::Host;
-use crate::profile::Timings;
+use crate::host::{Host, Timing};
 use crate::reference::{Arrays, Reference};
 use crate::room::check_fits;
 use crate::{Array, Error, Program, data, tables};
@@ -32,6 +32,7 @@ pub(crate) struct Storage {
 pub(crate) enum Memory {
     Arrays(Arrays),
     Cpu(CpuDevice),
+    #[cfg(feature = "gpu")]
     Gpu(Box<GpuDevice>),
 }
 
@@ -41,6 +42,7 @@ impl Memory {
         match self {
             Memory::Arrays(arrays) => Err(arrays),
             Memory::Cpu(device) => Ok(device),
+            #[cfg(feature = "gpu")]
             Memory::Gpu(device) => Ok(&mut **device),
         }
     }
@@ -50,19 +52,25 @@ impl Storage {
     /// Takes the memory of all fields, and fills those that start with data. The others are zero.
     pub fn materialize(program: &Program, is_cancelled: &Arc<AtomicBool>) -> Result<Storage, Error> {
         let (module, layout, is_cancelled) = (program.module(), program.layout.clone(), is_cancelled.clone());
-        if !matches!(&program.code, Code::Gpu { gpu, .. } if !gpu.is_software()) {
+        match &program.code {
+            // Its fields take none of the host's memory.
+            #[cfg(feature = "gpu")]
+            Code::Gpu(code) if !code.gpu.is_software() => {}
             // The interpreter fuses nothing, so it stores each field value.
-            let stored =
-                module.fields.iter().filter(|field| field.role == Role::Value && matches!(program.code, Code::Interp));
-            check_fits(layout.total_bytes().saturating_add(stored.map(Field::bytes).max().unwrap_or(0)))?;
+            Code::Interp => {
+                let values = module.fields.iter().filter(|field| field.role == Role::Value);
+                check_fits(layout.total_bytes().saturating_add(values.map(Field::bytes).max().unwrap_or(0)))?
+            }
+            _ => check_fits(layout.total_bytes())?,
         }
         let memory = match program.code.clone() {
             Code::Interp => Memory::Arrays(Arrays::new(module)),
             Code::Cpu(code) => Memory::Cpu(CpuDevice::new(code, layout, is_cancelled).map_err(|error| {
                 Error::Device(format!("cannot get {} bytes for the fields: {error}", program.layout.total_bytes()))
             })?),
-            Code::Gpu { program, has_window, .. } => {
-                Memory::Gpu(Box::new(GpuDevice::new(program, layout, has_window, is_cancelled)?))
+            #[cfg(feature = "gpu")]
+            Code::Gpu(code) => {
+                Memory::Gpu(Box::new(GpuDevice::new(code.program, layout, code.has_window, is_cancelled)?))
             }
         };
         let mut storage = Storage { memory, homes: module.field_ids().collect() };
@@ -81,15 +89,14 @@ impl Storage {
 
     /// Goes on in the same memory with a program that has the same fields and layout, if the back end allows that.
     pub fn adopt(&mut self, program: &Program) -> Result<bool, Error> {
-        // A shader is told which fields can be in another buffer by the swaps of its own program only.
-        let are_buffers_as_laid_out = (0..)
-            .zip(&self.homes)
-            .all(|(field, &home)| program.layout[FieldId(field)].buffer == program.layout[home].buffer);
         match (&mut self.memory, program.code.clone()) {
             (Memory::Arrays(_), Code::Interp) => {}
             (Memory::Cpu(device), Code::Cpu(code)) => device.replace_program(code),
-            (Memory::Gpu(device), Code::Gpu { program, .. }) if are_buffers_as_laid_out && device.can_run(&program) => {
-                device.replace_program(program)?;
+            #[cfg(feature = "gpu")]
+            (Memory::Gpu(device), Code::Gpu(code))
+                if are_in_own_buffers(&self.homes, program) && device.can_run(&code.program) =>
+            {
+                device.replace_program(code.program)?;
             }
             _ => return Ok(false),
         }
@@ -105,7 +112,7 @@ impl Storage {
         entry: usize,
         clock: &mut Clock,
         is_cancelled: &AtomicBool,
-        timings: Option<&mut Timings>,
+        timings: Option<&mut [Timing]>,
     ) -> Result<(), Stop> {
         match self.memory.device() {
             Ok(device) => Host { program, device, homes: &mut self.homes, clock, is_cancelled, timings }.run(entry),
@@ -124,4 +131,10 @@ impl Storage {
     pub fn fields<'a>(&'a mut self, program: &'a Program) -> Fields<'a> {
         Fields { storage: self, module: program.module(), layout: &program.layout }
     }
+}
+
+/// A shader is told which fields can be in another buffer by the swaps of its own program only.
+#[cfg(feature = "gpu")]
+fn are_in_own_buffers(homes: &[FieldId], program: &Program) -> bool {
+    (0..).zip(homes).all(|(field, &home)| program.layout[FieldId(field)].buffer == program.layout[home].buffer)
 }

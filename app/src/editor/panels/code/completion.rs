@@ -1,8 +1,8 @@
 //! The list of names that go on from what is being typed.
 
 use egui::{Align2, Area, Button, Frame, Id, Key, Order, RichText, Ui};
-use vortica_runtime::analyse;
-use vortica_runtime::analysis::{Completions, Symbol};
+use vortica_services::analyse;
+use vortica_services::analysis::{Completions, Symbol};
 
 use super::edits::Buffer;
 use super::page::Page;

@@ -2,7 +2,7 @@
 
 use egui::text::{LayoutJob, LayoutSection};
 use egui::{Color32, TextFormat};
-use vortica_runtime::lexer::{self, DECLARATION_WORDS, Token, TokenKind};
+use vortica_services::lexer::{self, DECLARATION_WORDS, Token, TokenKind};
 
 use crate::editor::theme::{self, Ink};
 

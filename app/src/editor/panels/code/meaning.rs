@@ -1,8 +1,8 @@
 //! What a name means: its type and doc under the pointer, and going to its definition.
 
 use egui::{Id, Rect, Tooltip, Ui};
-use vortica_runtime::analyse;
-use vortica_runtime::analysis::{Meaning, Symbol};
+use vortica_services::analyse;
+use vortica_services::analysis::{Meaning, Symbol};
 
 use super::super::prose;
 use super::{Spot, highlight};

@@ -19,8 +19,8 @@ use egui::{
     Align, EventFilter, Frame, Galley, Id, Label, Margin, Response, RichText, ScrollArea, TextBuffer, TextEdit, Ui,
     vec2,
 };
-use vortica_runtime::lexer::TokenKind;
-use vortica_runtime::normalise;
+use vortica_services::lexer::TokenKind;
+use vortica_services::normalise;
 
 use self::completion::Completion;
 use self::edits::Buffer;

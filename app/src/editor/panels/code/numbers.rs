@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use egui::{CursorIcon, Id, Rect, Sense, Ui};
-use vortica_runtime::lexer::{self, TokenKind};
+use vortica_services::lexer::{self, TokenKind};
 
 /// For one step of the last digit.
 const POINTS_A_STEP: f32 = 5.0;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use egui::text::CCursor;
 use egui::{Align2, Color32, FontId, Galley, Id, Pos2, Rect, Shape, Stroke, Ui, pos2, vec2};
-use vortica_runtime::lexer::{self, Token};
+use vortica_services::lexer::{self, Token};
 
 use super::highlight::LINE_HEIGHT;
 use crate::editor::panels::figures;

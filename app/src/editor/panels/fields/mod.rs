@@ -3,7 +3,7 @@
 mod viewer;
 
 use egui::{Grid, Label, RichText, Ui};
-use vortica_runtime::{FieldInfo, Statistics};
+use vortica_services::{FieldInfo, Statistics, describe_fields};
 
 use self::viewer::Viewer;
 use super::widgets;
@@ -20,7 +20,7 @@ pub struct FieldsPane {
 }
 
 fn fields(session: &Session) -> Vec<FieldInfo> {
-    session.program.iter().flat_map(|program| program.scene().fields()).collect()
+    session.program.iter().flat_map(|program| describe_fields(program.scene())).collect()
 }
 
 impl FieldsPane {

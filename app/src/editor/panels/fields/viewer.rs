@@ -1,7 +1,7 @@
 //! A slice of one field, as a picture or a table.
 
 use egui::{Color32, ComboBox, DragValue, Grid, RichText, Ui, vec2};
-use vortica_runtime::{Colormap, FieldInfo, Window, colormap_sample};
+use vortica_services::{Colormap, FieldInfo, Window, colormap_sample};
 
 use super::super::heatmap::{self, Heatmap};
 use crate::editor::panels::figures;

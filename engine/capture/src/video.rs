@@ -7,10 +7,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{ChildStdin, Command};
 
+use vortica_files::Replacement;
+
 use super::ffmpeg::{self, Ffmpeg};
 use super::worker::Worker;
 use super::{CaptureError, failed, open};
-use crate::files::Replacement;
 
 /// The most that libx264 takes.
 pub const MAX_SIDE: u32 = 16384;

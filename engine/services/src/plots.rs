@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use vortica_ir::{Const, Module};
-
-use crate::error::cannot_write;
-use crate::files::Replacement;
-use crate::{Error, Scene, Simulation};
+use vortica_files::Replacement;
+use vortica_ir::{Const, Plot};
+use vortica_runtime::internals::{self, cannot_write, module_of};
+use vortica_runtime::{Error, Scene, Simulation};
 
 /// One series of a plot, at one frame.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,26 +16,27 @@ pub enum Reading {
     Curve(Vec<f64>),
 }
 
-#[doc(hidden)]
-impl Simulation {
-    /// Each series of each of [`Scene::plots`], in order. Waits for the device.
-    pub fn read_plots(&mut self) -> Result<Vec<Reading>, Error> {
-        let scene = self.program.scene.clone();
-        if !scene.plots().is_empty() {
-            self.run(Module::PLOT)?;
-        }
-        let read = |&(_, id)| {
-            let (field, bytes) = (&scene.module()[id], self.elements(id)?);
-            let number = |bytes| Const::read(field.components[0].ty, bytes);
-            Ok(match field.shape[..] {
-                [] => Reading::Scalar(number(&bytes)),
-                _ => Reading::Curve(
-                    bytes.chunks(field.element.bytes() as usize).map(|bytes| number(bytes).as_f64()).collect(),
-                ),
-            })
-        };
-        scene.plots().iter().flat_map(|plot| &plot.series).map(read).collect()
+pub fn plots(scene: &Scene) -> &[Plot] {
+    &module_of(scene).drawing.plots
+}
+
+/// Each series of each of the scene's [`plots`], in order. Waits for the device.
+pub fn read_plots(simulation: &mut Simulation) -> Result<Vec<Reading>, Error> {
+    let scene = &simulation.program().scene().clone();
+    if !plots(scene).is_empty() {
+        internals::compute_plots(simulation)?;
     }
+    let read = |&(_, id)| {
+        let (field, bytes) = (&module_of(scene)[id], internals::elements(simulation, id)?);
+        let number = |bytes| Const::read(field.components[0].ty, bytes);
+        Ok(match field.shape[..] {
+            [] => Reading::Scalar(number(&bytes)),
+            _ => Reading::Curve(
+                bytes.chunks(field.element.bytes() as usize).map(|bytes| number(bytes).as_f64()).collect(),
+            ),
+        })
+    };
+    plots(scene).iter().flat_map(|plot| &plot.series).map(read).collect()
 }
 
 /// A CSV file with a row of the plotted scalars for each frame. It is in place only after [`PlotFile::finish`].
@@ -53,8 +53,8 @@ fn as_text(heading: String) -> String {
 impl PlotFile {
     pub fn new(path: &Path, scene: &Scene) -> Result<PlotFile, Error> {
         let mut headings = vec!["frame".to_owned()];
-        for plot in scene.plots() {
-            let scalars = plot.series.iter().filter(|&&(_, id)| scene.module()[id].shape.is_empty());
+        for plot in plots(scene) {
+            let scalars = plot.series.iter().filter(|&&(_, id)| module_of(scene)[id].shape.is_empty());
             headings.extend(scalars.map(|(written, _)| as_text(format!("{}: {written}", plot.name))));
         }
         if headings.len() == 1 {
@@ -66,7 +66,7 @@ impl PlotFile {
     }
 
     pub fn add(&mut self, simulation: &mut Simulation) -> Result<(), Error> {
-        let cells = simulation.read_plots()?.into_iter().filter_map(|reading| match reading {
+        let cells = read_plots(simulation)?.into_iter().filter_map(|reading| match reading {
             Reading::Scalar(number) if number.ty == vortica_ir::Ty::F32 => Some((number.as_f64() as f32).to_string()),
             Reading::Scalar(number) => Some(number.as_f64().to_string()),
             Reading::Curve(_) => None,

@@ -1,7 +1,6 @@
 //! Writes a PNG for each picture. One that must be kept under another name does not cost those after it.
 
 use super::{CaptureError, Sequence, write_png};
-use crate::files;
 
 pub struct NumberedPngs {
     sequence: Sequence,
@@ -20,7 +19,7 @@ impl NumberedPngs {
         let written = write_png(&self.sequence.path(self.next), self.size, rgba);
         self.next += 1;
         match written {
-            Err(error) if matches!(&error, CaptureError::Write { cause, .. } if files::is_kept(cause)) => {
+            Err(error) if matches!(&error, CaptureError::Write { cause, .. } if vortica_files::is_kept(cause)) => {
                 self.others_kept += u64::from(self.first_kept.is_some());
                 self.first_kept.get_or_insert(error);
                 Ok(())

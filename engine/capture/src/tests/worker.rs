@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::*;
-use crate::capture::worker::QUEUED_FRAMES;
+use crate::worker::QUEUED_FRAMES;
 
 #[test]
 fn the_caller_stays_only_a_few_frames_ahead() {

@@ -65,7 +65,7 @@ fn ffmpeg_has_its_own_process_group_and_ends_on_a_drop_even_if_stuck() {
     let folder = folder_with("cut -d ' ' -f 1,5 /proc/$$/stat > \"$0.ids\"; head -c 2000000; exec sleep 600");
     let mut recorder = start(&folder, "a.mp4", "ffmpeg").unwrap();
     // The last of these fits in the queue only once the script has read the first.
-    (0..crate::capture::worker::QUEUED_FRAMES + 2).for_each(|_| recorder.add(frame()).unwrap());
+    (0..crate::worker::QUEUED_FRAMES + 2).for_each(|_| recorder.add(frame()).unwrap());
     let ids = fs::read_to_string(folder.path().join("ffmpeg.ids")).unwrap();
     let (process, group) = ids.trim().split_once(' ').unwrap();
     assert_eq!(process, group);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-pub(crate) struct Leftovers {
+pub struct Leftovers {
     files: Vec<PathBuf>,
     programs: Vec<Weak<Mutex<Child>>>,
 }
@@ -13,21 +13,21 @@ pub(crate) struct Leftovers {
 static LEFTOVERS: Mutex<Leftovers> = Mutex::new(Leftovers { files: Vec::new(), programs: Vec::new() });
 
 /// Whoever makes or renames a temporary file holds this meanwhile, so that [`clear`] misses none.
-pub(crate) fn hold() -> MutexGuard<'static, Leftovers> {
+pub fn hold() -> MutexGuard<'static, Leftovers> {
     lock(&LEFTOVERS)
 }
 
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Leftovers {
-    pub fn add_file(&mut self, path: &Path) {
+    pub(crate) fn add_file(&mut self, path: &Path) {
         self.files.push(path.into());
     }
 
     /// Whether it was still a leftover.
-    pub fn forget_file(&mut self, path: &Path) -> bool {
+    pub(crate) fn forget_file(&mut self, path: &Path) -> bool {
         self.files.extract_if(.., |file| file == path).count() > 0
     }
 
@@ -39,7 +39,7 @@ impl Leftovers {
     }
 }
 
-pub(crate) fn end(program: &Mutex<Child>) {
+pub fn end(program: &Mutex<Child>) {
     let mut program = lock(program);
     // Neither does anything once it has been waited for.
     let _ = program.kill();

@@ -6,7 +6,7 @@ const MAX_ZOOM: f64 = 5.0;
 
 const MIN_FLAT_ZOOM: f64 = -1.0;
 /// How far past the picture's centre the view box's near edge can be dragged, as a share of the picture.
-pub(crate) const MAX_MARGIN: f64 = 0.3;
+pub const MAX_MARGIN: f64 = 0.3;
 
 /// How the user has moved the camera from where the scene puts it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -17,44 +17,49 @@ pub struct Picture<'a> {
 }
 
 impl Picture<'_> {
-    pub(crate) fn number(&self, setting: Setting) -> f64 {
+    pub fn number(&self, setting: Setting) -> f64 {
         self.settings[setting.0].as_f64()
     }
 
     /// The number held to 0..1; NaN is 0.
-    pub(crate) fn fraction(&self, setting: Setting) -> f64 {
+    pub fn fraction(&self, setting: Setting) -> f64 {
         let number = self.number(setting);
         if number.is_nan() { 0.0 } else { number.clamp(0.0, 1.0) }
     }
 
-    pub(crate) fn flag(&self, setting: Setting) -> bool {
+    pub fn flag(&self, setting: Setting) -> bool {
         self.settings[setting.0].is_true()
     }
 
     /// The corner where both ranges start, and the one where they end.
-    pub(crate) fn corners(&self, [x, y]: Bounds) -> [DVec2; 2] {
+    pub fn corners(&self, [x, y]: Bounds) -> [DVec2; 2] {
         [0, 1].map(|end| DVec2::new(self.number(x[end]), self.number(y[end])))
     }
 
     /// The same for the view of a 3D scene.
-    pub(crate) fn space(&self) -> [DVec3; 2] {
+    pub fn space(&self) -> [DVec3; 2] {
         let drawing = &self.module.drawing;
         let flat = drawing.view.map_or([DVec2::ZERO, DVec2::ONE], |view| self.corners(view));
         [0, 1].map(|end| flat[end].extend(drawing.depth.map_or(end as f64, |depth| self.number(depth[end]))))
     }
 
     /// The sizes of the first three axes; 1 for an axis that the attribute lacks.
-    pub(crate) fn shape(&self, attribute: &Attribute) -> [u32; 3] {
+    pub fn shape(&self, attribute: &Attribute) -> [u32; 3] {
         let shape = attribute.field().map_or(&[][..], |field| &self.module[field].shape);
         [0, 1, 2].map(|axis| shape.get(axis).copied().unwrap_or(1))
     }
 
-    pub(crate) fn shows(&self, layer: &Layer) -> bool {
+    pub fn shows(&self, layer: &Layer) -> bool {
         self.flag(layer.visible) && self.fraction(layer.opacity) > 0.0
     }
 
+    /// The layers that are shown, the topmost first.
+    pub fn shown_layers(&self) -> impl Iterator<Item = &Layer> {
+        self.module.drawing.layers.iter().rev().filter(|layer| self.shows(layer))
+    }
+
     /// In sRGB.
-    pub(crate) fn background(&self) -> [f64; 3] {
+    pub fn background(&self) -> [f64; 3] {
         match self.module.drawing.background {
             Some(channels) => channels.map(|channel| self.fraction(channel)),
             None => DEFAULT_BACKGROUND.map(|channel| f64::from(channel) / 255.0),

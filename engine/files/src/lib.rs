@@ -1,13 +1,12 @@
-//! Reads scenes, and replaces a file only once its new content is whole. Whole content is never thrown away.
+//! Replaces a file only once its new content is whole. Whole content is never thrown away.
+
+pub mod leftovers;
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
-use vortica_lang::MAX_SOURCE_BYTES;
-
-use crate::leftovers;
 
 /// New content for a file, written beside it. Dropped without `commit`, it leaves the old file as it was.
 pub struct Replacement {
@@ -26,7 +25,7 @@ struct Kept {
 }
 
 /// Whether a commit that failed has kept its content under another name.
-pub(crate) fn is_kept(error: &io::Error) -> bool {
+pub fn is_kept(error: &io::Error) -> bool {
     error.get_ref().is_some_and(|inner| inner.is::<Kept>())
 }
 
@@ -148,19 +147,8 @@ pub fn refresh(path: &Path, contents: &[u8]) -> io::Result<()> {
     replacement.temporary.rename(&replacement.path)
 }
 
-/// A scene's text. It reads no more than the compiler takes, so that any file is refused quickly.
-pub fn read_text(path: &Path) -> io::Result<String> {
-    let mut file = File::open(path)?.take(MAX_SOURCE_BYTES as u64 + 1);
-    let text = utf8(io::read_to_string(&mut file));
-    if file.limit() == 0 {
-        Err(io::Error::other(format!("it is larger than {} MiB", MAX_SOURCE_BYTES >> 20)))
-    } else {
-        text
-    }
-}
-
 /// With its length. A pipe would wait forever.
-pub(crate) fn open_regular(path: &Path) -> io::Result<(File, u64)> {
+pub fn open_regular(path: &Path) -> io::Result<(File, u64)> {
     let metadata = path.metadata()?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
@@ -176,7 +164,7 @@ pub fn stamp(path: &Path) -> Stamp {
 }
 
 /// Says what to do about a file in another encoding.
-pub(crate) fn utf8(read: io::Result<String>) -> io::Result<String> {
+pub fn utf8(read: io::Result<String>) -> io::Result<String> {
     read.map_err(|error| match error.kind() {
         io::ErrorKind::InvalidData => io::Error::other("it is not UTF-8 text; save it with the encoding UTF-8"),
         _ => error,

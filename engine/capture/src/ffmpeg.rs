@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use crate::leftovers::{self, lock};
+use vortica_files::leftovers::{self, lock};
 
 const EXIT_POLL_INTERVAL: Duration = Duration::from_millis(2);
 const QUOTED_LINES: usize = 6;

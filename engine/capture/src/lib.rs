@@ -19,6 +19,7 @@ use std::path::{Path, PathBuf};
 
 use image::ImageEncoder;
 use image::codecs::png::PngEncoder;
+use vortica_files::Replacement;
 
 use self::animation::Animation;
 use self::apng::Apng;
@@ -27,7 +28,6 @@ use self::numbered::NumberedPngs;
 pub use self::sequence::Sequence;
 use self::video::Video;
 use self::worker::Worker;
-use crate::files::Replacement;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CaptureError {

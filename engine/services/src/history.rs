@@ -3,8 +3,11 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::take::{Event, Log};
-use crate::{Action, Error, Simulation, Snapshot, Take};
+use vortica_ir::Module;
+use vortica_runtime::internals::{self, Event, module_of};
+use vortica_runtime::{Action, Error, Simulation, Snapshot, Take};
+
+use crate::inspect::is_dense;
 
 const MIN_FRAMES_APART: i32 = 6;
 /// Snapshots take at most one part in this many of the time.
@@ -21,7 +24,7 @@ pub struct History {
     snapshots: Vec<Arc<Snapshot>>,
     events: Vec<Event>,
     /// How the run began, as long as the events reach back to there.
-    beginning: Option<Log>,
+    beginning: Option<Take>,
     next_snapshot: Instant,
 }
 
@@ -78,12 +81,12 @@ impl History {
     pub fn keep(&mut self, simulation: &mut Simulation) -> Result<(), Error> {
         let frame = simulation.frame();
         if frame == 0 && self.beginning.is_none() {
-            self.beginning = Some(Take::from_start(simulation).log);
+            self.beginning = Some(Take::from_start(simulation));
         }
         let has_changed = self.events.last().is_some_and(|event| event.frame == frame);
         let has_one =
             self.snapshots.last().is_some_and(|last| last.frame() > frame || (last.frame() == frame && !has_changed));
-        if has_one || simulation.program.scene.dense_bytes() > self.budget / 2 {
+        if has_one || dense_bytes(module_of(simulation.program().scene())) > self.budget / 2 {
             return Ok(());
         }
         let began = Instant::now();
@@ -123,12 +126,24 @@ impl History {
 
     /// The run from the last snapshot before the first NaN, or else from its start, until now.
     pub fn up_to_first_nan(&self, simulation: &Simulation) -> Take {
-        let (fields, last_frame) = (&simulation.program.scene.module().fields, simulation.frame());
-        let clean = self.snapshots.iter().take_while(|it| it.frame() <= last_frame && !it.has_nan(fields));
+        let (module, last_frame) = (module_of(simulation.program().scene()), simulation.frame());
+        let clean = self.snapshots.iter().take_while(|it| it.frame() <= last_frame && !has_nan(it, module));
         // A NaN may have come and gone, but one that is there now came after the last clean snapshot.
         let start = clean.last().cloned();
-        let beginning = self.beginning.clone().unwrap_or_else(|| Take::from_start(simulation).log);
-        let log = Log { last_frame, events: self.events.clone(), ..beginning };
-        Take { start, log }
+        let beginning = self.beginning.clone().unwrap_or_else(|| Take::from_start(simulation));
+        internals::take_of(beginning, start, self.events.clone(), last_frame)
     }
+}
+
+fn dense_bytes(module: &Module) -> u64 {
+    let fields = module.declared_fields().map(|id| &module[id]).filter(|field| is_dense(field));
+    fields.map(|field| field.bytes()).fold(0, u64::saturating_add)
+}
+
+/// Whether a declared field holds a NaN or an infinity there.
+fn has_nan(snapshot: &Snapshot, module: &Module) -> bool {
+    module.declared_fields().map(|id| &module[id]).any(|field| {
+        let contents = internals::stored(snapshot, field);
+        contents.is_some_and(|contents| contents.scalars(field).any(|number| !number.is_finite()))
+    })
 }

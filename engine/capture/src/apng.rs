@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, SeekFrom};
 
-use crate::files::Replacement;
+use vortica_files::Replacement;
 
 /// The `acTL` chunk, which holds the frame count, follows the signature and `IHDR`.
 const CONTROL_OFFSET_BYTES: u64 = 8 + 25;

@@ -1,27 +1,23 @@
 //! Writes the values of parameters into a scene's text.
 
 use vortica_ir::{Const, Control, Param, Ty};
+use vortica_runtime::Scene;
 
-use crate::Scene;
-
-#[doc(hidden)]
-impl Scene {
-    /// The scene's own file with these values as the defaults, or None if that changes nothing.
-    pub fn with_defaults(&self, values: &[Vec<Const>]) -> Option<String> {
-        let mut text = self.sources().files[0].text.clone();
-        let mut moved = self
-            .params()
-            .iter()
-            .zip(values)
-            .rev()
-            .filter(|(param, value)| param.span.file == 0 && param.default != **value)
-            .peekable();
-        moved.peek()?;
-        moved.for_each(|(param, value)| {
-            text.replace_range(param.span.start as usize..param.span.end as usize, &written(param, value))
-        });
-        Some(text)
-    }
+/// The scene's own file with these values as the defaults, or None if that changes nothing.
+pub fn with_defaults(scene: &Scene, values: &[Vec<Const>]) -> Option<String> {
+    let mut text = scene.sources().files[0].text.clone();
+    let mut moved = scene
+        .params()
+        .iter()
+        .zip(values)
+        .rev()
+        .filter(|(param, value)| param.span.file == 0 && param.default != **value)
+        .peekable();
+    moved.peek()?;
+    moved.for_each(|(param, value)| {
+        text.replace_range(param.span.start as usize..param.span.end as usize, &written(param, value))
+    });
+    Some(text)
 }
 
 fn written(param: &Param, value: &[Const]) -> String {

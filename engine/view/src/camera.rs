@@ -5,22 +5,22 @@ use std::f64::consts::FRAC_PI_2;
 use glam::{DVec2, DVec3};
 
 use crate::Picture;
-use crate::uniforms::CameraUniform;
 
 const DEFAULT_FOV_DEGREES: f64 = 35.0;
 /// From the target to the eye: from the front, a little to the right and above.
 const DEFAULT_DIRECTION: DVec3 = DVec3::new(0.55, 0.5, 1.0);
 /// Straight up or down, the picture would have no top.
 const MAX_PITCH: f64 = FRAC_PI_2 - 1e-3;
+
 pub struct Camera {
-    eye: DVec3,
-    right: DVec3,
-    up: DVec3,
-    forward: DVec3,
+    pub eye: DVec3,
+    pub right: DVec3,
+    pub up: DVec3,
+    pub forward: DVec3,
     /// The tangents of half the field of view.
-    lens: DVec2,
+    pub lens: DVec2,
     /// Nothing nearer is drawn.
-    near: f64,
+    pub near: f64,
 }
 
 impl Camera {
@@ -47,15 +47,6 @@ impl Camera {
     /// As [`vortica_ir::Inputs::camera`].
     pub fn inputs(&self) -> [[f32; 3]; 4] {
         [self.eye, self.forward, self.right * self.lens.x, self.up * self.lens.y].map(|vector| vector.as_vec3().into())
-    }
-
-    pub(crate) fn uniform(&self) -> CameraUniform {
-        CameraUniform {
-            basis: [self.right, self.up, self.forward].map(|axis| axis.as_vec3().extend(0.0).into()),
-            eye: self.eye.as_vec3().into(),
-            near: self.near as f32,
-            lens: self.lens.as_vec2().extend(0.0).extend(0.0).into(),
-        }
     }
 }
 

@@ -3,9 +3,9 @@
 use std::io;
 
 use rayon::prelude::*;
+use vortica_files::Replacement;
 
 use super::palette;
-use crate::files::Replacement;
 
 /// Viewers slow a shorter delay down to a tenth of a second.
 const MIN_DELAY_CENTISECONDS: f64 = 2.0;

@@ -1,0 +1,139 @@
+//! What `vortica-services` reaches inside a scene, a program and a simulation. It is no part of the promised API.
+//!
+//! Invariant: nothing here gives a way to write a field's memory, which generated code trusts.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use vortica_cpu::Cpu;
+use vortica_gpu::{Gpu, GpuCompiler, GpuDevice};
+use vortica_ir::layout::{Layout, Placement};
+use vortica_ir::plan::{Plan, Target};
+use vortica_ir::{Const, Field, FieldId, Module};
+use vortica_view::Picture;
+
+pub use crate::contents::{Contents, Entries, scalars_of};
+pub use crate::data::measure;
+use crate::engine::Backends;
+pub use crate::error::{cannot_write, unknown};
+use crate::gpu::GpuBackend;
+pub use crate::host::Timing;
+use crate::storage::Memory;
+pub use crate::take::Event;
+use crate::take::Log;
+use crate::{Engine, EngineOptions, Error, Program, Scene, Simulation, Snapshot, Take};
+
+/// An engine on an adapter that is open already. If a window shares it, submissions are kept very short.
+pub fn engine_on(gpu: &Gpu, has_window: bool, options: EngineOptions) -> Engine {
+    let gpu = GpuBackend { compiler: Ok(GpuCompiler::new(gpu.clone())).into(), has_window };
+    Engine::of(Backends { options, gpu, ..Backends::default() })
+}
+
+/// The engine's adapter, which also draws for the other back ends.
+pub fn gpu_of(engine: &Engine) -> Result<&Gpu, Error> {
+    engine.gpu_compiler().map(GpuCompiler::gpu)
+}
+
+pub fn cpu_of(engine: &Engine) -> Result<&Cpu, Error> {
+    engine.cpu()
+}
+
+/// Before any pass.
+pub fn module_of(scene: &Scene) -> &Module {
+    scene.module()
+}
+
+/// With the code of all entry points but the tests, and of `extra`.
+pub fn optimised(scene: &Scene, target: Target, extra: Option<usize>) -> Module {
+    scene.optimised(target, extra)
+}
+
+/// What a program was compiled from. On the interpreter, the plan is empty.
+pub struct Compiled<'a> {
+    pub module: &'a Module,
+    pub layout: &'a Layout,
+    pub plan: &'a Plan,
+}
+
+pub fn compiled(program: &Program) -> Compiled<'_> {
+    Compiled { module: program.module(), layout: &program.layout, plan: &program.plan }
+}
+
+/// Whether the fields have their memory.
+pub fn is_materialized(simulation: &Simulation) -> bool {
+    simulation.storage.is_some()
+}
+
+/// None on other back ends, and before the start.
+pub fn gpu_device(simulation: &Simulation) -> Option<&GpuDevice> {
+    if let Memory::Gpu(device) = &simulation.storage.as_ref()?.memory { Some(device) } else { None }
+}
+
+/// Where a field lies now, after any swaps.
+pub fn placement(simulation: &Simulation, id: FieldId) -> Result<&Placement, Error> {
+    let storage = simulation.storage.as_ref().ok_or(Error::NotMaterialized)?;
+    Ok(&simulation.program.layout[storage.homes[id.index()]])
+}
+
+pub fn contents(simulation: &mut Simulation, id: FieldId) -> Result<Contents, Error> {
+    simulation.contents(id)
+}
+
+/// In C order, with zeros for what a sparse field does not store.
+pub fn elements(simulation: &mut Simulation, id: FieldId) -> Result<Vec<u8>, Error> {
+    simulation.elements(id)
+}
+
+/// Of a field that is in no pool and is no tensor.
+pub fn element(simulation: &mut Simulation, id: FieldId, index: &[u32]) -> Result<Vec<u8>, Error> {
+    simulation.with_fields(|fields| fields.read_element(id, index))
+}
+
+/// Shows `reader` a field's bytes as its [`placement`] arranges them.
+pub fn read_placed(simulation: &mut Simulation, id: FieldId, reader: &mut dyn FnMut(&[u8])) -> Result<(), Error> {
+    simulation.with_fields(|fields| fields.read_placed(id, reader))
+}
+
+/// Fills the hidden fields that plots show.
+pub fn compute_plots(simulation: &mut Simulation) -> Result<(), Error> {
+    simulation.run(Module::PLOT)
+}
+
+/// Fills the hidden fields that layers show in a picture of that size, and gives the [`settings`].
+pub fn compute_picture(simulation: &mut Simulation, size: [u32; 2]) -> Result<Vec<Const>, Error> {
+    simulation.compute_picture(size)
+}
+
+/// The numbers in `draw`, `view` and `background`.
+pub fn settings(simulation: &Simulation) -> Result<Vec<Const>, Error> {
+    simulation.settings().map_err(|stop| simulation.explain(stop))
+}
+
+pub fn picture<'a>(simulation: &'a Simulation, settings: &'a [Const]) -> Picture<'a> {
+    simulation.picture(settings)
+}
+
+/// Runs frames with a wait after each launch, and gives the timing of each launch of the plan.
+pub fn time_launches(simulation: &mut Simulation, frames: u32) -> Result<Vec<Timing>, Error> {
+    simulation.finish()?;
+    simulation.timings = Some(vec![Timing::default(); simulation.program.plan.launches.len()]);
+    let outcome = (0..frames).try_for_each(|_| simulation.step());
+    let timings = simulation.timings.take().expect("just set");
+    outcome.map(|()| timings)
+}
+
+/// Times one copy within the device's memory. The interpreter has no device.
+pub fn time_copy(simulation: &mut Simulation, bytes: u64) -> Result<Option<Duration>, Error> {
+    let device = simulation.storage.as_mut().ok_or(Error::NotMaterialized)?.memory.device().ok();
+    device.map(|device| device.time_copy(bytes)).transpose().map_err(|stop| simulation.explain(stop))
+}
+
+/// What a snapshot holds for a field of the scene.
+pub fn stored<'a>(snapshot: &'a Snapshot, field: &Field) -> Option<&'a Contents> {
+    snapshot.contents_of(field)
+}
+
+/// A take of these events. It begins from `start`, or else as `beginning` does.
+pub fn take_of(beginning: Take, start: Option<Arc<Snapshot>>, events: Vec<Event>, last_frame: i32) -> Take {
+    Take { start, log: Log { last_frame, events, ..beginning.log } }
+}

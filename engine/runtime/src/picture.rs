@@ -1,0 +1,47 @@
+//! Works out the numbers of a scene's drawing, and the camera that the scene can read.
+
+use vortica_ir::device::Stop;
+use vortica_ir::interp::{self, World};
+use vortica_ir::{Const, Input, Inputs, Module};
+use vortica_view::{Camera, Picture};
+
+use crate::{Error, Simulation};
+
+struct Settings<'a>(&'a Inputs);
+
+impl World for Settings<'_> {
+    fn input(&self, input: Input) -> Const {
+        self.0.read(input)
+    }
+}
+
+impl Simulation {
+    /// Fills the hidden fields that layers show, and gives the settings.
+    pub(crate) fn compute_picture(&mut self, size: [u32; 2]) -> Result<Vec<Const>, Error> {
+        // Frames keep their own aspect, so that a take runs alike at any size.
+        let aspect = std::mem::replace(&mut self.view.aspect, f64::from(size[0]) / f64::from(size[1]));
+        let has_code = !self.program.module().entries[Module::DRAW].function.body.insts.is_empty();
+        let aimed = if has_code && self.fault.is_none() {
+            self.run(Module::DRAW)
+        } else {
+            self.aim_camera().map_err(|stop| self.explain(stop))
+        };
+        self.view.aspect = aspect;
+        aimed.and_then(|()| self.settings().map_err(|stop| self.explain(stop)))
+    }
+
+    pub(crate) fn settings(&self) -> Result<Vec<Const>, Stop> {
+        interp::run(&self.program.scene.module().drawing.settings, &mut Settings(&self.clock.inputs))
+    }
+
+    pub(crate) fn picture<'a>(&'a self, settings: &'a [Const]) -> Picture<'a> {
+        Picture { module: self.program.scene.module(), settings, frame: self.frame(), orbit: self.view.orbit }
+    }
+
+    /// Brings what `camera` gives a scene up to date.
+    pub(crate) fn aim_camera(&mut self) -> Result<(), Stop> {
+        let settings = if self.program.scene.is_3d() { self.settings()? } else { Vec::new() };
+        self.clock.inputs.camera = Camera::new(&self.picture(&settings), self.view.aspect).inputs();
+        Ok(())
+    }
+}

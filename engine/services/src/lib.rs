@@ -1,0 +1,42 @@
+//! What the editor and the commands need beyond running a scene: drawing it, looking into its fields, its history,
+//! its profile, its generated code, and answers about its text.
+//!
+//! It serves the `vortica` program, and may change in any release. Nothing here knows winit or egui.
+
+mod defaults;
+mod history;
+mod inspect;
+mod listing;
+mod painter;
+mod plots;
+mod profile;
+mod readout;
+
+use std::path::Path;
+
+pub use defaults::with_defaults;
+pub use history::History;
+pub use inspect::{
+    FieldInfo, Statistics, Window, describe_fields, memory_map, read_window, statistics, window_on_stored,
+};
+pub use listing::{Stage, listing};
+pub use painter::{Canvas, Painter, Pixels, SoftwarePainter, layer_counts};
+pub use plots::{PlotFile, Reading, plots, read_plots};
+pub use profile::{LaunchProfile, copy_bandwidth, gpu_counters, profile_launches};
+pub use readout::{Readout, readouts};
+pub use vortica_gpu::{Gpu, GpuCounters};
+pub use vortica_ir::layout::{Region, RegionKind};
+pub use vortica_ir::{Colormap, Plot};
+pub use vortica_lang::{analysis, lexer, normalise, printable};
+pub use vortica_render::{ViewMap, colormap_sample};
+pub use vortica_runtime::internals::{engine_on, gpu_of};
+
+/// For questions about a scene's text, which must be [normalised](normalise).
+pub fn analyse<'a>(path: &'a Path, text: &'a str) -> analysis::Analysis<'a> {
+    analysis::Analysis {
+        path,
+        text,
+        loader: &vortica_runtime::read_text,
+        measurer: &vortica_runtime::internals::measure,
+    }
+}
