@@ -2,7 +2,8 @@
 
 use std::f64::consts::TAU;
 
-use num_complex::Complex64;
+use rustfft::FftPlannerScalar;
+use rustfft::num_complex::Complex64;
 use vortica_ir::{Const, Field, Initial};
 
 /// `exp(-2 pi i k / n)`.
@@ -12,19 +13,6 @@ fn root(k: u64, n: u64) -> Complex64 {
 
 fn chirp(k: u64, n: u64) -> Complex64 {
     root(k * k, 2 * n)
-}
-
-/// Of a length that is a power of two. `roots` are those of `stride` times that length.
-fn transform(points: Vec<Complex64>, roots: &[Complex64], stride: usize) -> Vec<Complex64> {
-    if points.len() == 1 {
-        return points;
-    }
-    let [mut evens, mut odds] =
-        [0, 1].map(|first| transform(points.iter().skip(first).step_by(2).copied().collect(), roots, 2 * stride));
-    for ((even, odd), root) in evens.iter_mut().zip(&mut odds).zip(roots.iter().step_by(stride)) {
-        (*even, *odd) = (*even + root * *odd, *even - root * *odd);
-    }
-    [evens, odds].concat()
 }
 
 /// The elements of a field that is such a table.
@@ -37,8 +25,9 @@ pub(crate) fn elements(field: &Field, initial: &Initial) -> Vec<u8> {
             let point = |k: u64| {
                 if k < length.into() { chirp(k, length.into()).conj() / count as f64 } else { Complex64::ZERO }
             };
-            let roots: Vec<Complex64> = (0..count / 2).map(|k| root(k, count)).collect();
-            transform((0..count).map(|k| point(k.min(count - k))).collect(), &roots, 1)
+            let mut points: Vec<Complex64> = (0..count).map(|k| point(k.min(count - k))).collect();
+            FftPlannerScalar::new().plan_fft_forward(points.len()).process(&mut points);
+            points
         }
         Initial::File(_) => unreachable!("a file is read, not computed"),
     };
