@@ -66,3 +66,17 @@ fn it_outlives_a_bad_message_and_sees_unsaved_text_by_any_path() {
     ]);
     assert!(answers.len() == 3 && answers.iter().all(|it| it["params"]["diagnostics"] == json!([])), "{answers:?}");
 }
+
+#[test]
+fn it_takes_a_path_with_bare_brackets_and_refuses_a_request_without_a_position() {
+    let document = json!({"uri": "file:///[old]/ρ.vort", "text": "const J = 1"});
+    let hover = |position: Value| json!({"id": 1, "method": "textDocument/hover", "params": {"textDocument": document, "position": position}});
+    let answers = exchange(&[
+        json!({"method": "textDocument/didOpen", "params": {"textDocument": document}}),
+        hover(json!({"line": 0, "character": 6})),
+        hover(Value::Null),
+    ]);
+    assert_eq!(answers[0]["params"], json!({"uri": "file:///%5Bold%5D/%CF%81.vort", "diagnostics": []}));
+    assert_eq!(answers[1]["result"]["range"]["end"]["character"], 7);
+    assert_eq!(answers[2]["error"]["code"], -32602);
+}

@@ -1,0 +1,87 @@
+//! Puts what the analysis finds into the protocol's types.
+
+use line_index::LineIndex;
+use lsp_types::{
+    CompletionItem, CompletionItemKind, CompletionOptions, DiagnosticSeverity, Documentation, Hover, HoverContents,
+    InitializeResult, Location, MarkupContent, MarkupKind, OneOf, ServerCapabilities, ServerInfo, TextDocumentSyncKind,
+    Uri,
+};
+use vortica_runtime::{Diagnostic, Sources};
+use vortica_services::analysis::{Analysis, Symbol, SymbolKind};
+
+use super::positions::{range_of, uri_of};
+
+pub fn introduction() -> InitializeResult {
+    let completion = CompletionOptions { trigger_characters: Some(vec![".".into()]), ..Default::default() };
+    InitializeResult {
+        server_info: Some(ServerInfo { name: "vortica".into(), version: Some(env!("CARGO_PKG_VERSION").into()) }),
+        capabilities: ServerCapabilities {
+            text_document_sync: Some(TextDocumentSyncKind::FULL.into()),
+            completion_provider: Some(completion),
+            hover_provider: Some(true.into()),
+            definition_provider: Some(OneOf::Left(true)),
+            ..Default::default()
+        },
+    }
+}
+
+/// A mistake in a used file is shown at the top of the scene's own, whose `lines` these are.
+pub fn describe(diagnostic: &Diagnostic, sources: &Sources, lines: &LineIndex) -> lsp_types::Diagnostic {
+    let Diagnostic { span, message, hint, .. } = diagnostic;
+    let (place, range) = match span.file {
+        0 => (String::new(), span.start as usize..span.end as usize),
+        _ => (format!("{}: ", sources.locate(*span)), 0..0),
+    };
+    let hint = hint.as_ref().map(|hint| format!("\n{hint}")).unwrap_or_default();
+    lsp_types::Diagnostic {
+        range: range_of(lines, range),
+        severity: Some(DiagnosticSeverity::ERROR),
+        source: Some("vortica".into()),
+        message: format!("{place}{message}{hint}"),
+        ..Default::default()
+    }
+}
+
+pub fn complete(analysis: &Analysis, offset: usize) -> Vec<CompletionItem> {
+    analysis.complete(offset).symbols.iter().enumerate().map(completion_item).collect()
+}
+
+pub fn hover(analysis: &Analysis, offset: usize) -> Option<Hover> {
+    let meaning = analysis.meaning(offset)?;
+    let text = markdown(format!("```vort\n{}\n```\n{}", meaning.symbol.signature, meaning.symbol.doc));
+    let range = range_of(&LineIndex::new(analysis.text), meaning.range);
+    Some(Hover { contents: HoverContents::Markup(text), range: Some(range) })
+}
+
+/// `uri` is that of the analysed text.
+pub fn definition(analysis: &Analysis, offset: usize, uri: &Uri) -> Option<Location> {
+    let meaning = analysis.meaning(offset)?;
+    let span = meaning.symbol.definition?;
+    let file = meaning.sources.file(span);
+    let uri = if span.file == 0 { uri.clone() } else { uri_of(&file.path)? };
+    Some(Location::new(uri, range_of(&LineIndex::new(&file.text), span.start as usize..span.end as usize)))
+}
+
+fn markdown(value: String) -> MarkupContent {
+    MarkupContent { kind: MarkupKind::Markdown, value }
+}
+
+fn completion_item((rank, symbol): (usize, &Symbol)) -> CompletionItem {
+    let kind = match symbol.kind {
+        SymbolKind::Function => CompletionItemKind::FUNCTION,
+        SymbolKind::Member => CompletionItemKind::FIELD,
+        SymbolKind::Local | SymbolKind::Field => CompletionItemKind::VARIABLE,
+        SymbolKind::Parameter => CompletionItemKind::PROPERTY,
+        SymbolKind::Keyword => CompletionItemKind::KEYWORD,
+        SymbolKind::Constant => CompletionItemKind::CONSTANT,
+        SymbolKind::Type => CompletionItemKind::STRUCT,
+    };
+    CompletionItem {
+        label: symbol.name.clone(),
+        kind: Some(kind),
+        detail: Some(symbol.signature.clone()),
+        documentation: Some(Documentation::MarkupContent(markdown(symbol.doc.clone()))),
+        sort_text: Some(format!("{rank:05}")),
+        ..Default::default()
+    }
+}
