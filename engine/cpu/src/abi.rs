@@ -32,11 +32,13 @@ impl Words {
     }
 }
 
-/// Filled in when a check fails.
+/// What belongs to one run of a chunk. The lanes and the values are filled in when a check fails.
 #[repr(C)]
 pub struct Report {
     /// Where the code writes each reduction's total, in its accumulator's type.
     pub totals: *mut u64,
+    /// The thread's memory for local arrays.
+    pub locals: *mut u128,
     pub failed_lanes: u32,
     pub values: [[u32; MAX_LANES]; Site::MAX_FAULT_VALUES],
 }

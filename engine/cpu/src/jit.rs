@@ -1,5 +1,7 @@
 //! Executable memory for one kernel, and calls into it.
 
+use std::cell::Cell;
+
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, default_libcall_names};
@@ -11,11 +13,17 @@ use crate::schedule::Chunk;
 
 type Entry = unsafe extern "C" fn(*const u64, *mut Report, u64, u64, u32, u32) -> u32;
 
+thread_local! {
+    /// For local arrays. A thread's stack would not hold a long one for each lane.
+    static LOCALS: Cell<Vec<u128>> = const { Cell::new(Vec::new()) };
+}
+
 pub struct Code {
     /// Only there to be freed; the lock makes it shareable.
     module: std::sync::Mutex<Option<JITModule>>,
     entry: Entry,
     _tables: Vec<Box<[u64]>>,
+    local_bytes: usize,
 }
 
 /// A failed check: the kernel's own number for its site, and what it reports.
@@ -32,7 +40,7 @@ impl Code {
         module.finalize_definitions()?;
         // SAFETY: the code generator gives every function this signature, in the platform's C convention.
         let entry = unsafe { std::mem::transmute::<*const u8, Entry>(module.get_finalized_function(id)) };
-        Ok(Code { module: Some(module).into(), entry, _tables: generated.tables })
+        Ok(Code { module: Some(module).into(), entry, _tables: generated.tables, local_bytes: generated.local_bytes })
     }
 
     /// Runs one chunk. `words` must be laid out for this code's kernel, with addresses of buffers that hold its fields
@@ -40,12 +48,16 @@ impl Code {
     pub(crate) fn run(&self, words: &[u64], chunk: Chunk, totals: &mut [u64]) -> Result<(), Failure> {
         let mut report = std::mem::MaybeUninit::<Report>::uninit();
         let report = report.as_mut_ptr();
-        // SAFETY: the code lives as long as `self`. It reads `words`, writes `report` and `totals`, and otherwise
-        // reaches only its fields, since every access in the IR is behind a check or an edge rule, and the guard
-        // bytes around their buffers. No Rust reference to those buffers exists during a launch. Iterations that
-        // race on a scalar do so in machine code, where that gives the old or the new value.
+        let mut locals = LOCALS.take();
+        locals.resize(locals.len().max(self.local_bytes.div_ceil(size_of::<u128>())), 0);
+        // SAFETY: the code lives as long as `self`. It reads `words`, and writes `report`, `totals` and as much of
+        // `locals` as it asked for. Otherwise it reaches only its fields and the guard bytes around their buffers,
+        // since every access and item in the IR is behind a check or an edge rule. No Rust reference to those buffers
+        // exists during a launch. Iterations that race on a scalar do so in machine code, where that gives the old or
+        // the new value.
         let status = unsafe {
             (&raw mut (*report).totals).write(totals.as_mut_ptr());
+            (&raw mut (*report).locals).write(locals.as_mut_ptr());
             let _flushing = FlushSubnormals::begin();
             (self.entry)(
                 words.as_ptr(),
@@ -56,6 +68,7 @@ impl Code {
                 chunk.columns.end,
             )
         };
+        LOCALS.set(locals);
         let Some(site) = status.checked_sub(1) else { return Ok(()) };
         // SAFETY: on a failure the code has set the lanes, and those lanes of as many values as the status's high
         // byte says.

@@ -1,6 +1,8 @@
 //! Appends instructions to a function, folding operations on constants.
 
-use crate::{BinaryOp, Block, Const, Expr, Function, If, Inst, Operand, Reg, Ty, UnaryOp};
+use std::sync::Arc;
+
+use crate::{BinaryOp, Block, Const, Expr, Function, If, Inst, Operand, Reg, Selected, Ty, UnaryOp};
 
 #[derive(Default)]
 pub struct Builder {
@@ -112,6 +114,15 @@ impl Builder {
             Some(at) => *options.get(at as usize).unwrap_or(&options[0]),
             None => self.define(self.ty(options[0]), Expr::Pick(index, options)),
         }
+    }
+
+    /// Adds a load, store or update of the one of `components` that `selector` picks.
+    pub fn push_selected(&mut self, mut inst: Inst, selector: Operand, components: Arc<[u32]>) {
+        inst.access_mut().expect("an access").component = components[0];
+        self.push(match components.len() {
+            1 => inst,
+            _ => Inst::Selected(Box::new(Selected { selector, components, inst })),
+        });
     }
 
     pub fn convert(&mut self, a: Operand, to: Ty) -> Operand {

@@ -41,7 +41,9 @@ pub fn size(block: &Block) -> usize {
 /// How many instructions one run of the block executes.
 pub fn instructions(block: &Block) -> f64 {
     let mut total = 1.0;
-    weigh(block, 1.0, &mut |_, times| total += times);
+    weigh(block, 1.0, &mut |inst, times| {
+        total += times * if let Inst::Array(_, items) = inst { items.len() as f64 } else { 1.0 };
+    });
     total
 }
 

@@ -6,6 +6,8 @@
 //! Invariant: an [`Access`] is inside its field, and an item inside its array, whenever it runs. A [`Inst::Check`] or
 //! an edge rule before it ensures that, so no pass may move one up.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use crate::{Action, BinaryOp, Call, Const, FieldId, Input, ReduceOp, SiteId, Ty, UnaryOp, Visit};
@@ -87,6 +89,17 @@ pub struct Access {
     pub component: u32,
 }
 
+/// A load, store or update whose component is computed.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Selected {
+    /// An `i32` that says which of `components` is meant. It is in range whenever the instruction runs.
+    pub selector: Operand,
+    /// Two or more, all of one type.
+    pub components: Arc<[u32]>,
+    /// What is done, as if to the first of them.
+    pub inst: Inst,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Expr {
     Unary(UnaryOp, Operand),
@@ -133,6 +146,7 @@ pub enum Inst {
         value: Operand,
         old: Option<Reg>,
     },
+    Selected(Box<Selected>),
     Reduce(ReductionId, Operand),
     /// A fault unless `holds`. Nothing after a failed check runs.
     Check {
@@ -347,7 +361,7 @@ macro_rules! each_operand {
             }
             Inst::Forall(forall) => forall.axes.$iter().map(|axis| &$($mutable)? axis.count).for_each($visit),
             Inst::Drive(Drive::Set(_, value)) => $visit(value),
-            Inst::Swap(..) | Inst::Drive(Drive::Run(_)) => {}
+            Inst::Swap(..) | Inst::Drive(Drive::Run(_)) | Inst::Selected(_) => {}
         }
     };
 }
@@ -355,12 +369,48 @@ macro_rules! each_operand {
 impl Inst {
     /// Visits the operands outside nested blocks.
     pub fn each_operand(&self, mut visit: impl FnMut(Operand)) {
+        self.selected().into_iter().for_each(|selected| visit(selected.selector));
         let mut visit = |operand: &Operand| visit(*operand);
-        each_operand!(self, &mut visit, iter,)
+        each_operand!(self.plain(), &mut visit, iter,)
     }
 
     pub fn each_operand_mut(&mut self, mut visit: impl FnMut(&mut Operand)) {
-        each_operand!(self, &mut visit, iter_mut, mut)
+        if let Inst::Selected(selected) = self {
+            visit(&mut selected.selector);
+        }
+        each_operand!(self.plain_mut(), &mut visit, iter_mut, mut)
+    }
+
+    pub fn selected(&self) -> Option<&Selected> {
+        if let Inst::Selected(selected) = self { Some(selected) } else { None }
+    }
+
+    /// What it does, leaving aside that its component may be computed.
+    pub fn plain(&self) -> &Inst {
+        self.selected().map_or(self, |selected| &selected.inst)
+    }
+
+    pub fn plain_mut(&mut self) -> &mut Inst {
+        match self {
+            Inst::Selected(selected) => &mut selected.inst,
+            other => other,
+        }
+    }
+
+    /// Those that its access can reach.
+    pub fn components(&self) -> &[u32] {
+        match self {
+            Inst::Selected(selected) => &selected.components,
+            _ => self.access().map_or(&[], |access| std::slice::from_ref(&access.component)),
+        }
+    }
+
+    /// The local array and the index, if it reads or sets an item.
+    pub fn item(&self) -> Option<(Reg, Operand)> {
+        match *self {
+            Inst::Let(_, Expr::Item(array, index)) | Inst::SetItem { array, index, .. } => Some((array.reg()?, index)),
+            _ => None,
+        }
     }
 
     /// Visits the operands, those in nested blocks too.
@@ -371,7 +421,7 @@ impl Inst {
 
     /// The registers that later instructions of the same block can use.
     pub fn results(&self) -> SmallVec<[Reg; 4]> {
-        match self {
+        match self.plain() {
             Inst::Let(reg, _) | Inst::Array(reg, _) | Inst::Atomic { old: Some(reg), .. } => {
                 SmallVec::from_slice(&[*reg])
             }
@@ -387,7 +437,7 @@ impl Inst {
 
     /// Visits the registers that it defines, for its own blocks or for later instructions.
     pub fn each_definition_mut(&mut self, mut visit: impl FnMut(&mut Reg)) {
-        match self {
+        match self.plain_mut() {
             Inst::Let(reg, _) | Inst::Array(reg, _) | Inst::Atomic { old: Some(reg), .. } => visit(reg),
             Inst::Call(call) => call.results.iter_mut().for_each(visit),
             Inst::Visit(it) => it.results.iter_mut().for_each(visit),
@@ -447,7 +497,7 @@ impl Inst {
 
     /// Whether it does nothing but give its results, leaving aside the instructions inside it.
     pub fn only_computes(&self) -> bool {
-        match self {
+        match self.plain() {
             Inst::Let(..) | Inst::Array(..) | Inst::If(_) | Inst::Loop(_) | Inst::Forall(_) => true,
             Inst::Call(call) => call.is_pure,
             Inst::Visit(it) => it.action == Action::Read && !it.at.can_fault(),
@@ -456,15 +506,16 @@ impl Inst {
         }
     }
 
+    /// If its component is computed, this names the first of [`Inst::components`].
     pub fn access(&self) -> Option<&Access> {
-        match self {
+        match self.plain() {
             Inst::Let(_, Expr::Load(access)) | Inst::Store(access, _) | Inst::Atomic { access, .. } => Some(access),
             _ => None,
         }
     }
 
     pub fn access_mut(&mut self) -> Option<&mut Access> {
-        match self {
+        match self.plain_mut() {
             Inst::Let(_, Expr::Load(access)) | Inst::Store(access, _) | Inst::Atomic { access, .. } => Some(access),
             _ => None,
         }
@@ -472,7 +523,7 @@ impl Inst {
 
     /// The access, if it changes the field.
     pub fn written(&self) -> Option<&Access> {
-        self.access().filter(|_| !matches!(self, Inst::Let(..)))
+        self.access().filter(|_| !matches!(self.plain(), Inst::Let(..)))
     }
 
     /// The fields that it names, outside nested blocks.

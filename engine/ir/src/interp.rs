@@ -224,6 +224,12 @@ impl<W: World> Interpreter<'_, W> {
             Inst::Atomic { op, access, value, old } => {
                 self.update(*op, (access.field, self.index(access), access.component), *value, *old);
             }
+            Inst::Selected(selected) => {
+                let component = selected.components[self.value(selected.selector).bits as usize];
+                let mut plain = selected.inst.clone();
+                plain.access_mut().expect("verified to be an access").component = component;
+                self.inst(&plain)?;
+            }
             Inst::Call(call) => self.call(call)?,
             Inst::Visit(visit) => self.visit(visit)?,
             Inst::Array(reg, items) => drop(self.arrays.insert(*reg, items.iter().map(|&it| self.value(it)).collect())),

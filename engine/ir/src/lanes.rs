@@ -3,7 +3,9 @@
 //! A back end that runs those iterations in SIMD lanes keeps uniform and linear values in scalar registers. The
 //! layout compiler uses the same classes to tell streams from gathers.
 
-use crate::{Access, BinaryOp, Block, Expr, Inst, Loop, Operand, Reg, UnaryOp};
+use rustc_hash::FxHashMap;
+
+use crate::{BinaryOp, Block, Expr, Inst, Loop, Operand, Reg, UnaryOp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -46,6 +48,9 @@ pub struct Lanes {
     classes: Vec<Class>,
     see_through_edges: bool,
     changed: bool,
+    /// How many of the branches and loops around the current point part the lanes, and so for each array's declaration.
+    partings: u32,
+    partings_at_arrays: FxHashMap<Operand, u32>,
 }
 
 impl Lanes {
@@ -71,7 +76,8 @@ impl Lanes {
     }
 
     fn analyse(body: &Block, count: usize, axes: impl IntoIterator<Item = Reg>, see_through_edges: bool) -> Lanes {
-        let mut lanes = Lanes { classes: vec![Class::Uniform; count], see_through_edges, changed: false };
+        let (classes, partings_at_arrays) = (vec![Class::Uniform; count], FxHashMap::default());
+        let mut lanes = Lanes { classes, see_through_edges, changed: false, partings: 0, partings_at_arrays };
         axes.into_iter().for_each(|axis| lanes.set(axis, Class::Linear(1)));
         while std::mem::take(&mut lanes.changed) {
             lanes.block(body);
@@ -92,14 +98,18 @@ impl Lanes {
         !repeat.count.into_iter().chain([repeat.header.yields[0]]).all(|operand| self.is_uniform(operand))
     }
 
-    pub fn pattern(&self, access: &Access) -> Pattern {
-        let Some((&last, outer)) = access.index.split_last() else { return Pattern::Broadcast };
-        match self.class(last) {
+    /// Of the instruction's access to a field, if it has one.
+    pub fn pattern(&self, inst: &Inst) -> Option<Pattern> {
+        if inst.selected().is_some_and(|selected| !self.is_uniform(selected.selector)) {
+            return Some(Pattern::Gather);
+        }
+        let Some((&last, outer)) = inst.access()?.index.split_last() else { return Some(Pattern::Broadcast) };
+        Some(match self.class(last) {
             _ if !outer.iter().all(|&index| self.is_uniform(index)) => Pattern::Gather,
             Class::Uniform => Pattern::Broadcast,
             Class::Linear(1) => Pattern::Stream,
             _ => Pattern::Gather,
-        }
+        })
     }
 
     fn set(&mut self, reg: Reg, class: Class) {
@@ -115,12 +125,31 @@ impl Lanes {
 
     fn block(&mut self, block: &Block) {
         for inst in &block.insts {
+            let parts_lanes = match inst {
+                Inst::If(branch) => !self.is_uniform(branch.cond),
+                Inst::Loop(repeat) => self.diverges(repeat),
+                _ => false,
+            };
+            self.partings += u32::from(parts_lanes);
             inst.blocks().for_each(|block| self.block(block));
-            match inst {
+            self.partings -= u32::from(parts_lanes);
+            let mut uniform = true;
+            inst.each_operand(|operand| uniform &= self.is_uniform(operand));
+            match inst.plain() {
                 Inst::Let(reg, expr) => {
-                    let mut uniform = true;
-                    inst.each_operand(|operand| uniform &= self.is_uniform(operand));
                     self.set(*reg, if uniform { Class::Uniform } else { Class::from_step(self.step(expr)) });
+                }
+                // All lanes share one array, as long as they all do the same to it.
+                Inst::Array(reg, _) => {
+                    self.partings_at_arrays.insert((*reg).into(), self.partings);
+                    if !uniform {
+                        self.set(*reg, Class::Varying);
+                    }
+                }
+                &Inst::SetItem { array: array @ Operand::Reg(reg), .. }
+                    if !uniform || self.partings > self.partings_at_arrays[&array] =>
+                {
+                    self.set(reg, Class::Varying);
                 }
                 Inst::Atomic { old: Some(old), .. } => self.set(*old, Class::Varying),
                 Inst::If(branch) => {

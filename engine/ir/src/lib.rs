@@ -17,6 +17,7 @@ mod inputs;
 pub mod interp;
 pub mod lanes;
 pub mod layout;
+pub mod locals;
 mod module;
 mod ops;
 pub mod ownership;

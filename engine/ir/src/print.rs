@@ -2,8 +2,8 @@
 //! scene print alike exactly where they do the same.
 
 use crate::{
-    Access, Action, Argument, Block, Call, CalleeId, Drive, Edge, Expr, FieldId, Function, Input, Inst, Module,
-    Operand, Purpose, Reg, SiteId, Ty, Visit,
+    Action, Argument, Block, Call, CalleeId, Drive, Edge, Expr, FieldId, Function, Input, Inst, Module, Operand,
+    Purpose, Reg, SiteId, Ty, Visit,
 };
 
 /// A function of `module`, indented by one level.
@@ -100,8 +100,13 @@ impl Printer<'_> {
         &self.module[(self.field)(field)].name
     }
 
-    fn access(&self, access: &Access) -> String {
-        format!("{}[{}].{}", self.field(access.field), operands(&access.index), access.component)
+    fn access(&self, inst: &Inst) -> String {
+        let access = inst.access().expect("an access");
+        let component = match inst.selected() {
+            Some(it) => format!("[{}][{}]", list(&*it.components, u32::to_string), operand(it.selector)),
+            None => access.component.to_string(),
+        };
+        format!("{}[{}].{component}", self.field(access.field), operands(&access.index))
     }
 
     fn call(&self, call: &Call) -> String {
@@ -164,12 +169,13 @@ impl Printer<'_> {
     }
 
     fn head(&self, inst: &Inst) -> String {
-        match inst {
-            Inst::Let(_, expr) => self.expr(expr),
-            Inst::Store(access, value) => format!("store {}, {}", self.access(access), operand(*value)),
-            Inst::Atomic { op, access, value, .. } => {
-                format!("atomic_{} {}, {}", name_of(op), self.access(access), operand(*value))
+        match inst.plain() {
+            Inst::Let(_, expr) => self.expr(expr, inst),
+            Inst::Store(_, value) => format!("store {}, {}", self.access(inst), operand(*value)),
+            Inst::Atomic { op, value, .. } => {
+                format!("atomic_{} {}, {}", name_of(op), self.access(inst), operand(*value))
             }
+            Inst::Selected(_) => unreachable!("verified to hold an access"),
             Inst::Call(call) => self.call(call),
             Inst::Visit(visit) => self.visit(visit),
             Inst::Array(_, items) => format!("array [{}]", operands(items)),
@@ -207,14 +213,14 @@ impl Printer<'_> {
         }
     }
 
-    fn expr(&self, expr: &Expr) -> String {
+    fn expr(&self, expr: &Expr, inst: &Inst) -> String {
         match expr {
             Expr::Unary(op, a) => format!("{} {}", name_of(op), operand(*a)),
             Expr::Binary(op, a, b) => format!("{} {}", name_of(op), operands(&[*a, *b])),
             Expr::Select(cond, a, b) => format!("select {}", operands(&[*cond, *a, *b])),
             Expr::Pick(index, options) => format!("pick {}, [{}]", operand(*index), operands(options)),
             Expr::Item(array, index) => format!("item {}[{}]", operand(*array), operand(*index)),
-            Expr::Load(access) => format!("load {}", self.access(access)),
+            Expr::Load(_) => format!("load {}", self.access(inst)),
             Expr::Input(Input::Param { param, component } | Input::NarrowedParam { param, component }) => {
                 format!("param {}.{component}", self.module.params[*param as usize].name)
             }

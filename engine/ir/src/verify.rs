@@ -157,6 +157,10 @@ impl<'a> Verifier<'a> {
                 self.expect(*value, ty)?;
                 require(results.iter().all(|&old| old == ty), "an old value of another type", inst)?;
             }
+            Inst::Selected(selected) => {
+                self.expect(selected.selector, Ty::I32)?;
+                self.inst(&selected.inst)?;
+            }
             Inst::Reduce(id, value) => {
                 let listed = self.reductions.and_then(|all| all.iter().find(|reduction| reduction.id == *id));
                 let reduction = listed.ok_or_else(|| Invalid(format!("{id:?} is not its forall's")))?;

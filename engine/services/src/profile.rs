@@ -29,7 +29,7 @@ fn bytes_a_run(module: &Module, launch: &Launch, iterations: f64) -> f64 {
         if field.role == vortica_ir::Role::Team {
             return;
         }
-        let directions = [!matches!(inst, Inst::Store(..)), inst.written().is_some()];
+        let directions = [!matches!(inst.plain(), Inst::Store(..)), inst.written().is_some()];
         for direction in (0..2).filter(|&direction| directions[direction]) {
             if seen.insert((access.field, access.component, direction)) {
                 bytes += times.min(field.element_count() as f64)

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use vortica_ir::layout::Layout;
+use vortica_ir::locals::Locals;
 use vortica_ir::plan::{Kernel, Launch, Plan, Source};
 use vortica_ir::{Block, FieldId, Inst, ReduceOp, Ty, cost};
 
@@ -22,6 +23,8 @@ const BLIND_GROUPS: u32 = 512;
 const REDUCING_THREAD_COST: f64 = 1024.0;
 /// Lavapipe ignores branches nested more deeply than 80, in silence.
 const MAX_NESTING: usize = 64;
+/// Of the local arrays of one thread. No adapter states its limit, and a software one crashes when it is passed.
+const MAX_LOCAL_BYTES: u64 = 32 << 10;
 
 /// A launch needs something that the adapter lacks.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -175,8 +178,9 @@ impl Interface {
                 let ty = self.kernel.fields[field].components[access.component as usize].ty;
                 if ty.bytes() == bytes {
                     is_used = true;
-                    is_atomic |= matches!(inst, Inst::Atomic { .. });
-                    suits_floats &= ty == Ty::F32 && !matches!(inst, Inst::Atomic { op, .. } if *op != ReduceOp::Add);
+                    is_atomic |= matches!(inst.plain(), Inst::Atomic { .. });
+                    suits_floats &=
+                        ty == Ty::F32 && !matches!(inst.plain(), Inst::Atomic { op, .. } if *op != ReduceOp::Add);
                 }
             });
             is_used.then_some(match (bytes, is_atomic) {
@@ -202,8 +206,11 @@ impl Interface {
         let (abilities, storage_buffers) = (self.abilities, self.bindings.len() as u32 + FIXED_BINDINGS - 1);
         let in_team = self.kernel.fields.iter().zip(&self.kernel.in_team).filter(|(_, is_own)| **is_own);
         let team_bytes: u64 = in_team.map(|(addressing, _)| addressing.extent()).sum();
+        let local_bytes = Locals::of(&self.kernel.function).bytes();
         Some(if team_bytes > abilities.max_team_bytes.into() {
             format!("needs {team_bytes} bytes of workgroup memory, and this adapter has {}", abilities.max_team_bytes)
+        } else if local_bytes > MAX_LOCAL_BYTES {
+            format!("needs {local_bytes} bytes of local arrays for each iteration, and a GPU has {MAX_LOCAL_BYTES}")
         } else if self.uses_f64() && !abilities.has_f64 {
             "needs f64, which this adapter lacks".into()
         } else if self.bindings.iter().any(|binding| binding.view == View::AtomicDoubles) && !abilities.has_wide_atomics

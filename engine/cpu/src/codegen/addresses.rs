@@ -5,7 +5,8 @@
 
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, types};
 use vortica_ir::lanes::Class;
-use vortica_ir::{Access, BinaryOp, Component, Expr, Inst, Operand, Ty};
+use vortica_ir::layout::{Addressing, Spacing};
+use vortica_ir::{Access, BinaryOp, Component, Expr, Inst, Operand, Selected, Ty};
 
 use super::vectors::Vectors;
 use super::{Emitter, unchecked};
@@ -44,7 +45,9 @@ impl Emitter<'_, '_, '_> {
     /// How many of the first instructions do the same to neighbouring words of one element, and so can share an
     /// access in each lane: 1, 2 or 4, and for loads also 3.
     pub(super) fn run_length(&self, insts: &[Inst]) -> usize {
-        let Some(first) = insts[0].access().filter(|_| self.groups > 0) else { return 1 };
+        let Some(first) = insts[0].access().filter(|_| self.groups > 0 && insts[0].selected().is_none()) else {
+            return 1;
+        };
         let start = self.component(first);
         let continues = |&(k, inst): &(u64, &Inst)| {
             let Some(access) =
@@ -100,7 +103,8 @@ impl Emitter<'_, '_, '_> {
         if may_move { unchecked().with_readonly().with_can_move() } else { unchecked() }
     }
 
-    pub(super) fn address(&mut self, access: &Access) -> Address {
+    pub(super) fn address(&mut self, inst: &Inst) -> Address {
+        let access = inst.access().expect("an access");
         let addressing = &self.frame.kernel.fields[access.field.index()];
         let terms = access.index.iter().zip(&addressing.digits).map(|(&index, digit)| (index, digit.stride as i64));
         let even_stride = terms.clone().try_fold(0i64, |sum, (index, stride)| match self.lanes.class(index) {
@@ -130,6 +134,9 @@ impl Emitter<'_, '_, '_> {
                 None => {}
             }
         }
+        if let Some(selected) = inst.selected() {
+            self.select_component(&mut address, selected, addressing);
+        }
         let slack = addressing.digits.iter().map(|digit| digit.stride).sum::<u64>();
         let reach = addressing.extent().saturating_add(slack.saturating_mul(self.largest_constant(access)));
         // An addressing mode scales one offset by up to 8 for free.
@@ -142,6 +149,27 @@ impl Emitter<'_, '_, '_> {
             }
         }
         address
+    }
+
+    /// Moves an address from the first of the components to the one that is meant.
+    fn select_component(&mut self, address: &mut Address, selected: &Selected, addressing: &Addressing) {
+        let Spacing { offset, stride, table } = addressing.spacing(&selected.components);
+        let first = addressing.components[selected.components[0] as usize].offset;
+        address.displacement = address.displacement.wrapping_sub((first - offset) as i64);
+        let selector = selected.selector;
+        if self.lanes.is_uniform(selector) {
+            let steps = match table {
+                Some(table) => self.pick_scalar(selector, &table),
+                None => self.scalar(selector),
+            };
+            address.base = self.advance(address.base, steps, stride as i64);
+        } else {
+            let steps = match table {
+                Some(table) => self.pick_vectors(selector, &table),
+                None => self.vectors(selector),
+            };
+            address.offsets.push((steps, stride as i64));
+        }
     }
 
     fn largest_constant(&self, access: &Access) -> u64 {
@@ -169,7 +197,7 @@ impl Emitter<'_, '_, '_> {
         scaled.into_iter().reduce(|a, b| self.zip(&a, &b, |this, a, b| this.ins().iadd(a, b))).expect("at least one")
     }
 
-    fn advance(&mut self, base: ir::Value, index: ir::Value, stride: i64) -> ir::Value {
+    pub(super) fn advance(&mut self, base: ir::Value, index: ir::Value, stride: i64) -> ir::Value {
         let index = self.ins().sextend(types::I64, index);
         let bytes = self.ins().imul_imm_s(index, stride);
         self.ins().iadd(base, bytes)

@@ -17,11 +17,10 @@ struct Fused {
 
 impl Emitter<'_, '_, '_> {
     pub(super) fn compute(&mut self, reg: Reg, expr: &Expr) -> Lane {
-        let ty = self.types[reg.index()];
         match self.lanes.class(reg.into()) {
             Class::Uniform => Lane::Uniform(self.scalar_expr(reg, expr)),
             Class::Linear(step) => Lane::Linear(self.scalar_expr(reg, expr), step),
-            Class::Varying => Lane::Varying(self.vector_expr(reg, ty, expr)),
+            Class::Varying => Lane::Varying(self.vector_expr(reg, expr)),
         }
     }
 
@@ -43,15 +42,12 @@ impl Emitter<'_, '_, '_> {
                 let [cond, a, b] = [cond, a, b].map(|operand| self.scalar(operand));
                 self.ins().select(cond, a, b)
             }
-            Expr::Pick(index, ref options) => {
-                let (table, index) = (self.table(options), self.scalar(index));
-                self.look_up(table, options.len(), index, scalar_type(self.ty(options[0])))
-            }
+            Expr::Pick(index, ref options) => self.pick_scalar(index, options),
             Expr::Load(_) | Expr::Item(..) | Expr::Input(_) | Expr::Fetch(_) => unreachable!("not a pure expression"),
         }
     }
 
-    fn vector_expr(&mut self, reg: Reg, ty: Ty, expr: &Expr) -> Vectors {
+    fn vector_expr(&mut self, reg: Reg, expr: &Expr) -> Vectors {
         if let Some(fused) = self.fused(reg, expr) {
             let [a, b, c] = fused.operands.map(|operand| self.vectors(operand));
             return (0..a.len()).map(|k| self.multiply_add(&fused, [a[k], b[k], c[k]])).collect();
@@ -66,19 +62,23 @@ impl Emitter<'_, '_, '_> {
                 let [cond, a, b] = [cond, a, b].map(|operand| self.vectors(operand));
                 self.blend(&cond, &a, &b)
             }
-            Expr::Pick(index, ref options) => {
-                let table = self.table(options);
-                let entries = self.assemble(ty, |this, lane| {
-                    let index = this.extract(index, lane);
-                    this.look_up(table, options.len(), index, vector_type(ty).lane_type())
-                });
-                entries
-                    .into_iter()
-                    .map(|vector| if ty == Ty::Bool { self.ins().ineg(vector) } else { vector })
-                    .collect()
-            }
+            Expr::Pick(index, ref options) => self.pick_vectors(index, options),
             Expr::Load(_) | Expr::Item(..) | Expr::Input(_) | Expr::Fetch(_) => unreachable!("not a pure expression"),
         }
+    }
+
+    pub(super) fn pick_scalar(&mut self, index: Operand, constants: &[Operand]) -> ir::Value {
+        let (table, index) = (self.table(constants), self.scalar(index));
+        self.look_up(table, constants.len(), index, scalar_type(self.ty(constants[0])))
+    }
+
+    pub(super) fn pick_vectors(&mut self, index: Operand, constants: &[Operand]) -> Vectors {
+        let (table, ty) = (self.table(constants), self.ty(constants[0]));
+        let entries = self.assemble(ty, |this, lane| {
+            let index = this.extract(index, lane);
+            this.look_up(table, constants.len(), index, vector_type(ty).lane_type())
+        });
+        entries.into_iter().map(|vector| if ty == Ty::Bool { self.ins().ineg(vector) } else { vector }).collect()
     }
 
     /// The address of the constants, 8 bytes each.

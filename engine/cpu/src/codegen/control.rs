@@ -12,10 +12,13 @@ impl Emitter<'_, '_, '_> {
         let mut rest = &block.insts[..];
         while let Some(inst) = rest.first() {
             let (run, later) = rest.split_at(self.run_length(rest));
-            match inst {
+            match inst.plain() {
                 Inst::Let(_, Expr::Load(_)) => self.load(run),
                 Inst::Store(..) => self.store(run),
                 Inst::Atomic { .. } => self.scatter(run),
+                Inst::Array(array, items) => self.fill_array(*array, items),
+                &Inst::Let(reg, Expr::Item(array, index)) => self.read_item(reg, array, index),
+                &Inst::SetItem { array, index, value } => self.set_item(array, index, value),
                 Inst::Let(reg, expr) => self.values[reg.index()] = Some(self.compute(*reg, expr)),
                 Inst::Reduce(id, value) => self.reduce(id.0 as usize, *value),
                 Inst::Check { holds, site, values } => self.check(*holds, *site, values),
@@ -29,9 +32,7 @@ impl Emitter<'_, '_, '_> {
                     self.counter = outer;
                 }
                 Inst::Forall(forall) => self.team_loop(forall),
-                Inst::Sparse(_) | Inst::Call(_) | Inst::Visit(_) | Inst::Array(..) | Inst::SetItem { .. } => {
-                    unreachable!("lowered by a pass")
-                }
+                Inst::Sparse(_) | Inst::Call(_) | Inst::Visit(_) | Inst::Selected(_) => unreachable!("verified"),
                 Inst::Swap(..) | Inst::Reserve { .. } | Inst::Drive(_) | Inst::Launch(..) => {
                     unreachable!("the host's work")
                 }

@@ -21,7 +21,7 @@ impl Emitter<'_, '_, '_> {
 
     /// Loads of neighbouring words of one element.
     pub(super) fn load(&mut self, run: &[Inst]) {
-        let address = self.address(run[0].access().expect("a load"));
+        let address = self.address(&run[0]);
         let first = run[0].results()[0];
         let ty = self.types[first.index()];
         if self.lanes.is_uniform(first.into()) {

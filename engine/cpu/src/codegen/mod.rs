@@ -6,6 +6,7 @@
 
 mod addresses;
 mod arithmetic;
+mod arrays;
 mod blocks;
 mod control;
 mod loads;
@@ -24,15 +25,18 @@ use vortica_ir::lanes::Lanes;
 use vortica_ir::plan::Kernel;
 use vortica_ir::{Expr, Reg, Ty};
 
+use self::arrays::LocalMemory;
 use self::reductions::Accumulator;
 use self::vectors::{Lane, Vectors};
 use crate::abi::Words;
-use crate::strategy::{Strategy, Version};
+use crate::strategy::{GROUP, Strategy, Version};
 
 pub struct Generated {
     pub function: ir::Function,
     /// Constant arrays, whose addresses are in the code.
     pub tables: Vec<Box<[u64]>>,
+    /// What each thread must give it for its local arrays.
+    pub local_bytes: usize,
 }
 
 /// What all versions of the body share.
@@ -50,6 +54,8 @@ struct Frame<'a, 'f> {
     /// For the values of a `print`, which all share it.
     print_slot: Option<ir::StackSlot>,
     tables: Vec<Box<[u64]>>,
+    /// The most that any version takes.
+    local_bytes: usize,
 }
 
 /// Emits one version of the body.
@@ -69,6 +75,7 @@ struct Emitter<'e, 'a, 'f> {
     /// Of each field.
     is_written: Vec<bool>,
     accumulators: Vec<Accumulator>,
+    local_memory: LocalMemory,
 }
 
 fn unchecked() -> MemFlagsData {
@@ -109,6 +116,7 @@ pub fn generate(kernel: &Kernel, strategy: &Strategy, isa: &dyn TargetIsa) -> Ge
         totals,
         print_slot,
         tables,
+        local_bytes: 0,
     };
 
     frame.read_words();
@@ -123,7 +131,7 @@ pub fn generate(kernel: &Kernel, strategy: &Strategy, isa: &dyn TargetIsa) -> Ge
     frame.b.ins().return_(&[success]);
     frame.b.seal_all_blocks();
     frame.b.finalize(isa.frontend_config());
-    Generated { tables: frame.tables, function }
+    Generated { tables: frame.tables, local_bytes: frame.local_bytes, function }
 }
 
 impl Frame<'_, '_> {
@@ -152,7 +160,9 @@ impl<'e, 'a, 'f> Emitter<'e, 'a, 'f> {
         function
             .body
             .walk(&mut |inst| inst.written().into_iter().for_each(|access| is_written[access.field.index()] = true));
+        let local_memory = frame.local_memory(function, (version.groups * GROUP).max(1));
         let mut emitter = Emitter {
+            local_memory,
             counter: frame.strategy.lane_axis.map(|axis| Reg(axis as u32)),
             is_written,
             frame,

@@ -2,6 +2,7 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, AtomicRmwOp, InstBuilder, MemFlagsData, types};
+use vortica_ir::lanes::Pattern;
 use vortica_ir::{Access, Const, Inst, Operand, ReduceOp, Ty};
 
 use super::addresses::{Address, Pointer};
@@ -10,7 +11,7 @@ use super::{Emitter, unchecked};
 use crate::strategy::{GROUP, Scatter};
 
 fn value_of(inst: &Inst) -> Operand {
-    match *inst {
+    match *inst.plain() {
         Inst::Store(_, value) | Inst::Atomic { value, .. } => value,
         _ => unreachable!("a store or an update"),
     }
@@ -22,7 +23,7 @@ impl Emitter<'_, '_, '_> {
         self.frame.strategy.scatters[access.field.index()] != Scatter::Atomic
     }
 
-    fn write(&mut self, value: ir::Value, (base, offset): Pointer) {
+    pub(super) fn write(&mut self, value: ir::Value, (base, offset): Pointer) {
         self.ins().store(unchecked(), value, base, offset);
     }
 
@@ -35,7 +36,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// As memory holds them.
-    fn stored_vectors(&mut self, value: Operand) -> Vectors {
+    pub(super) fn stored_vectors(&mut self, value: Operand) -> Vectors {
         let (vectors, is_bool) = (self.vectors(value), self.ty(value) == Ty::Bool);
         vectors.into_iter().map(|vector| if is_bool { self.ins().ineg(vector) } else { vector }).collect()
     }
@@ -59,8 +60,8 @@ impl Emitter<'_, '_, '_> {
     /// Stores to neighbouring words of one element.
     pub(super) fn store(&mut self, run: &[Inst]) {
         let (access, value) = (run[0].access().expect("a store"), value_of(&run[0]));
-        let (address, ty) = (self.address(access), self.ty(value));
-        if self.lanes.is_uniform(value) && access.index.iter().all(|&index| self.lanes.is_uniform(index)) {
+        let (address, ty) = (self.address(&run[0]), self.ty(value));
+        if self.lanes.is_uniform(value) && self.lanes.pattern(&run[0]) == Some(Pattern::Broadcast) {
             let (value, pointer) = (self.extract(value, 0), self.pointer(&address, 0));
             return self.write(value, pointer);
         }
@@ -72,7 +73,8 @@ impl Emitter<'_, '_, '_> {
             }
             _ => return self.store_lanes(run, &address),
         };
-        let can_blend = self.is_interior && self.frame.strategy.blends[access.field.index()];
+        let can_blend =
+            self.is_interior && run[0].selected().is_none() && self.frame.strategy.blends[access.field.index()];
         match self.mask.clone() {
             None => self.write_stream(&stream, &address),
             Some(mask)
@@ -113,8 +115,8 @@ impl Emitter<'_, '_, '_> {
 
     /// Updates of neighbouring words of one element, a lane at a time, since lanes may meet.
     pub(super) fn scatter(&mut self, run: &[Inst]) {
-        let Inst::Atomic { op, ref access, value, old } = run[0] else { unreachable!("an update") };
-        let (address, ty) = (self.address(access), self.ty(value));
+        let Inst::Atomic { op, ref access, value, old } = *run[0].plain() else { unreachable!("an update") };
+        let (address, ty) = (self.address(&run[0]), self.ty(value));
         let idle: Vec<ir::Value> = old.iter().map(|_| self.frame.constant(Const::zero(ty))).collect();
         let olds = self.each_running_lane(&idle, |this, lane| {
             let (change, pointer) = (this.row(run, lane), this.pointer(&address, lane));

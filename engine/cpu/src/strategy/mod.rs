@@ -133,8 +133,9 @@ impl Profile {
     fn of(function: &Function, axis: usize) -> Profile {
         let lanes = Lanes::of(&function.body, function.types.len(), Some(Reg(axis as u32)));
         let is_gather = |inst: &Inst| {
-            matches!(inst, Inst::Atomic { .. })
-                || inst.access().is_some_and(|access| lanes.pattern(access) == Pattern::Gather)
+            matches!(inst.plain(), Inst::Atomic { .. })
+                || lanes.pattern(inst) == Some(Pattern::Gather)
+                || inst.item().is_some_and(|(_, index)| !lanes.is_uniform(index))
         };
         let mut profile = Profile::default();
         cost::weigh(&function.body, 1.0, &mut |inst, times| {
@@ -144,7 +145,7 @@ impl Profile {
                 matches!(inst, Inst::Let(reg, expr) if expr.is_pure() && function.types[reg.index()].is_float());
             profile.operations += if is_vector && is_float { times } else { 0.0 };
             if let Inst::Loop(repeat) = inst
-                && (lanes.diverges(repeat) || repeat.body.any(&mut |inst| inst.written().is_some() && is_gather(inst)))
+                && (lanes.diverges(repeat) || repeat.body.any(&mut |inst| !inst.only_computes() && is_gather(inst)))
             {
                 let mut gathers = 0.0;
                 cost::weigh(&repeat.body, times * cost::passes(repeat), &mut |inst, times| {
@@ -155,9 +156,7 @@ impl Profile {
             match inst {
                 _ if is_gather(inst) => profile.gathers += times,
                 Inst::Loop(repeat) => profile.has_open_loop |= !repeat.is_counted() || lanes.diverges(repeat),
-                _ if inst.access().is_some_and(|access| lanes.pattern(access) == Pattern::Stream) => {
-                    profile.streams += times
-                }
+                _ if lanes.pattern(inst) == Some(Pattern::Stream) => profile.streams += times,
                 _ => {}
             }
         });

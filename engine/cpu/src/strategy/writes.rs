@@ -26,8 +26,8 @@ pub(super) fn choose_scatter(kernel: &Kernel, field: FieldId, iterations: f64, t
     let (mut adds, mut types, mut is_only_added_to, mut has_atomic) = (0.0, Vec::new(), true, false);
     cost::weigh(&kernel.function.body, iterations, &mut |inst, times| {
         if let Some(access) = inst.access().filter(|access| access.field == field) {
-            has_atomic |= matches!(inst, Inst::Atomic { .. });
-            is_only_added_to &= matches!(inst, Inst::Atomic { op: ReduceOp::Add, old: None, .. });
+            has_atomic |= matches!(inst.plain(), Inst::Atomic { .. });
+            is_only_added_to &= matches!(inst.plain(), Inst::Atomic { op: ReduceOp::Add, old: None, .. });
             types.push(addressing.components[access.component as usize].ty);
             adds += times;
         }

@@ -1,7 +1,7 @@
 //! How an index becomes an offset in bytes, and copying between that order and plain C order.
 
 use super::{Child, Node, Placement};
-use crate::{Component, Field, Module};
+use crate::{Component, Field, Module, Operand};
 
 /// Scalar `c` of an element lies at `components[c].offset` plus each digit of the index times its stride.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -20,7 +20,27 @@ pub struct Digit {
     pub stride: u64,
 }
 
+/// Where the components lie among which an access selects.
+pub struct Spacing {
+    /// Of the first, or with a table of the lowest, in bytes.
+    pub offset: u64,
+    pub stride: u64,
+    /// How many strides further each lies, unless that is just its position in the list.
+    pub table: Option<Vec<Operand>>,
+}
+
 impl Addressing {
+    pub fn spacing(&self, components: &[u32]) -> Spacing {
+        let offsets = || components.iter().map(|&k| self.components[k as usize].offset);
+        let offset = offsets().min().expect("an access has a component");
+        let stride = offsets().fold(0, |divisor, other| common_divisor(divisor, other - offset));
+        let stride = stride.max(self.components[components[0] as usize].ty.bytes());
+        let steps = || offsets().map(|other| (other - offset) / stride);
+        let entry = |steps: u64| i32::try_from(steps).expect("large planes lie whole cache lines apart").into();
+        let table = steps().ne(0..components.len() as u64).then(|| steps().map(entry).collect());
+        Spacing { offset, stride, table }
+    }
+
     /// The bytes from the first scalar to the end of the last.
     pub fn extent(&self) -> u64 {
         let last_cell: u64 = self.digits.iter().map(|digit| u64::from(digit.count - 1) * digit.stride).sum();
@@ -57,6 +77,10 @@ impl Addressing {
             words.iter().for_each(|word| visit((at + word.0) as usize, (logical + word.1) as usize));
         });
     }
+}
+
+fn common_divisor(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { common_divisor(b, a % b) }
 }
 
 /// Each step is a count, and a placed and a logical stride.

@@ -17,7 +17,7 @@ mod usage;
 
 use std::ops::Range;
 
-pub use addressing::{Addressing, Digit};
+pub use addressing::{Addressing, Digit, Spacing};
 pub use nodes::{Child, Node};
 pub use regions::{Region, RegionKind};
 

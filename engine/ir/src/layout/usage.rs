@@ -68,8 +68,8 @@ impl Usage<'_> {
         }
         let lanes = Lanes::in_interior(&forall.body, registers, forall.axes[forall.lane_axis()].index);
         cost::weigh(&forall.body, times * cost::iterations(forall), &mut |inst, times| {
-            let Some(access) = inst.access() else { return };
-            self.balance[self.representative[access.field.index()].index()] += match lanes.pattern(access) {
+            let Some((access, pattern)) = inst.access().zip(lanes.pattern(inst)) else { return };
+            self.balance[self.representative[access.field.index()].index()] += match pattern {
                 Pattern::Broadcast => 0.0,
                 Pattern::Stream => times,
                 Pattern::Gather => -GATHER_WEIGHT * times,

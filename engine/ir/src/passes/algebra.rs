@@ -3,6 +3,8 @@
 //! Normal form: a constant is the right operand, and the constant of an integer sum is added last, where a back end
 //! can fold it into an address.
 
+use super::Interval;
+use super::arrays::MAX_COMPARED_OPTIONS;
 use super::facts::Facts;
 use crate::{BinaryOp, Const, Expr, Operand, Ty, UnaryOp, floor_div};
 
@@ -147,10 +149,15 @@ impl Facts {
         /// Up to this many options, comparing beats a table.
         const SHORT: usize = 4;
         let is_table = options.len() > SHORT && options.iter().all(|option| option.constant().is_some());
+        let possible = Interval::new(0, options.len() as i64 - 1).meet(self.interval(index));
+        let (first, last) = (possible.low as usize, possible.high as usize);
         match index.integer() {
             Some(at) => *options.get(at as usize).unwrap_or(&options[0]),
-            None if is_table => self.compute(self.ty(options[0]), Expr::Pick(index, options)),
-            None => (1..options.len()).fold(options[0], |chosen, k| {
+            None if options[first..=last].iter().all(|&option| option == options[first]) => options[first],
+            None if is_table || last - first >= MAX_COMPARED_OPTIONS => {
+                self.compute(self.ty(options[0]), Expr::Pick(index, options))
+            }
+            None => (first + 1..=last).fold(options[first], |chosen, k| {
                 let here = self.binary(BinaryOp::Eq, index, (k as i32).into());
                 self.select(here, options[k], chosen)
             }),

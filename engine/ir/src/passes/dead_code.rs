@@ -93,7 +93,7 @@ impl Liveness {
         block.insts.retain_mut(|inst| {
             self.note_reductions(inst);
             inst.blocks_mut().for_each(|block| self.sweep(block));
-            match inst {
+            match inst.plain_mut() {
                 Inst::Atomic { old, .. } => *old = old.filter(|&reg| self.is_live(reg)),
                 Inst::If(branch) => {
                     let kept: Vec<bool> = branch.results.iter().map(|&reg| self.is_live(reg)).collect();

@@ -2,6 +2,8 @@
 //!
 //! What comes out has no `Call` and no `Visit`, which is what every other pass takes.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::promote_reductions;
@@ -9,6 +11,9 @@ use crate::{
     Access, Action, Block, Builder, Call, Const, Emit, Expr, FieldId, Function, Index, Inst, Located, Module, Operand,
     Reg, SiteId, Span, Ty, Visit, locate,
 };
+
+/// A `forall` updates a field of rank 0 through a reduction for each of up to this many parts, and else by a scatter.
+const MAX_REDUCED_PARTS: usize = 64;
 
 pub fn expand(module: &Module, function: &Function) -> Function {
     let mut out = Builder::with_types(function.types.clone());
@@ -148,16 +153,46 @@ impl Expander<'_> {
                 this.out.push(Inst::Check { holds, site, values: at.index.to_vec() });
             }
         });
-        if visit.action == Action::Read {
+        if self.computes_components(visit) {
+            return self.visit_selected(visit, &located);
+        } else if visit.action == Action::Read {
             return self.read(visit, &located);
         }
         let mut found = self.zeros(at.field, &at.parts[0][..visit.results.len()]);
         for (k, part) in (0..).zip(&at.parts) {
             let is_chosen = if at.parts.len() == 1 { Operand::TRUE } else { self.equal(at.selector, k) };
             let happens = self.and(is_chosen, located.writable);
-            found = self.or_else(happens, &found, |this| this.change(visit, part, &located));
+            found = self.or_else(happens, &found, |this| this.change(visit, std::slice::from_ref(part), &located));
         }
         found
+    }
+
+    /// Whether one access serves all the parts. The front end's analysis needs each component to be a constant.
+    fn computes_components(&self, visit: &Visit) -> bool {
+        let parts = visit.at.parts.len();
+        let is_reduced = self.is_parallel
+            && visit.at.index.is_empty()
+            && visit.results.is_empty()
+            && parts <= MAX_REDUCED_PARTS
+            && matches!(visit.action, Action::Update(op) if op.is_reduction());
+        parts > 1 && self.touches.is_none() && !is_reduced
+    }
+
+    fn visit_selected(&mut self, visit: &Visit, located: &Located) -> Vec<Operand> {
+        let at = &visit.at;
+        let zeros = self.zeros(at.field, &at.parts[0][..visit.results.len()]);
+        if visit.action != Action::Read {
+            return self.or_else(located.writable, &zeros, |this| this.change(visit, &at.parts, located));
+        }
+        self.or_else(located.readable, &zeros, |this| {
+            let load = |(k, &zero): (usize, &Operand)| {
+                let access = Access { field: at.field, index: located.read_index.clone(), component: 0 };
+                let value = this.out.reg(this.out.ty(zero));
+                this.out.push_selected(Inst::Let(value, Expr::Load(access)), at.selector, column(&at.parts, k));
+                value.into()
+            };
+            zeros.iter().enumerate().map(load).collect()
+        })
     }
 
     fn zeros(&self, field: FieldId, components: &[u32]) -> Vec<Operand> {
@@ -187,26 +222,28 @@ impl Expander<'_> {
         (0..size).map(|k| self.out.pick(at.selector, values.iter().skip(k).step_by(size).copied().collect())).collect()
     }
 
-    /// Writes or updates some components, and gives what an update found, if that is wanted.
-    fn change(&mut self, visit: &Visit, components: &[u32], located: &Located) -> Vec<Operand> {
+    /// Writes or updates one part, or the selected one of several. Gives what an update found, if that is wanted.
+    fn change(&mut self, visit: &Visit, parts: &[Vec<u32>], located: &Located) -> Vec<Operand> {
         self.mark(visit, located);
         let (wants_old, mut found) = (!visit.results.is_empty(), Vec::new());
-        for (&component, &value) in components.iter().zip(&visit.values) {
-            let access = Access { field: visit.at.field, index: located.write_index.clone(), component };
-            let ty = self.out.ty(value);
+        for (k, &value) in visit.values.iter().enumerate() {
+            let access = Access { field: visit.at.field, index: located.write_index.clone(), component: 0 };
+            let (ty, components) = (self.out.ty(value), column(parts, k));
+            let push = |out: &mut Builder, inst| out.push_selected(inst, visit.at.selector, components.clone());
             match visit.action {
                 Action::Update(op) if self.is_parallel => {
                     let old = wants_old.then(|| self.out.reg(ty));
-                    self.out.push(Inst::Atomic { op, access, value, old });
+                    push(self.out, Inst::Atomic { op, access, value, old });
                     found.extend(old.map(Operand::from));
                 }
                 Action::Update(op) => {
-                    let old = self.out.define(ty, Expr::Load(access.clone()));
-                    let new = self.out.binary(op.binary(), old, value);
-                    self.out.push(Inst::Store(access, new));
-                    found.extend(wants_old.then_some(old));
+                    let old = self.out.reg(ty);
+                    push(self.out, Inst::Let(old, Expr::Load(access.clone())));
+                    let new = self.out.binary(op.binary(), old.into(), value);
+                    push(self.out, Inst::Store(access, new));
+                    found.extend(wants_old.then_some(Operand::Reg(old)));
                 }
-                Action::Read | Action::Write => self.out.push(Inst::Store(access, value)),
+                Action::Read | Action::Write => push(self.out, Inst::Store(access, value)),
             }
         }
         found
@@ -224,6 +261,11 @@ impl Expander<'_> {
         self.out.push(Inst::Check { holds: Operand::TRUE, site: SiteId(number as u32), values: Vec::new() });
         Some(number)
     }
+}
+
+/// The component at one position of each part.
+fn column(parts: &[Vec<u32>], position: usize) -> Arc<[u32]> {
+    parts.iter().map(|part| part[position]).collect()
 }
 
 /// The value, if constant arguments have settled it.

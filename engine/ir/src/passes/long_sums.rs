@@ -3,6 +3,8 @@
 //! The loop adds into a temporary, which is then added to the field. On the CPU, `f32` terms go into `f64`s. Otherwise
 //! they are spread over *stripes*, and for an `f32` what each addition rounds off is summed beside it.
 
+use std::collections::BTreeMap;
+
 use super::updates::contested_accesses;
 use crate::plan::Target;
 use crate::{
@@ -51,6 +53,7 @@ pub(super) fn keep_exact(module: &mut Module, function: &mut Function, target: T
 struct Scatter {
     field: FieldId,
     ty: Ty,
+    /// In rising order.
     components: Vec<u32>,
     /// For the component that takes the most.
     terms: f64,
@@ -63,19 +66,17 @@ fn find(module: &Module, forall: &Forall) -> Vec<Scatter> {
         Some(_) => cost::iterations(forall).min(UNKNOWN_TERMS),
         None => cost::iterations(forall),
     };
-    let adds = |inst: &Inst| matches!(inst, Inst::Atomic { op: ReduceOp::Add, old: None, .. });
-    let mut terms: Vec<((FieldId, u32), f64)> = Vec::new();
+    let adds = |inst: &Inst| matches!(inst.plain(), Inst::Atomic { op: ReduceOp::Add, old: None, .. });
+    let mut terms: BTreeMap<(FieldId, u32), f64> = BTreeMap::new();
     cost::weigh(&forall.body, iterations, &mut |inst, times| {
-        let Some(scalar) = inst.access().filter(|_| adds(inst)).map(|access| (access.field, access.component)) else {
-            return;
-        };
-        match terms.iter_mut().find(|(known, _)| *known == scalar) {
-            Some((_, total)) => *total += times,
-            None => terms.push((scalar, times)),
-        }
+        let Some(access) = inst.access().filter(|_| adds(inst)) else { return };
+        let share = times / inst.components().len() as f64;
+        inst.components().iter().for_each(|&k| *terms.entry((access.field, k)).or_default() += share);
     });
-    for (_, other) in contested_accesses(&forall.body).into_iter().filter(|(inst, _)| !adds(inst)) {
-        terms.retain(|&(scalar, _)| scalar != (other.field, other.component));
+    for (inst, other) in contested_accesses(&forall.body).into_iter().filter(|(inst, _)| !adds(inst)) {
+        for &component in inst.components() {
+            terms.remove(&(other.field, component));
+        }
     }
     let is_plain = !forall
         .body
@@ -83,8 +84,7 @@ fn find(module: &Module, forall: &Forall) -> Vec<Scatter> {
     let mut scatters: Vec<Scatter> = Vec::new();
     for ((field, component), terms) in terms.into_iter().filter(|_| is_plain) {
         let ty = module[field].components[component as usize].ty;
-        if !ty.is_float() || module[field].shape.is_empty() || terms < MANY_TERMS * module[field].element_count() as f64
-        {
+        if !ty.is_float() || terms < MANY_TERMS * module[field].element_count() as f64 {
             continue;
         }
         match scatters.iter_mut().find(|scatter| (scatter.field, scatter.ty) == (field, ty)) {
@@ -127,8 +127,10 @@ impl Sums {
     }
 
     /// Where the sum of the scatter's component number `k` is, and then what was rounded off.
-    fn places(&self, stripe: Operand, index: &[Operand], k: usize) -> [Vec<Operand>; 2] {
-        [0, 1].map(|part| [&[stripe], index, &[(((k as i32) << i32::from(self.carries)) + part).into()]].concat())
+    fn places(&self, writer: &mut Writer, stripe: Operand, index: &[Operand], k: Operand) -> [Vec<Operand>; 2] {
+        [0, 1].map(|part| {
+            [&[stripe], index, &[writer.join_digits(k, 1 << u32::from(self.carries), part.into())]].concat()
+        })
     }
 
     /// `counters` are those of the loops around the block.
@@ -138,19 +140,20 @@ impl Sums {
             let own = if let Inst::Loop(repeat) = &inst { Some(repeat.counter.into()) } else { None };
             let inner: Vec<Operand> = counters.iter().copied().chain(own).collect();
             inst.blocks_mut().for_each(|block| self.redirect(writer, block, &inner));
-            let number =
-                |access: &Access| self.scatter.components.iter().position(|&component| component == access.component);
-            match inst {
+            let number = |component| Some((self.scatter.components.binary_search(component).ok()? as i32).into());
+            match *inst.plain() {
                 Inst::Atomic { ref access, value, .. }
                     if access.field == self.scatter.field
-                        && let Some(k) = number(access) =>
+                        && let Some(numbers) = inst.components().iter().map(number).collect() =>
                 {
+                    let k = writer.0.pick(inst.selected().map_or(0.into(), |selected| selected.selector), numbers);
                     let mixed =
                         counters.iter().fold(0.into(), |outer, &counter| writer.join_digits(outer, 37, counter));
                     let stripe = writer.and(mixed, self.stripes - 1);
-                    self.add(writer, self.places(stripe, &access.index, k), value);
+                    let places = self.places(writer, stripe, &access.index, k);
+                    self.add(writer, places, value);
                 }
-                other => writer.0.push(other),
+                _ => writer.0.push(inst),
             }
         }
         block.insts = writer.0.close(Vec::new()).insts;
@@ -172,7 +175,7 @@ impl Sums {
         let zero: Operand = Const::zero(self.ty).into();
         for (k, &component) in self.scatter.components.iter().enumerate() {
             let parts = writer.over_range([0.into(), self.stripes.into()], &[zero, zero], |writer, stripe, so_far| {
-                let [sum, rest] = self.places(stripe, index, k);
+                let [sum, rest] = self.places(writer, stripe, index, (k as i32).into());
                 let sum = writer.get(self.field, &sum);
                 let rest = if self.carries { writer.get(self.field, &rest) } else { zero };
                 let [sum, lost] = two_sum(writer, so_far[0], sum);

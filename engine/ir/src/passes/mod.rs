@@ -1,6 +1,7 @@
 //! Transformations from IR to IR. None changes what a race-free program computes, or whether it faults.
 
 mod algebra;
+mod arrays;
 mod dead_code;
 mod division;
 mod expand;
@@ -14,6 +15,7 @@ mod trees;
 mod updates;
 mod values;
 
+pub(crate) use arrays::fill_tables;
 pub use dead_code::remove as remove_dead_code;
 pub use expand::{Touch, Touches, expand, expand_visit, expand_with_marks};
 pub use interior::interior;
@@ -63,6 +65,12 @@ pub fn optimise(module: &Module, target: Target, is_wanted: impl Fn(usize) -> bo
             });
             run("simplifying", simplify);
         }
+        run("sharing arrays between launches", &mut |module, function| {
+            // Simplifying may take away the branch or the loop that kept another array in one launch.
+            while arrays::move_to_fields(module, function) {
+                simplify(module, function);
+            }
+        });
         optimised.entries[entry].function = function;
     }
     optimised
@@ -77,5 +85,10 @@ pub fn specialise(function: &Function, known: &[Interval]) -> Function {
 pub(crate) fn tidy(function: &Function, known: &[Interval], is_for_codegen: bool) -> Function {
     let mut function = simplify::simplify(function, known, is_for_codegen);
     dead_code::remove(&mut function);
+    // An index may itself come from an array, and be a constant only once that one is in registers.
+    while arrays::promote(&mut function, is_for_codegen) {
+        function = simplify::simplify(&function, known, is_for_codegen);
+        dead_code::remove(&mut function);
+    }
     function
 }

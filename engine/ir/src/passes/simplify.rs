@@ -8,7 +8,7 @@ use super::facts::Facts;
 use crate::cost::ACCESS_SIZE;
 use crate::{
     Access, Axis, BinaryOp, Block, Carried, Expr, FieldId, Forall, Function, If, Index, Input, Inst, Loop, Operand,
-    ReduceOp, Reduction, Reg, Ty,
+    ReduceOp, Reduction, Reg, Selected, Ty,
 };
 
 const MAX_UNROLLED_PASSES: i64 = 32;
@@ -60,7 +60,7 @@ impl Memory {
     /// Forgets what `inst`, apart from the blocks in it, may change.
     fn clobber(&mut self, inst: &Inst) {
         match (inst, inst.written()) {
-            (_, Some(access)) => drop(self.elements.remove(&(access.field, access.component))),
+            (_, Some(access)) => inst.components().iter().for_each(|&k| drop(self.elements.remove(&(access.field, k)))),
             (Inst::Swap(a, b, _), _) => self.elements.retain(|(field, _), _| field != a && field != b),
             (Inst::Sparse(sparse), _) if sparse.op.frees() => self.elements.clear(),
             (Inst::Reserve { field, .. }, _) => self.elements.retain(|(other, _), _| other != field),
@@ -121,12 +121,24 @@ impl Simplifier<'_> {
     fn inst(&mut self, inst: &Inst) {
         match inst {
             Inst::Let(reg, expr) => self.renamed[reg.index()] = self.expr(self.types[reg.index()], expr),
+            Inst::Selected(selected) => self.selected(selected),
             Inst::If(branch) => self.branch(branch),
             Inst::Loop(repeat) => self.repeat(repeat),
             Inst::Forall(forall) => self.forall(forall),
             Inst::Check { holds, .. } if self.get(*holds) == Operand::TRUE => {}
             _ => self.effect(inst.clone()),
         }
+    }
+
+    fn selected(&mut self, selected: &Selected) {
+        let Some(position) = self.get(selected.selector).integer() else {
+            return self.effect(Inst::Selected(Box::new(selected.clone())));
+        };
+        // One that is out of range comes after a check that fails.
+        let component = *selected.components.get(position as usize).unwrap_or(&selected.components[0]);
+        let mut plain = selected.inst.clone();
+        plain.access_mut().expect("verified to be an access").component = component;
+        self.inst(&plain);
     }
 
     fn effect(&mut self, mut inst: Inst) {
@@ -303,7 +315,7 @@ fn unrolled_size(repeat: &Loop, passes: i64) -> Option<u64> {
             Inst::Loop(_) | Inst::Forall(_) | Inst::Swap(..) | Inst::Reserve { .. } | Inst::Drive(_) => None,
             Inst::Sparse(sparse) if sparse.op.frees() => None,
             Inst::Sparse(_) => Some(4 * ACCESS_SIZE),
-            Inst::Let(_, Expr::Pick(_, options)) => Some(1 + options.len() as u64 / 8),
+            Inst::Let(_, Expr::Pick(_, items)) | Inst::Array(_, items) => Some(1 + items.len() as u64 / 8),
             _ if inst.access().is_some() => Some(ACCESS_SIZE),
             _ => inst.blocks().map(size).chain([Some(1)]).sum(),
         });

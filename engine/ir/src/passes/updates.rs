@@ -27,19 +27,20 @@ fn store_private_updates(forall: &mut Forall, builder: &mut Builder) {
     let mut private: FxHashMap<FieldId, bool> = FxHashMap::default();
     let ownership = Ownership::new(&forall.axes, &forall.body, builder.types.len());
     forall.body.walk(&mut |inst| {
-        if let Inst::Atomic { access, .. } = inst {
+        if let Inst::Atomic { access, .. } = inst.plain() {
             private.entry(access.field).or_insert_with(|| ownership.writes_are_private(access.field));
         }
     });
-    forall.body.rewrite(&mut |inst, out| match inst {
-        Inst::Atomic { op, access, value, old } if private[&access.field] => {
+    forall.body.rewrite(&mut |inst, out| match *inst.plain() {
+        Inst::Atomic { op, ref access, value, old } if private[&access.field] => {
             let ty = builder.ty(value);
             let (before, after) = (old.unwrap_or_else(|| builder.reg(ty)), builder.reg(ty));
-            out.push(Inst::Let(before, Expr::Load(access.clone())));
-            out.push(Inst::Let(after, Expr::Binary(op.binary(), before.into(), value)));
-            out.push(Inst::Store(access, after.into()));
+            let [mut load, mut store] = [inst.clone(), inst.clone()];
+            *load.plain_mut() = Inst::Let(before, Expr::Load(access.clone()));
+            *store.plain_mut() = Inst::Store(access.clone(), after.into());
+            out.extend([load, Inst::Let(after, Expr::Binary(op.binary(), before.into(), value)), store]);
         }
-        other => out.push(other),
+        _ => out.push(inst),
     });
 }
 
@@ -57,19 +58,23 @@ pub(super) fn contested_accesses(body: &Block) -> Vec<(&Inst, &Access)> {
 
 /// The scalars that the loop updates in one way, and that no other kind of access can reach.
 fn promotable(body: &Block, is_invariant: impl Fn(Operand) -> bool) -> FxHashSet<Access> {
-    let reduction = |inst: &Inst| match *inst {
+    let reduction = |inst: &Inst| match *inst.plain() {
         Inst::Atomic { op, old: None, .. } => op.is_reduction().then_some(op),
         _ => None,
     };
-    let are_apart = |a: &Access, b: &Access| {
-        (a.field, a.component) != (b.field, b.component)
+    let are_apart = |a: &Access, other: &Inst, b: &Access| {
+        a.field != b.field
+            || !other.components().contains(&a.component)
             || a.index.iter().zip(&b.index).any(|(a, b)| a.integer().zip(b.integer()).is_some_and(|(a, b)| a != b))
     };
     let accesses = contested_accesses(body);
     let is_promotable = |&&(inst, access): &&(&Inst, &Access)| {
         reduction(inst).is_some()
+            && inst.selected().is_none()
             && access.index.iter().all(|&index| is_invariant(index))
-            && accesses.iter().all(|&(other, place)| reduction(other) == reduction(inst) || are_apart(access, place))
+            && accesses
+                .iter()
+                .all(|&(other, place)| reduction(other) == reduction(inst) || are_apart(access, other, place))
     };
     accesses.iter().filter(is_promotable).map(|&(_, access)| access.clone()).collect()
 }

@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::passes::tidy;
+use crate::passes::{fill_tables, tidy};
 use crate::{Axis, Block, Builder, Expr, FieldId, Function, Inst, Reduction, ReductionId, Reg, SiteId};
 
 pub(super) struct Extracted {
@@ -48,7 +48,9 @@ pub(super) fn extract(mut body: Block, axes: &[Axis], reductions: &[Reduction], 
     body.walk_mut(&mut |inst| inst.each_definition_mut(|reg| *reg = renamed[reg]));
     body.each_use_mut(&mut |operand| *operand = operand.reg().map_or(*operand, |reg| renamed[&reg].into()));
     let types = order.iter().map(|&reg| host.ty(reg.into())).collect();
-    Extracted { function: tidy(&Function { types, params, body }, &[], false), free, fields, sites }
+    let mut function = tidy(&Function { types, params, body }, &[], false);
+    fill_tables(&mut function);
+    Extracted { function, free, fields, sites }
 }
 
 /// The position of `item` in `list`, where it is added if new.

@@ -19,7 +19,7 @@ impl Launch {
         self.kernel.function.body.walk(&mut |inst| {
             if let Some(access) = inst.access() {
                 let (reads, writes) = &mut uses[access.field.index()];
-                *reads |= !matches!(inst, crate::Inst::Store(..));
+                *reads |= !matches!(inst.plain(), crate::Inst::Store(..));
                 *writes |= inst.written().is_some();
             }
         });

@@ -1,7 +1,7 @@
 //! Decides which values of an entry point live on the device, and which the host can compute.
 
 use super::Target;
-use crate::{Block, Expr, Function, If, Inst, Operand, Reg};
+use crate::{Block, Function, If, Inst, Operand, Reg};
 
 pub(super) struct Residence {
     target: Target,
@@ -33,10 +33,10 @@ impl Residence {
         inst.each_use(&mut |operand| has_device_value |= self.is_on_device(operand));
         has_device_value
             || inst.any(&mut |inst| match inst {
-                Inst::Let(_, Expr::Load(_)) | Inst::Store(..) | Inst::Atomic { .. } | Inst::Print { .. } => true,
+                Inst::Print { .. } => true,
                 Inst::Check { .. } => is_guarded,
                 Inst::Loop(_) => self.target == Target::Cpu,
-                _ => false,
+                _ => inst.access().is_some(),
             })
     }
 

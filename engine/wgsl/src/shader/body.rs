@@ -1,7 +1,7 @@
 //! Statements and control flow.
 
 use vortica_ir::device::MAX_PRINTS;
-use vortica_ir::{Block, If, Inst, Loop, Operand, Reg, SiteId};
+use vortica_ir::{Block, Expr, If, Inst, Loop, Operand, Reg, SiteId};
 
 use super::{Writer, emit};
 use crate::status;
@@ -10,8 +10,9 @@ impl Writer<'_> {
     pub(super) fn block(&mut self, block: &Block) {
         let mut rest = &block.insts[..];
         while let Some(inst) = rest.first() {
-            let is_effect =
-                |inst: &Inst| matches!(inst, Inst::Store(..) | Inst::Atomic { old: None, .. } | Inst::Print { .. });
+            let is_effect = |inst: &Inst| {
+                matches!(inst.plain(), Inst::Store(..) | Inst::Atomic { old: None, .. } | Inst::Print { .. })
+            };
             let (run, later) = rest.split_at(rest.iter().take_while(|inst| is_effect(inst)).count().max(1));
             if is_effect(inst) {
                 self.unless_failed(|this| run.iter().for_each(|inst| this.inst(inst)));
@@ -33,13 +34,18 @@ impl Writer<'_> {
     }
 
     fn inst(&mut self, inst: &Inst) {
-        match inst {
+        match inst.plain() {
+            Inst::Let(reg, Expr::Load(_)) => emit!(self, "let v{} = {};", reg.0, self.load(inst)),
             Inst::Let(reg, expr) => emit!(self, "let v{} = {};", reg.0, self.expr(expr)),
-            Inst::Store(access, value) => self.store(access, *value),
-            Inst::Atomic { op, access, value, old: None } => self.update(*op, access, *value, None),
-            Inst::Atomic { op, access, value, old: Some(old) } => {
+            Inst::Store(_, value) => self.store(inst, *value),
+            Inst::Atomic { op, value, old: None, .. } => self.update(*op, inst, *value, None),
+            Inst::Atomic { op, value, old: Some(old), .. } => {
                 self.declare(*old);
-                self.unless_failed(|this| this.update(*op, access, *value, Some(*old)));
+                self.unless_failed(|this| this.update(*op, inst, *value, Some(*old)));
+            }
+            Inst::Array(array, items) => self.fill_array(*array, items),
+            &Inst::SetItem { array, index, value } => {
+                emit!(self, "{} = {};", self.item(array, index), self.operand(value))
             }
             Inst::Reduce(id, value) => self.reduce(id.0 as usize, *value),
             Inst::Check { holds, site, values } => self.check(*holds, *site, values),
@@ -51,9 +57,7 @@ impl Writer<'_> {
             Inst::If(branch) => self.branch(branch),
             Inst::Loop(repeat) => self.repeat(repeat),
             Inst::Forall(forall) => self.team_loop(forall),
-            Inst::Sparse(_) | Inst::Call(_) | Inst::Visit(_) | Inst::Array(..) | Inst::SetItem { .. } => {
-                unreachable!("lowered by a pass")
-            }
+            Inst::Sparse(_) | Inst::Call(_) | Inst::Visit(_) | Inst::Selected(_) => unreachable!("verified"),
             Inst::Swap(..) | Inst::Reserve { .. } | Inst::Drive(_) | Inst::Launch(..) => {
                 unreachable!("the host's work")
             }

@@ -190,17 +190,21 @@ impl Writer<'_> {
                 format!("select({}, {}, {})", self.operand(b), self.operand(a), self.operand(cond))
             }
             Expr::Pick(index, ref options) => self.look_up(index, options),
-            Expr::Load(ref access) => self.load(access),
-            Expr::Item(..) | Expr::Input(_) | Expr::Fetch(_) => unreachable!("the host's work"),
+            Expr::Item(array, index) => self.item(array, index),
+            Expr::Load(_) | Expr::Input(_) | Expr::Fetch(_) => unreachable!("a statement, or the host's work"),
         }
     }
 
-    fn look_up(&mut self, index: Operand, options: &[Operand]) -> String {
-        let (ty, table) = (self.ty(options[0]), self.tables.len());
+    pub(super) fn look_up(&mut self, index: Operand, options: &[Operand]) -> String {
+        let ty = self.ty(options[0]);
         let width = ty.bytes() as usize / 4;
         let words: Vec<String> =
             options.iter().flat_map(|&option| self.words_of(option).into_iter().take(width)).collect();
-        self.tables.push(format!("const table{table} = array<u32, {}>({});\n", words.len(), words.join(", ")));
+        let contents = format!("array<u32, {}>({})", words.len(), words.join(", "));
+        let table = self.tables.iter().position(|known| *known == contents).unwrap_or_else(|| {
+            self.tables.push(contents);
+            self.tables.len() - 1
+        });
         let first = format!("min(u32({}), {}u) * {width}u", self.operand(index), options.len() - 1);
         from_words(ty, [0, 1].map(|half| format!("table{table}[{first} + {half}u]")))
     }

@@ -1,6 +1,7 @@
 //! Loads, stores and atomic updates, through the view that the launch has of each field.
 
-use vortica_ir::{Access, Operand, ReduceOp, Reg, Ty};
+use vortica_ir::layout::Spacing;
+use vortica_ir::{Inst, Operand, ReduceOp, Reg, Ty};
 
 use super::expressions::{binary, from_words};
 use super::{Writer, emit};
@@ -15,11 +16,20 @@ struct Cell {
 }
 
 impl Writer<'_> {
-    fn cell(&self, access: &Access) -> Cell {
+    fn cell(&mut self, inst: &Inst) -> Cell {
+        let access = inst.access().expect("an access");
         let (field, addressing) = (access.field.index(), &self.interface.kernel.fields[access.field.index()]);
         let component = addressing.components[access.component as usize];
         let unit = component.ty.bytes();
         let (mut terms, mut constant) = (String::new(), (component.offset / unit) as u32);
+        if let Some(selected) = inst.selected() {
+            let Spacing { offset, stride, table } = addressing.spacing(&selected.components);
+            let steps = match table {
+                Some(table) => self.look_up(selected.selector, &table),
+                None => self.operand(selected.selector),
+            };
+            (terms, constant) = (format!("u32({steps}) * {}u + ", stride / unit), (offset / unit) as u32);
+        }
         for (&index, digit) in access.index.iter().zip(&addressing.digits) {
             match (index.integer(), (digit.stride / unit) as u32) {
                 (Some(index), stride) => constant = constant.wrapping_add(stride.wrapping_mul(index as u32)),
@@ -46,8 +56,8 @@ impl Writer<'_> {
         }
     }
 
-    pub(super) fn load(&self, access: &Access) -> String {
-        let Cell { place, view, ty } = self.cell(access);
+    pub(super) fn load(&mut self, inst: &Inst) -> String {
+        let Cell { place, view, ty } = self.cell(inst);
         match view {
             View::Words => from_words(ty, [place, String::new()]),
             View::AtomicWords => from_words(ty, [format!("atomicLoad(&{place})"), String::new()]),
@@ -57,8 +67,8 @@ impl Writer<'_> {
         }
     }
 
-    pub(super) fn store(&mut self, access: &Access, value: Operand) {
-        let (Cell { place, view, .. }, [word, _]) = (self.cell(access), self.words_of(value));
+    pub(super) fn store(&mut self, inst: &Inst, value: Operand) {
+        let (Cell { place, view, .. }, [word, _]) = (self.cell(inst), self.words_of(value));
         match view {
             View::Words => emit!(self, "{place} = {word};"),
             View::AtomicWords => emit!(self, "atomicStore(&{place}, {word});"),
@@ -70,8 +80,8 @@ impl Writer<'_> {
         }
     }
 
-    pub(super) fn update(&mut self, op: ReduceOp, access: &Access, value: Operand, old: Option<Reg>) {
-        let (cell, [word, _]) = (self.cell(access), self.words_of(value));
+    pub(super) fn update(&mut self, op: ReduceOp, inst: &Inst, value: Operand, old: Option<Reg>) {
+        let (cell, [word, _]) = (self.cell(inst), self.words_of(value));
         let function = format!("atomic{op:?}(&{}", cell.place);
         let before = match (cell.view, cell.ty, op) {
             (.., ReduceOp::First | ReduceOp::Mul) => return self.update_by_exchange(op, &cell, value, old),

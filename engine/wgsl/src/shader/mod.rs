@@ -5,6 +5,7 @@
 //!
 //! This file writes the bindings and the entry points.
 
+mod arrays;
 mod body;
 mod expressions;
 mod memory;
@@ -13,6 +14,7 @@ mod teams;
 
 use std::collections::HashMap;
 
+use vortica_ir::locals::Locals;
 use vortica_ir::passes::specialise;
 use vortica_ir::plan::Source;
 use vortica_ir::{Function, Inst, Operand, Site, Ty};
@@ -35,7 +37,8 @@ struct Writer<'a> {
     function: &'a Function,
     text: String,
     depth: usize,
-    /// Declarations that the code turned out to need.
+    locals: Locals,
+    /// The arrays of constants that the code turned out to need.
     tables: Vec<String>,
     /// The operands of each ordering of floats, by the name of its result.
     compared: HashMap<u32, [Operand; 2]>,
@@ -52,6 +55,7 @@ pub fn shader(interface: &Interface) -> String {
         function: &function,
         text: String::new(),
         depth: 0,
+        locals: Locals::of(&function),
         tables: Vec::new(),
         compared: expressions::float_orderings(&function),
         may_have_failed: false,
@@ -63,7 +67,8 @@ pub fn shader(interface: &Interface) -> String {
         writer.finish_entry();
     }
     let extremes = expressions::extremes(&writer.text);
-    writer.text + &extremes + &writer.tables.concat()
+    let tables = writer.tables.iter().enumerate().map(|(k, contents)| format!("const table{k} = {contents};\n"));
+    writer.text + &extremes + &tables.collect::<String>()
 }
 
 fn uniform_word(position: usize) -> String {
@@ -145,6 +150,7 @@ impl Writer<'_> {
         self.line("var ok = true;");
         self.line("var site = 0u;");
         (0..self.most_fault_values()).for_each(|k| emit!(self, "var value{k} = 0u;"));
+        self.declare_rooms();
         self.count_iterations();
         self.begin_accumulators();
         self.iterations();

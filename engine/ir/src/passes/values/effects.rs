@@ -28,7 +28,7 @@ impl Effects {
 
     fn add(&mut self, module: &Module, inst: &Inst) {
         let tree = |field: FieldId| module[field].path().expect("a sparse field is in a tree").tree;
-        match inst {
+        match inst.plain() {
             Inst::Drive(_) => self.writes.extend([Thing::Everything]),
             Inst::Forall(forall) => self.reads.extend(forall.over.map(|field| Thing::Cells(tree(field)))),
             Inst::Sparse(sparse) if sparse.op.is_query() => self.reads.extend([Thing::Cells(tree(sparse.field))]),

@@ -44,7 +44,7 @@ struct Fusion<'a> {
 }
 
 fn loaded_field(inst: &Inst) -> Option<FieldId> {
-    if let Inst::Let(_, Expr::Load(access)) = inst { Some(access.field) } else { None }
+    if let Inst::Let(_, Expr::Load(access)) = inst.plain() { Some(access.field) } else { None }
 }
 
 impl Fusion<'_> {
@@ -75,8 +75,9 @@ impl Fusion<'_> {
     /// The fields that a loop fills, if it is a map. Apart from that it may only fault.
     fn targets_of_map(&self, forall: &Forall) -> Option<Vec<FieldId>> {
         let (index, counts, mut targets) = (forall.index(), forall.counts(), Vec::new());
-        let has_effect = &mut |inst: &Inst| match inst {
+        let has_effect = &mut |inst: &Inst| match inst.plain() {
             Inst::Let(..) | Inst::Check { .. } | Inst::If(_) | Inst::Loop(_) => false,
+            Inst::Array(..) | Inst::SetItem { .. } => false,
             Inst::Sparse(sparse) => !sparse.op.is_query(),
             _ => true,
         };

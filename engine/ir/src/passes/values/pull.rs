@@ -4,7 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::effects::{Effects, Thing};
 use super::{Fusion, loaded_field};
-use crate::{Block, Builder, FieldId, Forall, Index, Inst, Module, Operand, SiteKind, cost};
+use crate::passes::arrays::MAX_COMPARED_OPTIONS;
+use crate::{Block, Builder, Expr, FieldId, Forall, Index, Inst, Module, Operand, SiteKind, cost};
 
 /// In instructions, over all copies of a value's code. Past it, storing the value is better than compiling them.
 const MAX_COPIED_SIZE: usize = 16384;
@@ -65,7 +66,11 @@ impl Fusion<'_> {
                 computed.push((access.index.clone(), scalars));
                 computed.len() - 1
             });
-            block.insts.push(Builder::copy(inst.results()[0], computed[known].1[&(access.field, access.component)]));
+            let (result, scalar) = (inst.results()[0], |&k: &u32| computed[known].1[&(access.field, k)]);
+            block.insts.push(match inst.selected() {
+                Some(it) => Inst::Let(result, Expr::Pick(it.selector, it.components.iter().map(scalar).collect())),
+                None => Builder::copy(result, scalar(&access.component)),
+            });
         }
         computed.truncate(outer);
     }
@@ -123,7 +128,11 @@ impl Value<'_> {
             .map
             .body
             .any(&mut |inst| matches!(inst, Inst::Loop(_)) && inst.any(&mut |inst| inst.access().is_some()));
-        (places.len() <= 2 || places.len() * size <= MAX_COPIED_SIZE)
+        // Each read would compute the whole of a long element, to take one scalar from it.
+        let is_looked_up =
+            readers.any(&mut |inst| self.is_read_by(inst) && inst.components().len() > MAX_COMPARED_OPTIONS);
+        !is_looked_up
+            && (places.len() <= 2 || places.len() * size <= MAX_COPIED_SIZE)
             && (!is_costly || places.values().sum::<f64>() <= cost::iterations(self.map))
     }
 

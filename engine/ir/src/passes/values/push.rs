@@ -39,11 +39,14 @@ impl Fusion<'_> {
 
         let mut own_loads = 0;
         map.body.walk(&mut |inst| {
-            let is_value = loaded_field(inst).is_some_and(|field| values.contains(&field));
+            let is_value = inst.selected().is_none() && loaded_field(inst).is_some_and(|field| values.contains(&field));
             own_loads += isize::from(is_value && inst.access().is_some_and(|access| access.index == map.index()));
         });
         let is_only_reader = own_loads == values.iter().map(|&field| self.loads_of(field)).sum::<isize>()
             && values.iter().all(|&field| self.module[field].counts() == map.counts());
+        let stores_parts = source.body.any(&mut |inst| {
+            inst.selected().is_some() && inst.written().is_some_and(|access| values.contains(&access.field))
+        });
         let can_wait = source.reductions.is_empty()
             && earlier[position + 1..].iter().all(|inst| Effects::of(self.module, inst).commutes_with(&effects))
             && effects
@@ -52,7 +55,9 @@ impl Fusion<'_> {
                 .all(|thing| is_value(thing) || !(own.reads.contains(thing) || own.writes.contains(thing)));
         let in_use: Vec<FieldId> =
             targets.into_iter().filter(|&target| effects.reads.contains(&Thing::Field(target))).collect();
-        if !(is_only_reader && can_wait && in_use.iter().all(|&target| self.can_be_swapped(map, target))) {
+        if stores_parts
+            || !(is_only_reader && can_wait && in_use.iter().all(|&target| self.can_be_swapped(map, target)))
+        {
             return None;
         }
 
