@@ -114,3 +114,24 @@ fn a_field_beyond_one_binding_is_refused_on_the_gpu_by_name() {
     let program = engine(Backend::Gpu).with_backend(Backend::Auto).prepare(&scene).unwrap();
     assert!(program.backend_name() == "CPU" && program.fallback_reason().is_some());
 }
+
+#[test]
+fn kernels_go_on_activating_in_a_pool_that_the_host_has_filled() {
+    // More elements than the host activates at once, and room for just the two cells that the frame adds.
+    let scene = "
+layout pointer(i: 30000) capacity 20002 { bitmasked(i: 3) { field u: i32 } }
+field count: i32
+on frame { u[1] = -1; u[70000] = -1; u[89999] = -1; count = active_count(u) }";
+    let mut u: Vec<f64> = (0..90000).map(|i| if i < 60000 && i % 3 != 1 { f64::from(i + 1) } else { 0.0 }).collect();
+    let written = u.clone();
+    (u[1], u[70000], u[89999]) = (-1.0, -1.0, -1.0);
+    for engine in BACKENDS.map(engine) {
+        let mut simulation = run(&engine, scene, 0);
+        simulation.write("u", &written).unwrap();
+        advance(&mut simulation, 1);
+        assert_eq!(numbers(&mut simulation, "count"), [40003.0]);
+        assert!(numbers(&mut simulation, "u") == u);
+        let refused = simulation.write("u", &vec![1.0; 90000]).unwrap_err();
+        assert!(refused.to_string().contains("pool of `u`"), "{refused}");
+    }
+}

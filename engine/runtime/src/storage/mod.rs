@@ -1,5 +1,6 @@
 //! The fields' memory on one back end. [`Storage::materialize`] is the one place where it is taken.
 
+mod activation;
 mod cells;
 mod fields;
 mod tensors;
@@ -13,7 +14,7 @@ use vortica_gpu::GpuDevice;
 use vortica_ir::device::{Device, Prints, Stop};
 use vortica_ir::{Field, FieldId, Initial, Role};
 
-pub(crate) use self::cells::full_pool;
+pub(crate) use self::activation::full_pool;
 pub(crate) use self::fields::Fields;
 use crate::clock::Clock;
 use crate::contents::Contents;

@@ -2,7 +2,7 @@
 
 use super::{Known, Lowering};
 use crate::{
-    Access, Builder, Emit, FieldId, Inst, Level, Operand, Path, Pool, ReduceOp, Sparse, SparseNode, SparseOp,
+    Access, Builder, Emit, FieldId, Inst, Level, NodeId, Operand, Path, Pool, ReduceOp, Sparse, SparseNode, SparseOp,
     TreeDigit, Ty,
 };
 
@@ -159,7 +159,7 @@ impl Lowering<'_> {
     }
 
     /// Gives -1, or the first level whose pool is full. Nothing below that is then touched.
-    fn activate(&mut self, path: &Path, digits: &[Operand]) -> Operand {
+    pub(super) fn activate(&mut self, path: &Path, digits: &[Operand]) -> Operand {
         let mut failed: Operand = (-1).into();
         for (k, level) in path.levels.iter().enumerate() {
             let node = self.module[level.node].clone();
@@ -174,7 +174,7 @@ impl Lowering<'_> {
             let is_inactive = self.equal(container, 0);
             let must_claim = self.and(goes_on, is_inactive);
             let [slot, outcome] = self.or_else(must_claim, &[container, failed], |this| {
-                let slot = this.claim(&node, pool, key);
+                let slot = this.claim(level.node, pool, key);
                 let has_room = this.unequal(slot, 0);
                 this.when(has_room, |this| {
                     this.set(pool.slots, &[key], slot);
@@ -192,18 +192,18 @@ impl Lowering<'_> {
 
     /// A slot for a cell, or 0 if the pool is full. It probes from a hash of the key. Slots are freed only between
     /// launches, so all iterations that race for one cell stop at one slot, and none waits for another.
-    fn claim(&mut self, node: &SparseNode, pool: Pool, key: Operand) -> Operand {
+    fn claim(&mut self, node: NodeId, pool: Pool, key: Operand) -> Operand {
         let owner = self.add(key, 1);
-        if node.containers * node.span <= pool.capacity {
+        if self.module[node].containers * self.module[node].span <= pool.capacity {
             self.set(pool.owners, &[owner], owner);
             return owner;
         }
-        let unsigned = self.out.convert(key, Ty::U32);
-        let hash = self.mul(unsigned, HASH_FACTOR);
-        let high = self.shr(hash, 15u32);
-        let hash = self.xor(hash, high);
-        let first = self.remainder(hash, pool.capacity);
-        let (first, capacity) = (self.out.convert(first, Ty::I32), pool.capacity as i32);
+        let (own, capacity) = ([(node.0 as i32).into()], pool.capacity as i32);
+        // The host races with nobody. It takes slots in order, and so fills even a whole pool with few probes.
+        let first = match self.last_slots {
+            Some(last_slots) => self.get(last_slots, &own),
+            None => self.hash(key, pool.capacity),
+        };
         let probe = |this: &mut Self, step: Operand, _: &[Operand]| {
             let at = this.add(first, step);
             let at = this.remainder(at, capacity);
@@ -217,7 +217,18 @@ impl Lowering<'_> {
             let is_ours = this.equal(holder[0], owner);
             vec![this.out.select(is_ours, slot, 0.into())]
         };
-        self.repeat(Some(capacity.into()), &[0.into()], |this, slot| this.equal(slot[0], 0), probe)[0]
+        let slot = self.repeat(Some(capacity.into()), &[0.into()], |this, slot| this.equal(slot[0], 0), probe)[0];
+        self.last_slots.into_iter().for_each(|last_slots| self.set(last_slots, &own, slot));
+        slot
+    }
+
+    fn hash(&mut self, key: Operand, capacity: u32) -> Operand {
+        let unsigned = self.out.convert(key, Ty::U32);
+        let hash = self.mul(unsigned, HASH_FACTOR);
+        let high = self.shr(hash, 15u32);
+        let hash = self.xor(hash, high);
+        let hash = self.remainder(hash, capacity);
+        self.out.convert(hash, Ty::I32)
     }
 }
 

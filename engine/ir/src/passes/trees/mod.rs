@@ -7,6 +7,7 @@
 
 mod cells;
 mod freeing;
+mod host;
 mod loops;
 
 use std::cell::LazyCell;
@@ -26,18 +27,7 @@ pub(super) fn lower(module: &mut Module, function: &mut Function) {
     let are_alike = |a: FieldId, b: FieldId| module[b].path().is_some() && layout[a].addressing == layout[b].addressing;
     function.body.rewrite(&mut |inst, rewritten| prepare(inst, Writer(&mut out, module), &are_alike, rewritten));
     let definitions = function.body.definitions(out.types.len()).into_iter().map(Option::<&Expr>::cloned).collect();
-    let (known, listed, lists) = Default::default();
-    let mut lowering = Lowering {
-        module,
-        out,
-        definitions,
-        tile: None,
-        is_parallel: false,
-        postponed: Vec::new(),
-        known,
-        listed,
-        lists,
-    };
+    let mut lowering = Lowering::new(module, out, definitions);
     function.body = lowering.nested(&function.body);
     function.types = lowering.out.types;
 }
@@ -96,6 +86,8 @@ struct Lowering<'a> {
     /// How many active cells each node has, where its list of them is up to date.
     listed: FxHashMap<NodeId, Operand>,
     lists: FxHashMap<NodeId, FieldId>,
+    /// In code that the host runs alone: the slot that each node gave out last.
+    last_slots: Option<FieldId>,
 }
 
 impl Emit for Lowering<'_> {
@@ -128,7 +120,12 @@ fn changes_cells(inst: &Inst) -> bool {
     })
 }
 
-impl Lowering<'_> {
+impl<'a> Lowering<'a> {
+    fn new(module: &'a mut Module, out: Builder, definitions: Vec<Option<Expr>>) -> Self {
+        let (tile, postponed, known, listed, lists, last_slots) = Default::default();
+        Lowering { module, out, definitions, tile, is_parallel: false, postponed, known, listed, lists, last_slots }
+    }
+
     fn nested(&mut self, block: &Block) -> Block {
         self.block(|this| {
             this.insts(&block.insts);
