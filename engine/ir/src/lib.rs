@@ -11,6 +11,7 @@ mod calls;
 pub mod cost;
 pub mod device;
 mod drawing;
+pub mod effects;
 mod element;
 mod function;
 mod inputs;

@@ -37,6 +37,13 @@ impl<'a> Ownership<'a> {
         self.are_private(&writes)
     }
 
+    /// Whether each element of `field` is read or written by at most one iteration.
+    pub fn accesses_are_private(&self, field: FieldId) -> bool {
+        let mut accesses = Vec::new();
+        self.body.walk(&mut |inst| accesses.extend(inst.access().filter(|access| access.field == field)));
+        self.are_private(&accesses)
+    }
+
     /// Whether two iterations never meet in these accesses to one field: for each axis of the loop, they all have
     /// the same index at some position, and that index tells the iterations along the axis apart.
     pub fn are_private(&self, accesses: &[&Access]) -> bool {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use vortica_gpu::{GpuCounters, GpuDevice};
 use vortica_ir::plan::Launch;
-use vortica_ir::{Inst, Module, Span, cost};
+use vortica_ir::{Module, Span, cost};
 use vortica_lang::Location;
 use vortica_runtime::{Error, Simulation, internals};
 
@@ -29,11 +29,10 @@ fn bytes_a_run(module: &Module, launch: &Launch, iterations: f64) -> f64 {
         if field.role == vortica_ir::Role::Team {
             return;
         }
-        let directions = [!matches!(inst.plain(), Inst::Store(..)), inst.written().is_some()];
-        for direction in (0..2).filter(|&direction| directions[direction]) {
-            if seen.insert((access.field, access.component, direction)) {
-                bytes += times.min(field.element_count() as f64)
-                    * field.components[access.component as usize].ty.bytes() as f64;
+        let scalars = field.element_count() as f64 * inst.components().len() as f64;
+        for effect in inst.effects() {
+            if seen.insert((access.field, access.component, effect.writes)) {
+                bytes += times.min(scalars) * field.components[access.component as usize].ty.bytes() as f64;
             }
         }
     });

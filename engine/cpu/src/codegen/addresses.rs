@@ -99,7 +99,7 @@ impl Emitter<'_, '_, '_> {
             };
             stepped.is_some() && stepped == self.counter
         };
-        let may_move = !self.is_written[access.field.index()] && access.index.iter().any(follows_counter);
+        let may_move = !self.effects.writes_field(access.field) && access.index.iter().any(follows_counter);
         if may_move { unchecked().with_readonly().with_can_move() } else { unchecked() }
     }
 

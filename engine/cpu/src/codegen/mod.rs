@@ -21,6 +21,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, MemFlagsData, Signature, types};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
+use vortica_ir::effects::Effects;
 use vortica_ir::lanes::Lanes;
 use vortica_ir::plan::Kernel;
 use vortica_ir::{Expr, Reg, Ty};
@@ -72,8 +73,7 @@ struct Emitter<'e, 'a, 'f> {
     mask: Option<Vectors>,
     /// The counter of the innermost loop around the code being emitted, be that the loop over columns.
     counter: Option<Reg>,
-    /// Of each field.
-    is_written: Vec<bool>,
+    effects: Effects,
     accumulators: Vec<Accumulator>,
     local_memory: LocalMemory,
 }
@@ -156,15 +156,11 @@ impl<'e, 'a, 'f> Emitter<'e, 'a, 'f> {
     fn new(frame: &'e mut Frame<'a, 'f>, version: &'a Version, is_interior: bool) -> Self {
         let (function, count) = (&version.function, version.function.types.len());
         let axis = frame.strategy.lane_axis.filter(|_| version.lanes() > 1).map(|axis| Reg(axis as u32));
-        let mut is_written = vec![false; frame.fields.len()];
-        function
-            .body
-            .walk(&mut |inst| inst.written().into_iter().for_each(|access| is_written[access.field.index()] = true));
         let local_memory = frame.local_memory(function, (version.groups * GROUP).max(1));
         let mut emitter = Emitter {
             local_memory,
             counter: frame.strategy.lane_axis.map(|axis| Reg(axis as u32)),
-            is_written,
+            effects: Effects::of_plain(&function.body),
             frame,
             types: &function.types,
             groups: version.groups,

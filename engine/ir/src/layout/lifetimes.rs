@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use crate::effects::Reach;
 use crate::{Block, Inst, Module};
 
 /// In positions that count through the instructions of all entry points.
@@ -44,7 +45,11 @@ impl Walk {
                 Inst::If(_) | Inst::Loop(_) => inst.blocks().for_each(|inner| self.block(inner)),
                 Inst::Drive(_) => self.frames.push(start),
                 _ => inst.walk(&mut |inst| {
-                    inst.fields().for_each(|field| self.uses[field.index()].get_or_insert((start, start)).1 = start);
+                    for effect in inst.effects() {
+                        if let Reach::Scalars(field, _) | Reach::Field(field) = effect.reach {
+                            self.uses[field.index()].get_or_insert((start, start)).1 = start;
+                        }
+                    }
                 }),
             }
             self.loops.extend(matches!(inst, Inst::Loop(_)).then_some((start, self.position)));

@@ -1,9 +1,8 @@
 //! Joins neighbouring `forall`s over the same counts, when no iteration can see the difference.
 
-use rustc_hash::FxHashMap;
-
+use crate::effects::Effects;
 use crate::ownership::Ownership;
-use crate::{Access, Block, Expr, FieldId, Forall, Function, Inst, Operand, ReductionId, cost};
+use crate::{Forall, Function, Inst, Operand, ReductionId, cost};
 
 /// Past this many instructions, one more launch costs less than compiling a longer one.
 const MAX_FUSED_SIZE: usize = 2000;
@@ -26,7 +25,7 @@ pub(super) fn fuse(function: &mut Function) {
 
 /// Whether a `forall` can be moved past it.
 fn is_movable(inst: &Inst) -> bool {
-    matches!(inst, Inst::Let(_, expr) if !matches!(expr, Expr::Load(_)))
+    matches!(inst, Inst::Let(..)) && inst.effects().next().is_none()
 }
 
 fn uses_totals(inst: &Inst, forall: &Forall) -> bool {
@@ -62,30 +61,7 @@ fn join(first: &Forall, second: &Forall, registers: usize) -> Option<Forall> {
     both.body.insts.extend(second.body.insts.iter().cloned());
     both.reductions.extend(&second.reductions);
     let ownership = Ownership::new(&both.axes, &both.body, registers);
-    let (earlier, later) = (touches(&first.body), touches(&second.body));
-    let is_unseen = earlier.iter().all(|(field, early)| match later.get(field) {
-        Some(late) if early.writes || late.writes => {
-            ownership.are_private(&[&early.accesses[..], &late.accesses].concat())
-        }
-        _ => true,
-    });
+    let (earlier, later) = (Effects::of_plain(&first.body), Effects::of_plain(&second.body));
+    let is_unseen = earlier.contested_fields(&later).all(|field| ownership.accesses_are_private(field));
     is_unseen.then_some(both)
-}
-
-#[derive(Default)]
-struct Touches<'a> {
-    accesses: Vec<&'a Access>,
-    writes: bool,
-}
-
-fn touches(block: &Block) -> FxHashMap<FieldId, Touches<'_>> {
-    let mut fields: FxHashMap<FieldId, Touches> = FxHashMap::default();
-    block.walk(&mut |inst| {
-        if let Some(access) = inst.access() {
-            let touches = fields.entry(access.field).or_default();
-            touches.accesses.push(access);
-            touches.writes |= inst.written().is_some();
-        }
-    });
-    fields
 }

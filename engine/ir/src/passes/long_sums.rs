@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::updates::contested_accesses;
+use super::updates::{contested_accesses, keeps_updates_in_place};
 use crate::plan::Target;
 use crate::{
     Access, BinaryOp, Block, Builder, Const, Emit, Expr, Field, FieldId, Forall, Function, Inst, Module, Operand,
@@ -78,9 +78,7 @@ fn find(module: &Module, forall: &Forall) -> Vec<Scatter> {
             terms.remove(&(other.field, component));
         }
     }
-    let is_plain = !forall
-        .body
-        .any(&mut |inst| matches!(inst, Inst::Forall(_)) || matches!(inst, Inst::Sparse(it) if it.op.frees()));
+    let is_plain = !keeps_updates_in_place(forall);
     let mut scatters: Vec<Scatter> = Vec::new();
     for ((field, component), terms) in terms.into_iter().filter(|_| is_plain) {
         let ty = module[field].components[component as usize].ty;

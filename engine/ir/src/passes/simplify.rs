@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::Interval;
 use super::facts::Facts;
 use crate::cost::ACCESS_SIZE;
+use crate::effects::Reach;
 use crate::{
     Access, Axis, BinaryOp, Block, Carried, Expr, FieldId, Forall, Function, If, Index, Input, Inst, Loop, Operand,
     ReduceOp, Reduction, Reg, Selected, Ty,
@@ -59,13 +60,17 @@ impl Memory {
 
     /// Forgets what `inst`, apart from the blocks in it, may change.
     fn clobber(&mut self, inst: &Inst) {
-        match (inst, inst.written()) {
-            (_, Some(access)) => inst.components().iter().for_each(|&k| drop(self.elements.remove(&(access.field, k)))),
-            (Inst::Swap(a, b, _), _) => self.elements.retain(|(field, _), _| field != a && field != b),
-            (Inst::Sparse(sparse), _) if sparse.op.frees() => self.elements.clear(),
-            (Inst::Reserve { field, .. }, _) => self.elements.retain(|(other, _), _| other != field),
-            (Inst::Drive(_), _) => *self = Memory::default(),
-            _ => {}
+        for reach in inst.writes() {
+            match reach {
+                Reach::Scalars(field, components) => {
+                    components.iter().for_each(|&component| drop(self.elements.remove(&(field, component))));
+                }
+                Reach::Field(field) => self.elements.retain(|(other, _), _| *other != field),
+                // An inactive cell holds zeros, so activating it changes no value.
+                Reach::Cells(_) => {}
+                Reach::Tree(_) => self.elements.clear(),
+                Reach::Everything => *self = Memory::default(),
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::effects::Reach;
 use crate::ownership::Ownership;
 use crate::{
     Access, BinaryOp, Block, Builder, Expr, FieldId, Forall, Function, Inst, Operand, ReduceOp, Reduction, ReductionId,
@@ -56,6 +57,11 @@ pub(super) fn contested_accesses(body: &Block) -> Vec<(&Inst, &Access)> {
     accesses
 }
 
+/// Whether the updates of its elements cannot wait until it ends: it has teams, or it may turn those elements to zero.
+pub(super) fn keeps_updates_in_place(forall: &Forall) -> bool {
+    forall.body.has_forall() || forall.body.any(&mut |inst| inst.writes().any(|reach| matches!(reach, Reach::Tree(_))))
+}
+
 /// The scalars that the loop updates in one way, and that no other kind of access can reach.
 fn promotable(body: &Block, is_invariant: impl Fn(Operand) -> bool) -> FxHashSet<Access> {
     let reduction = |inst: &Inst| match *inst.plain() {
@@ -86,8 +92,7 @@ pub fn promote_reductions(forall: &mut Forall, builder: &mut Builder, most: usiz
     if !forall.body.any(&mut |inst| matches!(inst, Inst::Atomic { .. })) {
         return Vec::new();
     }
-    let stays_put = |inst: &Inst| matches!(inst, Inst::Forall(_)) || matches!(inst, Inst::Sparse(it) if it.op.frees());
-    let mut room = if forall.body.any(&mut |inst| stays_put(inst)) { 0 } else { most };
+    let mut room = if keeps_updates_in_place(forall) { 0 } else { most };
     let mut invariants = Invariants::of(forall);
     let promotable = promotable(&forall.body, |index| invariants.includes(index));
     let mut ids: FxHashMap<Access, ReductionId> = FxHashMap::default();

@@ -1,8 +1,9 @@
 //! Launches as text.
 
 use super::{Launch, Source};
+use crate::effects::Effects;
 use crate::print::{self, list, name_of};
-use crate::{Module, Operand, Role};
+use crate::{FieldId, Module, Operand, Role};
 
 fn source(source: &Source) -> String {
     match source {
@@ -13,23 +14,12 @@ fn source(source: &Source) -> String {
 }
 
 impl Launch {
-    /// Whether it reads, and whether it writes, each of its fields.
-    pub fn field_uses(&self) -> Vec<(bool, bool)> {
-        let mut uses = vec![(false, false); self.fields.len()];
-        self.kernel.function.body.walk(&mut |inst| {
-            if let Some(access) = inst.access() {
-                let (reads, writes) = &mut uses[access.field.index()];
-                *reads |= !matches!(inst.plain(), crate::Inst::Store(..));
-                *writes |= inst.written().is_some();
-            }
-        });
-        uses
-    }
-
     /// What it takes and gives, as `out next f32[256, 256], in t f32[256, 256], scalar arg0 f32`.
     pub fn signature(&self, module: &Module) -> String {
         let kernel = &self.kernel;
-        let mut fields: Vec<_> = self.fields.iter().map(|&field| &module[field]).zip(self.field_uses()).collect();
+        let effects = Effects::of_plain(&kernel.function.body);
+        let uses = (0..).map(FieldId).map(|field| (effects.reads_field(field), effects.writes_field(field)));
+        let mut fields: Vec<_> = self.fields.iter().map(|&field| &module[field]).zip(uses).collect();
         fields.retain(|(field, _)| field.role != Role::Team);
         fields.sort_by_key(|&(_, (reads, writes))| (!writes, reads));
         let fields = fields.into_iter().map(|(field, uses)| {

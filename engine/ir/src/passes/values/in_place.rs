@@ -2,6 +2,7 @@
 //!
 //! Those are still in its cache, which matters most where they lie far apart, as the columns of a transform do.
 
+use crate::effects::Effects;
 use crate::{Access, Expr, FieldId, Forall, Function, Inst, Module, Operand, Role};
 
 pub(super) fn reuse(module: &Module, function: &mut Function) {
@@ -17,11 +18,8 @@ pub(super) fn reuse(module: &Module, function: &mut Function) {
                 continue;
             };
             // One that was made outside this block may be needed again, in a later pass of a loop.
-            let is_made_here = |field| {
-                block.insts[..position]
-                    .iter()
-                    .any(|inst| inst.any(&mut |inst| inst.written().is_some_and(|access| access.field == field)))
-            };
+            let is_made_here =
+                |field| block.insts[..position].iter().any(|inst| Effects::of(module, inst).writes_field(field));
             if let Some((source, target)) =
                 overwritable(module, team, &definitions, &loads).filter(|pair| is_made_here(pair.0))
             {

@@ -4,7 +4,6 @@
 //! *map*, a loop that only stores at its own index, is first *pulled* into the loads that read it. One that is left is
 //! then *pushed* into the stores of the computation that it reads.
 
-mod effects;
 mod in_place;
 mod inactive;
 mod pull;
@@ -75,11 +74,8 @@ impl Fusion<'_> {
     /// The fields that a loop fills, if it is a map. Apart from that it may only fault.
     fn targets_of_map(&self, forall: &Forall) -> Option<Vec<FieldId>> {
         let (index, counts, mut targets) = (forall.index(), forall.counts(), Vec::new());
-        let has_effect = &mut |inst: &Inst| match inst.plain() {
-            Inst::Let(..) | Inst::Check { .. } | Inst::If(_) | Inst::Loop(_) => false,
-            Inst::Array(..) | Inst::SetItem { .. } => false,
-            Inst::Sparse(sparse) => !sparse.op.is_query(),
-            _ => true,
+        let has_effect = &mut |inst: &Inst| {
+            inst.writes().next().is_some() || matches!(inst, Inst::Reduce(..) | Inst::Print { .. } | Inst::Forall(_))
         };
         for inst in &forall.body.insts {
             match inst {

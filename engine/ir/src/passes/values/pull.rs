@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::effects::{Effects, Thing};
 use super::{Fusion, loaded_field};
+use crate::effects::{Effects, Thing};
 use crate::passes::arrays::MAX_COMPARED_OPTIONS;
 use crate::{Block, Builder, Expr, FieldId, Forall, Index, Inst, Module, Operand, SiteKind, cost};
 

@@ -5,8 +5,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::effects::{Effects, Thing};
 use super::{Fusion, loaded_field};
+use crate::effects::{Effects, Thing};
 use crate::{Block, Builder, Field, FieldId, Forall, Inst, Role, Storage};
 
 impl Fusion<'_> {
@@ -31,11 +31,8 @@ impl Fusion<'_> {
         let (Inst::Forall(source), effects) = (&earlier[position], Effects::of(self.module, &earlier[position])) else {
             return None;
         };
-        let values: Vec<FieldId> = self
-            .module
-            .field_ids()
-            .filter(|&id| self.is_value(id) && effects.writes.contains(&Thing::Field(id)))
-            .collect();
+        let values: Vec<FieldId> =
+            self.module.field_ids().filter(|&id| self.is_value(id) && effects.writes_field(id)).collect();
 
         let mut own_loads = 0;
         map.body.walk(&mut |inst| {
@@ -53,8 +50,7 @@ impl Fusion<'_> {
                 .writes
                 .iter()
                 .all(|thing| is_value(thing) || !(own.reads.contains(thing) || own.writes.contains(thing)));
-        let in_use: Vec<FieldId> =
-            targets.into_iter().filter(|&target| effects.reads.contains(&Thing::Field(target))).collect();
+        let in_use: Vec<FieldId> = targets.into_iter().filter(|&target| effects.reads_field(target)).collect();
         if stores_parts
             || !(is_only_reader && can_wait && in_use.iter().all(|&target| self.can_be_swapped(map, target)))
         {
