@@ -124,7 +124,7 @@ impl Effects {
     }
 
     /// The fields that both use, and that one of them writes.
-    pub fn contested_fields(&self, other: &Effects) -> impl Iterator<Item = FieldId> {
+    pub fn contested_fields<'a>(&'a self, other: &'a Effects) -> impl Iterator<Item = FieldId> {
         let written = self.writes.iter().filter(|thing| other.reads.contains(thing) || other.writes.contains(thing));
         let things = written.chain(other.writes.intersection(&self.reads));
         things.filter_map(|thing| if let Thing::Field(field) = thing { Some(*field) } else { None })

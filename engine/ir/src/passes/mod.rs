@@ -23,57 +23,87 @@ pub use interval::Interval;
 pub use updates::promote_reductions;
 
 use crate::plan::Target;
-use crate::verify::verify;
+use crate::verify::Stage;
 use crate::{Builder, Expr, Function, Input, Inst, Module, Role};
+
+/// A step of [`optimise`], on expanded code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pass {
+    /// It ends by removing dead code, and keeps arrays in registers where it can.
+    Simplify,
+    FuseValues,
+    /// For simplified code, once no more values are fused.
+    ReuseValues,
+    ResolveUpdates,
+    KeepSumsExact,
+    FuseLoops,
+    LowerTrees,
+    MoveArrays,
+}
+
+/// Runs passes on the entry points of one module.
+pub struct Optimiser {
+    /// Passes add fields and sites to it.
+    pub module: Module,
+    target: Target,
+    spares: values::Spares,
+}
+
+impl Optimiser {
+    pub fn new(module: &Module, target: Target) -> Optimiser {
+        Optimiser { module: module.without_code(), target, spares: values::Spares::new() }
+    }
+
+    pub fn run(&mut self, pass: Pass, function: &mut Function) {
+        let module = &mut self.module;
+        match pass {
+            Pass::Simplify => *function = tidy(function, &[], false),
+            Pass::FuseValues => values::fuse(module, function, &mut self.spares),
+            Pass::ReuseValues => values::reuse_memory(module, function),
+            Pass::ResolveUpdates => updates::resolve(function),
+            Pass::KeepSumsExact => long_sums::keep_exact(module, function, self.target),
+            Pass::FuseLoops => fuse::fuse(function),
+            Pass::LowerTrees => {
+                trees::lower(module, function);
+                module.has_digit_indices = true;
+            }
+            Pass::MoveArrays => {
+                // Simplifying may take away the branch or the loop that kept another array in one launch.
+                while arrays::move_to_fields(module, function) {
+                    *function = tidy(function, &[], false);
+                }
+            }
+        }
+        Stage::Expanded(module).verify(function).unwrap_or_else(|invalid| panic!("after {pass:?}: {invalid}"));
+    }
+}
 
 /// Runs the passes that do not depend on the layout. Entry points that are not wanted are left empty.
 pub fn optimise(module: &Module, target: Target, is_wanted: impl Fn(usize) -> bool) -> Module {
-    let mut optimised = module.without_code();
-    let mut spares = values::Spares::new();
-    for (entry, function) in
-        module.entries.iter().map(|entry| &entry.function).enumerate().filter(|&(entry, _)| is_wanted(entry))
-    {
-        let mut function = expand(module, function);
+    use Pass::*;
+    let has_trees = !module.trees.is_empty();
+    let has_values = has_trees || module.fields.iter().any(|field| field.role == Role::Value);
+    let passes = [
+        &[Simplify][..],
+        if has_values { &[FuseValues, Simplify, ReuseValues] } else { &[] },
+        &[ResolveUpdates, KeepSumsExact, FuseLoops, Simplify],
+        if has_trees { &[LowerTrees, Simplify] } else { &[] },
+        &[MoveArrays],
+    ]
+    .concat();
+    let mut optimiser = Optimiser::new(module, target);
+    for entry in (0..module.entries.len()).filter(|&entry| is_wanted(entry)) {
+        let mut function = expand(module, &module.entries[entry].function);
         function.body.walk_mut(&mut |inst| {
             if let &mut Inst::Let(reg, Expr::Input(Input::IsGpu)) = inst {
                 *inst = Builder::copy(reg, (target == Target::Gpu).into());
             }
         });
-        let mut run = |name: &str, pass: &mut dyn FnMut(&mut Module, &mut Function)| {
-            pass(&mut optimised, &mut function);
-            verify(&optimised, &function).unwrap_or_else(|invalid| panic!("after {name}: {invalid}"));
-        };
-        let simplify = &mut |_: &mut Module, function: &mut Function| *function = tidy(function, &[], false);
-        let has_trees = !module.trees.is_empty();
-        run("simplifying", &mut |module, function| {
-            module.has_digit_indices = false;
-            simplify(module, function);
-        });
-        if has_trees || module.fields.iter().any(|field| field.role == Role::Value) {
-            run("fusing field values", &mut |module, function| values::fuse(module, function, &mut spares));
-            run("simplifying", simplify);
-            run("reusing memory", &mut values::reuse_memory);
-        }
-        run("resolving updates", &mut |_, function| updates::resolve(function));
-        run("keeping long sums exact", &mut |module, function| long_sums::keep_exact(module, function, target));
-        run("fusing loops", &mut |_, function| fuse::fuse(function));
-        run("simplifying", simplify);
-        if has_trees {
-            run("lowering trees", &mut |module, function| {
-                trees::lower(module, function);
-                module.has_digit_indices = true;
-            });
-            run("simplifying", simplify);
-        }
-        run("sharing arrays between launches", &mut |module, function| {
-            // Simplifying may take away the branch or the loop that kept another array in one launch.
-            while arrays::move_to_fields(module, function) {
-                simplify(module, function);
-            }
-        });
-        optimised.entries[entry].function = function;
+        optimiser.module.has_digit_indices = false;
+        passes.iter().for_each(|&pass| optimiser.run(pass, &mut function));
+        optimiser.module.entries[entry].function = function;
     }
-    optimised
+    optimiser.module
 }
 
 /// A kernel's function as a code generator takes it, for parameters within `known`: the only integer division left

@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use crate::layout::{Addressing, Layout};
 use crate::passes::Interval;
+use crate::verify::Stage;
 use crate::{Const, Entry, FieldId, Function, Module, ReduceOp, SiteId, Slot, Span, Ty};
 
 /// What the plan must know of the device.
@@ -108,7 +109,11 @@ impl Plan {
         let mut plan = Plan::default();
         for (entry, Entry { function, .. }) in module.entries.iter().enumerate() {
             let host = partition::partition(module, entry, function, layout, target, &mut plan);
+            Stage::Host(module, &plan).verify(&host).unwrap_or_else(|invalid| panic!("after planning: {invalid}"));
             plan.entries.push(host);
+        }
+        for Launch { kernel, name, .. } in &plan.launches {
+            Stage::Kernel(kernel).verify(&kernel.function).unwrap_or_else(|invalid| panic!("in `{name}`: {invalid}"));
         }
         plan
     }

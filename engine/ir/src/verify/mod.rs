@@ -1,43 +1,88 @@
 //! Checks that a function is well formed:
 //!
+//! - it holds only the instructions of its [`Stage`];
 //! - each register is defined once, and used only where it is visible;
 //! - operands, yields and results have the types that their instruction needs;
-//! - an access has an `i32` for each axis, and names a component that exists;
+//! - an access has an `i32` for each axis, and names components that exist;
+//! - a local array is used only for its items, and not inside a `forall` that does not declare it;
 //! - what only the host can do stands outside any `forall`, and a reduction inside the one that lists it;
-//! - a `forall` inside another has constant counts, and neither has reductions.
+//! - a `forall` inside another has constant counts, and neither has reductions;
+//! - a launch is given the arguments that its kernel takes.
 
-use crate::{Access, Action, Block, Expr, Function, Inst, Module, Operand, Reduction, Reg, Site, Storage, Ty, Visit};
+mod memory;
+mod stage;
+
+use std::fmt::Debug;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub use self::stage::Stage;
+use crate::plan::{Kernel, Source};
+use crate::{Block, Drive, Expr, Forall, Function, Inst, Module, Operand, ReductionId, Reg, Site, Storage, Ty};
 
 #[derive(Debug, thiserror::Error)]
-#[error("invalid IR: {0}")]
-pub struct Invalid(String);
+#[error("invalid IR: {rule}: {culprit}")]
+pub struct Invalid {
+    pub rule: &'static str,
+    culprit: String,
+}
 
+impl Invalid {
+    #[cold]
+    fn new(rule: &'static str, culprit: &dyn Debug) -> Invalid {
+        Invalid { rule, culprit: format!("{culprit:?}") }
+    }
+}
+
+/// For scene code.
 pub fn verify(module: &Module, function: &Function) -> Result<(), Invalid> {
-    let count = function.types.len();
-    let mut verifier = Verifier {
-        module,
-        types: &function.types,
-        defined: vec![false; count],
-        visible: vec![false; count],
-        scope: Vec::new(),
-        reductions: None,
-    };
-    (0..function.params).try_for_each(|param| verifier.define(Reg(param)))?;
-    verifier.open_block(&function.body).map(drop)
+    Stage::Scene(module).verify(function)
+}
+
+impl Stage<'_> {
+    pub fn verify(self, function: &Function) -> Result<(), Invalid> {
+        let count = function.types.len();
+        let mut verifier = Verifier {
+            stage: self,
+            types: &function.types,
+            defined: vec![false; count],
+            visible: vec![false; count],
+            scope: Vec::new(),
+            arrays: FxHashMap::default(),
+            foralls: 0,
+            reductions: Vec::new(),
+        };
+        (0..function.params).try_for_each(|param| verifier.define(Reg(param)))?;
+        if let Stage::Kernel(kernel) = self {
+            let sources = kernel.counts.len() + kernel.inputs.len();
+            require(
+                function.params as usize == sources,
+                "not one parameter for each axis and input",
+                &function.params,
+            )?;
+            verifier.foralls = 1;
+            verifier.reductions = (0..).map(ReductionId).zip(kernel.reductions.iter().map(|it| it.ty)).collect();
+        }
+        verifier.open_block(&function.body).map(drop)
+    }
 }
 
 struct Verifier<'a> {
-    module: &'a Module,
+    stage: Stage<'a>,
     types: &'a [Ty],
     defined: Vec<bool>,
     visible: Vec<bool>,
     scope: Vec<Reg>,
+    /// How many `forall`s are around each array's declaration, and around the current point. A kernel counts as one.
+    arrays: FxHashMap<Reg, u32>,
+    foralls: u32,
     /// Those of the enclosing `forall`.
-    reductions: Option<&'a [Reduction]>,
+    reductions: Vec<(ReductionId, Ty)>,
 }
 
-fn require(holds: bool, what: &str, culprit: &dyn std::fmt::Debug) -> Result<(), Invalid> {
-    if holds { Ok(()) } else { Err(Invalid(format!("{what}: {culprit:?}"))) }
+fn require(holds: bool, rule: &'static str, culprit: &dyn Debug) -> Result<(), Invalid> {
+    if holds { Ok(()) } else { Err(Invalid::new(rule, culprit)) }
 }
 
 impl<'a> Verifier<'a> {
@@ -56,56 +101,17 @@ impl<'a> Verifier<'a> {
     fn ty(&self, operand: Operand) -> Result<Ty, Invalid> {
         let visible = operand.reg().is_none_or(|reg| self.visible.get(reg.index()) == Some(&true));
         require(visible, "used where it is not visible", &operand)?;
+        let is_array = operand.reg().is_some_and(|reg| self.arrays.contains_key(&reg));
+        require(!is_array, "an array used as a value", &operand)?;
         Ok(operand.ty(self.types))
     }
 
     fn expect(&self, operand: Operand, ty: Ty) -> Result<(), Invalid> {
-        require(self.ty(operand)? == ty, &format!("not of type {ty}"), &operand)
+        require(self.ty(operand)? == ty, "not of the type that is needed", &(operand, ty))
     }
 
-    fn types_of(&self, regs: &[Reg]) -> Vec<Ty> {
+    fn types_of(&self, regs: &[Reg]) -> SmallVec<[Ty; 16]> {
         regs.iter().map(|reg| self.types[reg.index()]).collect()
-    }
-
-    fn access(&self, access: &Access) -> Result<Ty, Invalid> {
-        let field = &self.module[access.field];
-        let rank = match field.path().filter(|_| self.module.has_digit_indices) {
-            Some(path) => self
-                .module
-                .pool_level(path)
-                .map_or(path.digits.len(), |k| 1 + path.digits.len() - path.levels[k].digits.end),
-            None => field.shape.len(),
-        };
-        require(access.index.len() == rank && field.tensor().is_none(), "not one index for each axis", access)?;
-        require((access.component as usize) < field.components.len(), "no such component", access)?;
-        access.index.iter().try_for_each(|&index| self.expect(index, Ty::I32))?;
-        Ok(field.components[access.component as usize].ty)
-    }
-
-    fn visit(&self, visit: &Visit, results: &[Ty]) -> Result<(), Invalid> {
-        let (at, field) = (&visit.at, &self.module[visit.at.field]);
-        require(at.index.len() == field.shape.len() && field.tensor().is_none(), "not one index for each axis", at)?;
-        require(
-            at.bounds.is_empty() || at.bounds.iter().map(|it| it.size).eq(field.shape.clone()),
-            "wrong bounds",
-            at,
-        )?;
-        for &index in &at.index {
-            let ty = self.ty(index)?;
-            require(ty == Ty::I32 || (ty == Ty::U32 && !at.bounds.is_empty()), "no index", &index)?;
-        }
-        self.expect(at.selector, Ty::I32)?;
-        let values: Vec<Ty> = visit.values.iter().map(|&value| self.ty(value)).collect::<Result<_, _>>()?;
-        let (given, other) = if visit.action == Action::Read { (results, &values[..]) } else { (&values[..], results) };
-        let fits = |part: &Vec<u32>| {
-            part.iter().map(|&k| field.components.get(k as usize).map(|it| it.ty)).eq(given.iter().copied().map(Some))
-        };
-        let has_old_values = matches!(visit.action, Action::Update(_)) && other == given;
-        require(
-            at.parts.iter().all(fits) && (other.is_empty() || has_old_values),
-            "other types than the field's",
-            visit,
-        )
     }
 
     /// Checks a block, leaves its registers visible, and returns the types that it yields.
@@ -139,17 +145,22 @@ impl<'a> Verifier<'a> {
                 options.first().map(|_| ty)
             }
             Expr::Load(access) => Some(self.access(access)?),
-            Expr::Item(array, index) => self.expect(*index, Ty::I32).and(self.ty(*array).map(Some))?,
+            Expr::Item(array, index) => Some(self.item(*array, *index)?),
             Expr::Input(_) | Expr::Fetch(_) => Some(ty),
         };
-        require(result == Some(ty), &format!("does not give {ty}"), expr)
+        require(result == Some(ty), "does not give the type of its register", &(expr, ty))
     }
 
     fn inst(&mut self, inst: &'a Inst) -> Result<(), Invalid> {
         let mark = self.scope.len();
         let results = self.types_of(&inst.results());
         let is_host_only = matches!(inst, Inst::Swap(..) | Inst::Reserve { .. } | Inst::Drive(_) | Inst::Launch(..));
-        require(!(is_host_only && self.reductions.is_some()), "inside a forall", inst)?;
+        if !self.stage.allows(inst) {
+            return Err(Invalid::new(self.stage.refusal(), &inst.without_blocks()));
+        }
+        require(!is_host_only || self.foralls == 0, "the host's work inside a forall", inst)?;
+        let stage = self.stage;
+        let module = || stage.module().expect("a kernel does not hold this instruction");
         match inst {
             Inst::Let(_, expr) => self.expr(expr, results[0])?,
             Inst::Store(access, value) | Inst::Atomic { access, value, .. } => {
@@ -158,13 +169,12 @@ impl<'a> Verifier<'a> {
                 require(results.iter().all(|&old| old == ty), "an old value of another type", inst)?;
             }
             Inst::Selected(selected) => {
-                self.expect(selected.selector, Ty::I32)?;
+                self.selection(selected)?;
                 self.inst(&selected.inst)?;
             }
             Inst::Reduce(id, value) => {
-                let listed = self.reductions.and_then(|all| all.iter().find(|reduction| reduction.id == *id));
-                let reduction = listed.ok_or_else(|| Invalid(format!("{id:?} is not its forall's")))?;
-                self.expect(*value, self.types[reduction.total.index()])?;
+                let listed = self.reductions.iter().find(|(other, _)| other == id);
+                self.expect(*value, listed.ok_or_else(|| Invalid::new("a reduction that its forall lacks", id))?.1)?;
             }
             Inst::Check { holds, values, .. } => {
                 self.expect(*holds, Ty::Bool)?;
@@ -173,8 +183,10 @@ impl<'a> Verifier<'a> {
                     require(self.ty(value)?.is_integer(), "a fault reports integers only", inst)?;
                 }
             }
-            Inst::Print { values, .. } | Inst::Launch(_, values) => {
-                values.iter().try_for_each(|&value| self.ty(value).map(drop))?;
+            Inst::Print { values, .. } => values.iter().try_for_each(|&value| self.ty(value).map(drop))?,
+            Inst::Launch(number, args) => {
+                let launch = if let Stage::Host(_, plan) = stage { plan.launches.get(*number as usize) } else { None };
+                self.arguments(&launch.ok_or_else(|| Invalid::new("no such launch", number))?.kernel, args)?;
             }
             Inst::SetSlot(_, value) => self.ty(*value).map(drop)?,
             Inst::If(branch) => {
@@ -193,45 +205,58 @@ impl<'a> Verifier<'a> {
                 require(self.open_block(&repeat.header)? == [Ty::Bool], "not one bool", &repeat.header.yields)?;
                 self.block(&repeat.body, &results)?;
             }
-            Inst::Forall(forall) => {
-                forall.axes.iter().try_for_each(|axis| self.expect(axis.count, Ty::I32))?;
-                forall.axes.iter().try_for_each(|axis| self.define(axis.index))?;
-                let outer = self.reductions.replace(&forall.reductions);
-                let suits_teams =
-                    forall.reductions.is_empty() && forall.axes.iter().all(|axis| axis.count.integer().is_some());
-                require(outer.is_none_or(|outer| outer.is_empty() && suits_teams), "no loop of a team", &forall.axes)?;
-                self.block(&forall.body, &[])?;
-                self.reductions = outer;
-            }
+            Inst::Forall(forall) => self.forall(forall)?,
             Inst::Swap(a, b, _) => {
-                let (a, b) = (&self.module[*a], &self.module[*b]);
+                let (a, b) = (&module()[*a], &module()[*b]);
                 require(a.shape == b.shape && a.element == b.element, "fields that differ", inst)?;
             }
             Inst::Sparse(sparse) => {
                 sparse.index.iter().try_for_each(|&index| self.expect(index, Ty::I32))?;
-                let is_sparse = self.module[sparse.field].sparse_path().is_some();
+                let is_sparse = module()[sparse.field].sparse_path().is_some();
                 require(is_sparse && results.first().copied() == sparse.op.result(), "no sparse operation", inst)?;
             }
             Inst::Reserve { field, count, .. } => {
                 self.expect(*count, Ty::I32)?;
-                require(self.module[*field].storage == Storage::Growing, "a field that cannot grow", inst)?;
+                require(module()[*field].storage == Storage::Growing, "a field that cannot grow", inst)?;
             }
             Inst::Call(call) => {
-                let callee = &self.module[call.callee].definition;
+                let callee = &module()[call.callee].definition;
                 require(call.args.len() == callee.params as usize, "not one argument for each parameter", inst)?;
                 call.args.iter().zip(&callee.types).try_for_each(|(&arg, &ty)| self.expect(arg, ty))?;
                 let yields = callee.body.yields.iter().map(|value| value.ty(&callee.types));
                 require(yields.eq(results), "results that the callee does not give", inst)?;
             }
-            Inst::Visit(visit) => self.visit(visit, &results)?,
-            Inst::Array(_, items) => items.iter().try_for_each(|&item| self.expect(item, results[0]))?,
-            Inst::SetItem { array, index, value } => {
-                self.expect(*index, Ty::I32)?;
-                self.expect(*value, self.ty(*array)?)?;
+            Inst::Visit(visit) => self.visit(module(), visit, &results)?,
+            Inst::Array(reg, items) => {
+                require(!items.is_empty(), "an array of no items", reg)?;
+                items.iter().try_for_each(|&item| self.expect(item, results[0]))?;
+                self.arrays.insert(*reg, self.foralls);
             }
-            Inst::Drive(_) => {}
+            Inst::SetItem { array, index, value } => self.expect(*value, self.item(*array, *index)?)?,
+            Inst::Drive(Drive::Set(_, value)) => self.ty(*value).map(drop)?,
+            Inst::Drive(Drive::Run(_)) => {}
         }
         self.leave(mark);
         Ok(())
+    }
+
+    fn forall(&mut self, forall: &'a Forall) -> Result<(), Invalid> {
+        forall.axes.iter().try_for_each(|axis| self.expect(axis.count, Ty::I32))?;
+        forall.axes.iter().try_for_each(|axis| self.define(axis.index))?;
+        let listed = forall.reductions.iter().map(|it| (it.id, self.types[it.total.index()])).collect();
+        let outer = std::mem::replace(&mut self.reductions, listed);
+        let suits_teams = forall.reductions.is_empty() && forall.axes.iter().all(|axis| axis.count.integer().is_some());
+        require(self.foralls == 0 || (outer.is_empty() && suits_teams), "no loop of a team", &forall.axes)?;
+        self.foralls += 1;
+        self.block(&forall.body, &[])?;
+        (self.foralls, self.reductions) = (self.foralls - 1, outer);
+        Ok(())
+    }
+
+    fn arguments(&self, kernel: &Kernel, args: &[Operand]) -> Result<(), Invalid> {
+        let sources = kernel.counts.iter().chain(&kernel.inputs).zip(&kernel.function.types);
+        let taken = sources.filter(|(source, _)| matches!(source, Source::Arg(_))).map(|(_, &ty)| ty);
+        require(taken.clone().count() == args.len(), "not the arguments that the kernel takes", &args)?;
+        args.iter().zip(taken).try_for_each(|(&arg, ty)| self.expect(arg, ty))
     }
 }
