@@ -56,8 +56,11 @@ pub struct GpuDevice {
 struct Code {
     program: GpuProgram,
     status: Status,
-    /// Two words for each slot, then the partial results of one launch's reductions.
+    /// Two words for each slot, then the partial results of one launch's reductions, the tables of every launch, and
+    /// the local arrays of one dispatch.
     scratch: wgpu::Buffer,
+    /// The word at which each launch's tables start in it, and last that at which the arrays do.
+    spill_starts: Vec<u32>,
     /// By launch, and the buffer of each of its bindings.
     bind_groups: FxHashMap<(usize, Vec<usize>), wgpu::BindGroup>,
     pacer: Pacer,
@@ -67,9 +70,21 @@ impl Code {
     fn new(program: GpuProgram, has_window: bool) -> Result<Code, GpuError> {
         let (gpu, plan) = (&program.gpu, &program.plan);
         let reductions = plan.launches.iter().map(|launch| launch.kernel.reductions.len()).max().unwrap_or(0) as u64;
+        let first_table = 2 * (u64::from(plan.slot_count) + reductions * u64::from(MAX_PARTIALS));
+        let (mut tables, mut spill_starts) = (Vec::<u32>::new(), vec![first_table as u32]);
+        for compiled in &program.launches {
+            tables.extend(compiled.interface.spill.tables.iter().flatten());
+            spill_starts.push(first_table as u32 + tables.len() as u32);
+        }
+        let arrays = program.launches.iter().map(|compiled| compiled.interface.spilled_words()).max().unwrap_or(0);
+        let scratch = gpu.buffer(4 * (first_table + tables.len() as u64 + arrays), STORAGE)?;
+        if !tables.is_empty() {
+            gpu.queue().write_buffer(&scratch, 4 * first_table, bytemuck::cast_slice(&tables));
+        }
         Ok(Code {
             status: Status::new(gpu, plan)?,
-            scratch: gpu.buffer(8 * (u64::from(plan.slot_count) + reductions * u64::from(MAX_PARTIALS)), STORAGE)?,
+            scratch,
+            spill_starts,
             bind_groups: FxHashMap::default(),
             pacer: Pacer::new(
                 plan.launches.iter().map(|launch| cost::instructions(&launch.kernel.function.body)),
@@ -107,7 +122,13 @@ impl GpuDevice {
         if device.layout.total_bytes() > SURELY_RESIDENT_BYTES {
             device.check_residence()?;
         }
+        device.prove_tables()?;
         Ok(device)
+    }
+
+    /// At once, or their upload could go with a picture's submission, which proves nothing about it.
+    fn prove_tables(&mut self) -> Result<(), GpuError> {
+        if self.code.spill_starts.first() == self.code.spill_starts.last() { Ok(()) } else { self.prove() }
     }
 
     /// Metal gives out more memory than it has, and then drops the submission that uses it.
@@ -126,7 +147,8 @@ impl GpuDevice {
     /// Goes on with the same memory and other code, for the same layout. Any fault is forgotten.
     pub fn replace_program(&mut self, program: GpuProgram) -> Result<(), GpuError> {
         self.prove()?;
-        Code::new(program, self.code.pacer.has_window()).map(|code| self.code = code)
+        self.code = Code::new(program, self.code.pacer.has_window())?;
+        self.prove_tables()
     }
 
     /// One of the layout's buffers, with all launches so far submitted.
@@ -176,6 +198,10 @@ impl GpuDevice {
         self.uniforms.extend(header);
         self.uniforms.extend(launch.fields.iter().map(|field| (self.layout[homes[field.index()]].offset / 4) as u32));
         self.uniforms.extend(args.iter().flat_map(|&bits| [bits as u32, (bits >> 32) as u32]));
+        if !self.code.program.launches[launch.id].interface.spill.is_empty() {
+            let starts = &self.code.spill_starts;
+            self.uniforms.extend([starts[launch.id], starts[starts.len() - 1]]);
+        }
         offset
     }
 
@@ -283,7 +309,7 @@ impl Device for GpuDevice {
         let bind_group = self.bind_group(launch, &compiled, homes);
         let mut first = 0;
         while first < groups {
-            let most = (groups - first).min(self.max_dispatch);
+            let most = (groups - first).min(self.max_dispatch).min(compiled.interface.max_groups_a_dispatch());
             let count = self.code.pacer.slice(launch.id, most, iterations as f64 / f64::from(groups));
             let offset = self.push_uniforms(launch, args, homes, [first, groups]);
             self.dispatch(&compiled.main, &bind_group, offset, count)?;

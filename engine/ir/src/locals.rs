@@ -43,11 +43,6 @@ impl Locals {
     pub fn home(&self, array: Reg) -> usize {
         self.homes[&array]
     }
-
-    /// For one iteration.
-    pub fn bytes(&self) -> u64 {
-        self.rooms.iter().map(|room| room.ty.bytes() * u64::from(room.length)).sum()
-    }
 }
 
 /// The positions of each row of equal items, which a loop can store.

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use vortica_ir::layout::Layout;
-use vortica_ir::locals::Locals;
 use vortica_ir::plan::{Kernel, Launch, Plan, Source};
 use vortica_ir::{Block, FieldId, Inst, ReduceOp, Ty, cost};
+
+use crate::Spill;
 
 /// The arguments, the status and the scratch come before the views of fields.
 pub const FIXED_BINDINGS: u32 = 3;
@@ -23,8 +24,8 @@ const BLIND_GROUPS: u32 = 512;
 const REDUCING_THREAD_COST: f64 = 1024.0;
 /// Lavapipe ignores branches nested more deeply than 80, in silence.
 const MAX_NESTING: usize = 64;
-/// Of the local arrays of one thread. No adapter states its limit, and a software one crashes when it is passed.
-const MAX_LOCAL_BYTES: u64 = 32 << 10;
+/// Of the local arrays that one dispatch keeps in the scratch. Every adapter can bind twice as much.
+const MAX_SPILLED_BYTES: u64 = 64 << 20;
 
 /// A launch needs something that the adapter lacks.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -81,6 +82,7 @@ pub struct Interface {
     pub bindings: Vec<Binding>,
     /// For each field, the binding of its 4-byte scalars and that of its 8-byte ones, where it uses any.
     pub field_bindings: Vec<[Option<usize>; 2]>,
+    pub spill: Spill,
     pub workgroup_size: u32,
     iterations_a_group: u32,
 }
@@ -109,7 +111,7 @@ fn nesting(block: &Block) -> usize {
     block.insts.iter().flat_map(Inst::blocks).map(|inner| 1 + nesting(inner)).max().unwrap_or(0)
 }
 
-fn workgroup_size(kernel: &Kernel) -> u32 {
+fn workgroup_size(kernel: &Kernel, spill: &Spill) -> u32 {
     let mut widest_team_loop = None;
     kernel.function.body.walk(&mut |inst| {
         if let Inst::Forall(inner) = inst {
@@ -123,6 +125,7 @@ fn workgroup_size(kernel: &Kernel) -> u32 {
         None if kernel.counts.is_empty() => 1,
         // Small groups spread a small launch over more of a card.
         None if iterations.is_some_and(|count| count < 65536.0) => 64,
+        None if spill.words_a_thread > 0 => 64,
         None => 256,
     }
 }
@@ -136,16 +139,19 @@ impl Interface {
     ) -> Result<Interface, Unsupported> {
         let kernel = &launch.kernel;
         let reducing_share = (REDUCING_THREAD_COST / cost::instructions(&kernel.function.body)).clamp(1.0, 64.0) as u32;
+        let spill = Spill::of(kernel);
+        let workgroup_size = workgroup_size(kernel, &spill);
         let mut interface = Interface {
             kernel: kernel.clone(),
             abilities,
             bindings: Vec::new(),
             field_bindings: Vec::new(),
-            workgroup_size: workgroup_size(kernel),
+            spill,
+            workgroup_size,
             iterations_a_group: match kernel.reductions.is_empty() {
                 _ if kernel.has_teams() => 1,
-                true => workgroup_size(kernel),
-                false => workgroup_size(kernel) * reducing_share,
+                true => workgroup_size,
+                false => workgroup_size * reducing_share,
             },
         };
         assert!(!(kernel.has_teams() && interface.has_shares()), "the library gives a team no reduction or late count");
@@ -206,11 +212,11 @@ impl Interface {
         let (abilities, storage_buffers) = (self.abilities, self.bindings.len() as u32 + FIXED_BINDINGS - 1);
         let in_team = self.kernel.fields.iter().zip(&self.kernel.in_team).filter(|(_, is_own)| **is_own);
         let team_bytes: u64 = in_team.map(|(addressing, _)| addressing.extent()).sum();
-        let local_bytes = Locals::of(&self.kernel.function).bytes();
+        let (local_bytes, room) = (4 * self.spill.words_a_thread, MAX_SPILLED_BYTES / u64::from(self.workgroup_size));
         Some(if team_bytes > abilities.max_team_bytes.into() {
             format!("needs {team_bytes} bytes of workgroup memory, and this adapter has {}", abilities.max_team_bytes)
-        } else if local_bytes > MAX_LOCAL_BYTES {
-            format!("needs {local_bytes} bytes of local arrays for each iteration, and a GPU has {MAX_LOCAL_BYTES}")
+        } else if local_bytes > room {
+            format!("needs {local_bytes} bytes of local arrays for each iteration, and a GPU has room for {room}")
         } else if self.uses_f64() && !abilities.has_f64 {
             "needs f64, which this adapter lacks".into()
         } else if self.bindings.iter().any(|binding| binding.view == View::AtomicDoubles) && !abilities.has_wide_atomics
@@ -232,10 +238,28 @@ impl Interface {
         HEADER.len() + self.kernel.fields.len() + 2 * argument as usize
     }
 
-    pub fn uniform_bytes(&self) -> usize {
+    /// After the arguments, a launch that spills has two words: where its tables and its arrays start in the scratch.
+    pub(crate) fn spill_word(&self) -> usize {
         let arguments =
             self.kernel.counts.iter().chain(&self.kernel.inputs).filter(|source| matches!(source, Source::Arg(_)));
-        (4 * self.argument_word(arguments.count() as u32)).next_multiple_of(16)
+        self.argument_word(arguments.count() as u32)
+    }
+
+    pub fn uniform_bytes(&self) -> usize {
+        (4 * (self.spill_word() + if self.spill.is_empty() { 0 } else { 2 })).next_multiple_of(16)
+    }
+
+    /// The most workgroups whose local arrays fit in the scratch together.
+    pub fn max_groups_a_dispatch(&self) -> u32 {
+        let group_bytes = 4 * self.spill.words_a_thread * u64::from(self.workgroup_size);
+        MAX_SPILLED_BYTES.checked_div(group_bytes).map_or(u32::MAX, |groups| groups as u32)
+    }
+
+    /// What the local arrays of one dispatch can take of the scratch.
+    pub fn spilled_words(&self) -> u64 {
+        let is_constant = self.kernel.counts.iter().all(|count| matches!(count, Source::Const(_)));
+        let groups = is_constant.then(|| self.groups(&[])).flatten().map_or(u32::MAX, |(groups, _)| groups);
+        u64::from(groups.min(self.max_groups_a_dispatch())) * u64::from(self.workgroup_size) * self.spill.words_a_thread
     }
 
     pub fn is_blind(&self) -> bool {

@@ -4,6 +4,7 @@
 
 pub mod interface;
 mod shader;
+mod spill;
 pub mod status;
 
 use vortica_ir::layout::Layout;
@@ -11,6 +12,7 @@ use vortica_ir::plan::Plan;
 
 pub use interface::{Abilities, Interface, Unsupported};
 pub use shader::shader;
+pub use spill::Spill;
 
 /// The interface of each launch.
 pub fn interfaces(plan: &Plan, layout: &Layout, abilities: Abilities) -> Result<Vec<Interface>, Unsupported> {

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// A `forall` updates a field of rank 0 through a reduction for each of up to this many parts, and else by a scatter.
-const MAX_REDUCED_PARTS: usize = 64;
+const MAX_REDUCED_PARTS: usize = 8;
 
 pub fn expand(module: &Module, function: &Function) -> Function {
     let mut out = Builder::with_types(function.types.clone());

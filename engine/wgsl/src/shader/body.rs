@@ -44,9 +44,7 @@ impl Writer<'_> {
                 self.unless_failed(|this| this.update(*op, inst, *value, Some(*old)));
             }
             Inst::Array(array, items) => self.fill_array(*array, items),
-            &Inst::SetItem { array, index, value } => {
-                emit!(self, "{} = {};", self.item(array, index), self.operand(value))
-            }
+            &Inst::SetItem { array, index, value } => self.set_item(array, index, value),
             Inst::Reduce(id, value) => self.reduce(id.0 as usize, *value),
             Inst::Check { holds, site, values } => self.check(*holds, *site, values),
             Inst::Print { site, values } => self.print(*site, values),

@@ -194,18 +194,4 @@ impl Writer<'_> {
             Expr::Load(_) | Expr::Input(_) | Expr::Fetch(_) => unreachable!("a statement, or the host's work"),
         }
     }
-
-    pub(super) fn look_up(&mut self, index: Operand, options: &[Operand]) -> String {
-        let ty = self.ty(options[0]);
-        let width = ty.bytes() as usize / 4;
-        let words: Vec<String> =
-            options.iter().flat_map(|&option| self.words_of(option).into_iter().take(width)).collect();
-        let contents = format!("array<u32, {}>({})", words.len(), words.join(", "));
-        let table = self.tables.iter().position(|known| *known == contents).unwrap_or_else(|| {
-            self.tables.push(contents);
-            self.tables.len() - 1
-        });
-        let first = format!("min(u32({}), {}u) * {width}u", self.operand(index), options.len() - 1);
-        from_words(ty, [0, 1].map(|half| format!("table{table}[{first} + {half}u]")))
-    }
 }
