@@ -9,7 +9,7 @@ use super::updates::{contested_accesses, keeps_updates_in_place};
 use crate::plan::Target;
 use crate::{
     Access, BinaryOp, Block, Builder, Const, Emit, Expr, Field, FieldId, Forall, Function, Inst, Module, Operand,
-    ReduceOp, Role, Ty, UnaryOp, Writer, cost,
+    ReduceOp, Role, SiteId, Ty, UnaryOp, Writer, cost,
 };
 
 /// For each element of the field, from which on a sum is long.
@@ -40,7 +40,7 @@ pub(super) fn keep_exact(module: &mut Module, function: &mut Function, target: T
             }
             writer.0.push(Inst::Forall(forall));
             for sums in &sums {
-                writer.for_all(&module[sums.scatter.field].counts(), site, |writer, at| sums.merge(writer, at));
+                sums.merge_all(writer, site);
             }
             Vec::new()
         });
@@ -57,6 +57,8 @@ struct Scatter {
     components: Vec<u32>,
     /// For the component that takes the most.
     terms: f64,
+    /// The most components that one addition selects among.
+    choices: usize,
 }
 
 fn find(module: &Module, forall: &Forall) -> Vec<Scatter> {
@@ -68,10 +70,13 @@ fn find(module: &Module, forall: &Forall) -> Vec<Scatter> {
     };
     let adds = |inst: &Inst| matches!(inst.plain(), Inst::Atomic { op: ReduceOp::Add, old: None, .. });
     let mut terms: BTreeMap<(FieldId, u32), f64> = BTreeMap::new();
+    let mut choices: BTreeMap<FieldId, usize> = BTreeMap::new();
     cost::weigh(&forall.body, iterations, &mut |inst, times| {
         let Some(access) = inst.access().filter(|_| adds(inst)) else { return };
-        let share = times / inst.components().len() as f64;
-        inst.components().iter().for_each(|&k| *terms.entry((access.field, k)).or_default() += share);
+        let most = choices.entry(access.field).or_default();
+        *most = inst.components().len().max(*most);
+        // All the terms may go to one of the components that it selects among.
+        inst.components().iter().for_each(|&k| *terms.entry((access.field, k)).or_default() += times);
     });
     for (inst, other) in contested_accesses(&forall.body).into_iter().filter(|(inst, _)| !adds(inst)) {
         for &component in inst.components() {
@@ -87,7 +92,7 @@ fn find(module: &Module, forall: &Forall) -> Vec<Scatter> {
         }
         match scatters.iter_mut().find(|scatter| (scatter.field, scatter.ty) == (field, ty)) {
             Some(scatter) => scatter.components.push(component),
-            None => scatters.push(Scatter { field, ty, components: vec![component], terms }),
+            None => scatters.push(Scatter { field, ty, components: vec![component], terms, choices: choices[&field] }),
         }
     }
     scatters
@@ -110,7 +115,8 @@ impl Sums {
             _ => (Ty::F64, scatter.terms.sqrt()),
         };
         // Clearing and merging must cost little beside the terms.
-        let affordable = (scatter.terms / 64.0).min(MAX_SUMS) / module[scatter.field].element_count() as f64;
+        let targets = module[scatter.field].element_count() as f64 * scatter.choices as f64;
+        let affordable = (scatter.terms / 64.0).min(MAX_SUMS) / targets;
         let stripes = 1 << (wanted.min(affordable).clamp(1.0, MAX_STRIPES) as u32).ilog2();
         let carries = ty == Ty::F32;
         let slots = (scatter.components.len() as u32) << u32::from(carries);
@@ -169,29 +175,42 @@ impl Sums {
         writer.0.push(Inst::Atomic { op: ReduceOp::Add, access, value, old: None });
     }
 
-    fn merge(&self, writer: &mut Writer, index: &[Operand]) {
-        let zero: Operand = Const::zero(self.ty).into();
-        for (k, &component) in self.scatter.components.iter().enumerate() {
-            let parts = writer.over_range([0.into(), self.stripes.into()], &[zero, zero], |writer, stripe, so_far| {
-                let [sum, rest] = self.places(writer, stripe, index, (k as i32).into());
-                let sum = writer.get(self.field, &sum);
-                let rest = if self.carries { writer.get(self.field, &rest) } else { zero };
-                let [sum, lost] = two_sum(writer, so_far[0], sum);
-                let rest = writer.add(rest, lost);
-                vec![sum, writer.add(so_far[1], rest)]
-            });
-            // An element that took nothing may be in no active cell.
-            let total = writer.add(parts[0], parts[1]);
-            let has_terms = writer.unequal(total, zero);
-            writer.when(has_terms, |writer| {
-                let access = Access { field: self.scatter.field, index: index.into(), component };
-                let before = writer.0.define(self.scatter.ty, Expr::Load(access.clone()));
-                let before = writer.0.convert(before, self.ty);
-                let after = writer.add(before, total);
-                let after = writer.0.convert(after, self.scatter.ty);
-                writer.0.push(Inst::Store(access, after));
+    fn merge_all(&self, writer: &mut Writer, site: SiteId) {
+        let (counts, components) = (writer.1[self.scatter.field].counts(), &self.scatter.components[..]);
+        if self.scatter.choices == 1 {
+            return writer.for_all(&counts, site, |writer, index| {
+                (0..).zip(components).for_each(|(k, &component)| self.merge(writer, index, k.into(), &[component]));
             });
         }
+        // There may be thousands of components, so they are one more axis.
+        writer.for_all(&[&counts[..], &[(components.len() as i32).into()]].concat(), site, |writer, at| {
+            self.merge(writer, &at[..counts.len()], at[counts.len()], components);
+        });
+    }
+
+    /// Of the scatter's component number `k`, which is the only one of `components` or that one among them.
+    fn merge(&self, writer: &mut Writer, index: &[Operand], k: Operand, components: &[u32]) {
+        let zero: Operand = Const::zero(self.ty).into();
+        let parts = writer.over_range([0.into(), self.stripes.into()], &[zero, zero], |writer, stripe, so_far| {
+            let [sum, rest] = self.places(writer, stripe, index, k);
+            let sum = writer.get(self.field, &sum);
+            let rest = if self.carries { writer.get(self.field, &rest) } else { zero };
+            let [sum, lost] = two_sum(writer, so_far[0], sum);
+            let rest = writer.add(rest, lost);
+            vec![sum, writer.add(so_far[1], rest)]
+        });
+        // An element that took nothing may be in no active cell.
+        let total = writer.add(parts[0], parts[1]);
+        let has_terms = writer.unequal(total, zero);
+        writer.when(has_terms, |writer| {
+            let access = Access { field: self.scatter.field, index: index.into(), component: 0 };
+            let before = writer.0.reg(self.scatter.ty);
+            writer.0.push_selected(Inst::Let(before, Expr::Load(access.clone())), k, components.into());
+            let before = writer.0.convert(before.into(), self.ty);
+            let after = writer.add(before, total);
+            let after = writer.0.convert(after, self.scatter.ty);
+            writer.0.push_selected(Inst::Store(access, after), k, components.into());
+        });
     }
 }
 
