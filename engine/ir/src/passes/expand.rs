@@ -17,19 +17,20 @@ const MAX_REDUCED_PARTS: usize = 8;
 
 pub fn expand(module: &Module, function: &Function) -> Function {
     let mut out = Builder::with_types(function.types.clone());
-    let mut expander = Expander { module, out: &mut out, is_parallel: false, touches: None };
+    let mut expander = Expander { module, out: &mut out, is_parallel: false, may_select: true, touches: None };
     let yields = expander.inline(&function.body, &mut Renaming::default());
     out.finish(function.params, yields)
 }
 
-/// Adds the expansion of one visit to the current block, and gives what stands for its results.
+/// Adds one visit to the current block as accesses to constant components, and gives what stands for its results.
 pub fn expand_visit(module: &Module, out: &mut Builder, visit: &Visit, is_parallel: bool) -> Vec<Operand> {
-    Expander { module, out, is_parallel, touches: None }.visit(visit)
+    Expander { module, out, is_parallel, may_select: false, touches: None }.visit(visit)
 }
 
 /// Expands the body of a `forall`, with a *mark* before each access that ties it to the element that the scene named.
 pub fn expand_with_marks(module: &Module, out: &mut Builder, body: &Block) -> (Block, Touches) {
-    let mut expander = Expander { module, out, is_parallel: true, touches: Some(Touches::default()) };
+    let mut expander =
+        Expander { module, out, is_parallel: true, may_select: false, touches: Some(Touches::default()) };
     (expander.nested(body, &mut Renaming::default()), expander.touches.unwrap_or_default())
 }
 
@@ -66,6 +67,8 @@ struct Expander<'a> {
     module: &'a Module,
     out: &'a mut Builder,
     is_parallel: bool,
+    /// Whether an access may compute its component. The front end's analyses need each to be a constant.
+    may_select: bool,
     touches: Option<Touches>,
 }
 
@@ -167,7 +170,7 @@ impl Expander<'_> {
         found
     }
 
-    /// Whether one access serves all the parts. The front end's analysis needs each component to be a constant.
+    /// Whether one access serves all the parts.
     fn computes_components(&self, visit: &Visit) -> bool {
         let parts = visit.at.parts.len();
         let is_reduced = self.is_parallel
@@ -175,7 +178,7 @@ impl Expander<'_> {
             && visit.results.is_empty()
             && parts <= MAX_REDUCED_PARTS
             && matches!(visit.action, Action::Update(op) if op.is_reduction());
-        parts > 1 && self.touches.is_none() && !is_reduced
+        parts > 1 && self.may_select && !is_reduced
     }
 
     fn visit_selected(&mut self, visit: &Visit, located: &Located) -> Vec<Operand> {
