@@ -15,6 +15,7 @@ use std::cell::LazyCell;
 use rustc_hash::FxHashMap;
 
 use self::loops::Tile;
+use crate::effects::Reach;
 use crate::layout::Layout;
 use crate::{
     Block, Builder, Emit, Expr, Field, FieldId, Function, Inst, Module, NodeId, Operand, Piece, Role, Site, SiteId,
@@ -114,10 +115,7 @@ fn activates(forall: &crate::Forall) -> bool {
 }
 
 fn changes_cells(inst: &Inst) -> bool {
-    inst.any(&mut |inst| match inst {
-        Inst::Sparse(sparse) => !sparse.op.is_query(),
-        other => matches!(other, Inst::Drive(_)),
-    })
+    inst.any(&mut |inst| inst.writes().any(|reach| matches!(reach, Reach::Cells(_) | Reach::Everything)))
 }
 
 impl<'a> Lowering<'a> {
