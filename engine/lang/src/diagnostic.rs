@@ -9,6 +9,42 @@ use crate::Sources;
 pub(crate) const MAX_DIAGNOSTICS: usize = 50;
 const MAX_MESSAGE_BYTES: usize = 1000;
 
+/// A mistake that has been reported. What depends on it fails in silence, so one mistake gives one message.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Failed;
+
+pub(crate) type Checked<T> = Result<T, Failed>;
+
+/// Where mistakes go.
+pub(crate) trait Report: Sized {
+    fn report(&mut self, diagnostic: Diagnostic) -> Failed;
+
+    fn error<T>(&mut self, span: Span, message: impl Into<String>) -> Checked<T> {
+        Err(self.report(Diagnostic::new(span, message)))
+    }
+
+    fn error_with_hint<T>(&mut self, span: Span, message: impl Into<String>, hint: impl Into<String>) -> Checked<T> {
+        Err(self.report(Diagnostic::new(span, message).hint(hint)))
+    }
+
+    /// Runs `check` on every item, so that each mistake is reported, and fails if any did.
+    fn each<I, T>(
+        &mut self,
+        items: impl IntoIterator<Item = I>,
+        mut check: impl FnMut(&mut Self, I) -> Checked<T>,
+    ) -> Checked<Vec<T>> {
+        let results: Vec<Checked<T>> = items.into_iter().map(|item| check(self, item)).collect();
+        results.into_iter().collect()
+    }
+}
+
+impl Report for Vec<Diagnostic> {
+    fn report(&mut self, diagnostic: Diagnostic) -> Failed {
+        self.push(diagnostic);
+        Failed
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     pub span: Span,
@@ -79,7 +115,7 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
-/// In source order, and each once, though a function's body is checked for every call.
+/// In source order, and each once, though a function's body is checked for each of its instances.
 pub(crate) fn tidy(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
     diagnostics.dedup_by_key(|diagnostic| diagnostic.span);

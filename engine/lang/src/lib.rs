@@ -1,29 +1,37 @@
 //! The scene language: text in, a [`Module`] or diagnostics out. It knows no back end.
 //!
-//! Checking and lowering are one walk. Every call is inlined, so a function with untyped parameters is checked for
-//! each call, and the IR needs no calls, vectors or structs.
+//! `syntax` parses, `names` resolves, and `check` makes the `typed` tree. `lower`, `formula`, `layout` and `drawing`
+//! read that tree and write the IR through `emit`, and [`analysis`] reads it for an editor.
 
 pub mod analysis;
-mod ast;
+mod check;
 mod diagnostic;
-pub mod lexer;
+mod drawing;
+mod emit;
+mod formula;
+mod layout;
 mod library;
 mod load;
 mod lower;
-mod parser;
+mod names;
 mod source;
-mod types;
-mod value;
+mod syntax;
+mod typed;
+mod values;
 
 use std::path::{Path, PathBuf};
 
 pub use diagnostic::{Diagnostic, Note, printable};
 pub use load::MAX_SOURCE_BYTES;
 pub use source::{Location, SourceFile, Sources, normalise};
-use vortica_ir::Module;
+pub use syntax::lexer;
+use vortica_ir::{Module, Span};
 
-/// The compiler recurses over the text, within limits that this much stack is enough for.
-const STACK_BYTES: usize = 256 << 20;
+use self::check::Checker;
+use self::names::Names;
+
+/// Expressions and scalars, over the whole scene, with every call in its place.
+const MAX_WORK: usize = 3_000_000;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -68,26 +76,26 @@ pub struct Compilation {
 }
 
 pub fn compile(path: &Path, text: &str, loader: Loader, measurer: Measurer, options: &Options) -> Compilation {
-    compile_with_probe(path, text, loader, measurer, options, &mut lower::Probe::default())
+    let mut diagnostics = Vec::new();
+    let (sources, scene) = load::load(path, text, loader, options, &mut diagnostics);
+    let names = Names::resolve(&scene, &mut diagnostics);
+    let checker = Checker::new(&names, &sources, measurer, options);
+    let (module, mistakes) = lower::lower(&check::check(&checker), &checker, options);
+    diagnostics.extend(checker.into_diagnostics().into_iter().chain(mistakes));
+    let result = if diagnostics.is_empty() { Ok(module) } else { Err(diagnostic::tidy(diagnostics)) };
+    Compilation { sources, result }
 }
 
-fn compile_with_probe(
-    path: &Path,
-    text: &str,
-    loader: Loader,
-    measurer: Measurer,
-    options: &Options,
-    probe: &mut lower::Probe,
-) -> Compilation {
-    let work = || {
-        let mut diagnostics = Vec::new();
-        let (sources, scene) = load::load(path, text, loader, options, &mut diagnostics);
-        let module = lower::lower(&scene, &sources, measurer, options, probe, &mut diagnostics);
-        let result = if diagnostics.is_empty() { Ok(module) } else { Err(diagnostic::tidy(diagnostics)) };
-        Compilation { sources, result }
-    };
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        thread.expect("a thread can be started").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
+/// Runs one more level of a recursion over the text, on more stack if this thread's runs low.
+fn with_stack<T>(step: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 4 << 20, step)
+}
+
+fn too_large(span: Span) -> Diagnostic {
+    Diagnostic::new(span, format!("the scene is larger than {MAX_WORK} operations once its calls are inlined"))
+        .hint("call large functions from a loop, not many times over")
+}
+
+fn too_deep(span: Span) -> Diagnostic {
+    Diagnostic::new(span, "this is nested too deeply, counting each `else if` and call that leads here")
 }

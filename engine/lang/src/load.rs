@@ -6,8 +6,8 @@ use std::path::{Component, Path, PathBuf};
 use rustc_hash::FxHashMap;
 use vortica_ir::{EntryKind, Span};
 
-use crate::ast::{Decl, DeclKind, Expr, Name};
-use crate::parser::{heading, parse_expression, parse_file};
+use crate::syntax::ast::{Decl, DeclKind, Expr, Name};
+use crate::syntax::parser::{heading, parse_expression, parse_file};
 use crate::{Diagnostic, Loader, Options, SourceFile, Sources, normalise};
 
 /// Of one file.
@@ -17,11 +17,13 @@ const MAX_FILES: usize = 1000;
 #[derive(Default)]
 pub struct Scene {
     pub heading: Option<(String, String)>,
-    /// In source order, with a used file's in place of its `use`.
+    /// In source order, with a used file's before its `use`.
     pub declarations: Vec<Decl>,
     pub overrides: Vec<Override>,
-    /// For each file, those that it uses.
+    /// For each file, those that it uses with no alias.
     pub uses: Vec<Vec<u32>>,
+    /// The file that each alias stands for, by where the alias is declared.
+    pub aliases: FxHashMap<Span, u32>,
     /// Whether some text could not be read, so that names may be missing.
     pub is_partial: bool,
 }
@@ -111,25 +113,31 @@ impl Gatherer<'_> {
         self.sources.files.push(SourceFile { path: path.into(), text, is_override: false });
         for declaration in declarations {
             match &declaration.kind {
-                DeclKind::Use(used) => self.add_used(path, used),
+                DeclKind::Use { path: used, alias } => {
+                    self.add_used(path, used, alias.as_ref());
+                    self.scene.declarations.push(declaration);
+                }
                 DeclKind::Entry { kind: EntryKind::Test, .. } if file > 0 => {}
                 _ => self.scene.declarations.push(declaration),
             }
         }
     }
 
-    fn add_used(&mut self, user: &Path, used: &Name) {
+    fn add_used(&mut self, user: &Path, used: &Name, alias: Option<&Name>) {
         let path = user.with_file_name("").join(&used.text);
         let (user, next) = (used.span.file as usize, self.sources.files.len() as u32);
         let file = *self.seen.entry(identity(&path)).or_insert(next);
         self.scene.uses.resize(next as usize, Vec::new());
-        self.scene.uses[user].push(file);
+        match alias {
+            Some(alias) => drop(self.scene.aliases.insert(alias.span, file)),
+            None => self.scene.uses[user].push(file),
+        }
         if file != next {
             return;
         }
         let problem =
             match (self.seen.len() <= MAX_FILES).then(|| check_usable(&path).and_then(|()| (self.loader)(&path))) {
-                Some(Ok(text)) => return self.add_file(&path, &text),
+                Some(Ok(text)) => return crate::with_stack(|| self.add_file(&path, &text)),
                 Some(Err(error)) => format!("cannot read `{}`: {error}", path.display()),
                 None => format!("a scene can use at most {MAX_FILES} files"),
             };

@@ -5,6 +5,13 @@ use std::path::PathBuf;
 
 use vortica_ir::Span;
 
+/// The library's files are numbered from here. A mistake that shows in one is reported at the scene's call.
+pub(crate) const FIRST_LIBRARY_FILE: u32 = 1 << 31;
+
+pub(crate) fn is_in_library(span: Span) -> bool {
+    span.file >= FIRST_LIBRARY_FILE
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
     /// The scene's own file first.

@@ -23,11 +23,12 @@ pub struct Array {
 impl Array {
     /// An array with no numbers yet, for a name such as `grains.x`.
     pub(crate) fn describe(module: &Module, name: &str) -> Result<(FieldId, Array), Error> {
-        let mut path = name.split('.');
-        let (own, names) =
-            (path.next().unwrap_or_default(), module.declared_fields().map(|id| module[id].name.as_str()));
-        let id = module.field_named(own).ok_or_else(|| unknown("field", own, names))?;
+        // The field's own name has dots too, if a module declares it.
+        let mut ends = name.match_indices('.').map(|(dot, _)| dot).chain([name.len()]).rev();
+        let names = module.declared_fields().map(|id| module[id].name.as_str());
+        let id = ends.find_map(|end| module.field_named(&name[..end])).ok_or_else(|| unknown("field", name, names))?;
         let field = &module[id];
+        let path = name[field.name.len()..].split('.').skip(1);
         let (mut element, mut components) = (&field.element, 0..field.components.len());
         let members = |element: &Element| match element {
             Element::Record(members) => members.iter().map(|(name, _)| name.clone()).collect(),

@@ -13,6 +13,7 @@ mod profile;
 mod readout;
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 pub use defaults::with_defaults;
 pub use history::History;
@@ -31,9 +32,12 @@ pub use vortica_lang::{analysis, lexer, normalise, printable};
 pub use vortica_render::{ViewMap, colormap_sample};
 pub use vortica_runtime::internals::{engine_on, gpu_of};
 
-/// For questions about a scene's text, which must be [normalised](normalise).
+/// For questions about a scene's text, which must be [normalised](normalise). Hover and completion share what was found
+/// in the last text.
 pub fn analyse<'a>(path: &'a Path, text: &'a str) -> analysis::Analysis<'a> {
+    static MEMO: LazyLock<analysis::Memo> = LazyLock::new(analysis::Memo::default);
     analysis::Analysis {
+        memo: &MEMO,
         path,
         text,
         loader: &vortica_runtime::read_text,

@@ -28,3 +28,18 @@ fn fields_and_parameters_need_names_of_their_own() {
         with_module("field u: f32", "param u = 1").call("check scene.vort", 1).err.contains("`u` is declared twice")
     );
 }
+
+#[test]
+fn the_fields_and_parameters_of_a_named_module_go_by_its_name() {
+    let folder = Folder::with_scene(
+        "use \"module.vort\" as grid\nfield u: f32[2]\non start { grid.u.mass = grid.gain }\non frame { print(u[1]) }",
+    );
+    let module = "struct Grain { mass: f32 }\nparam gain = 1\nfield u: Grain[2]";
+    std::fs::write(folder.path("module.vort"), module).unwrap();
+    folder.call("run scene.vort --frames 0 --backend cpu --set grid.gain=3 --save grid.u.mass=mass.npy", 0);
+    assert_eq!(folder.call("run scene.vort --frames 1 --backend cpu --load u=mass.npy", 0).out, "3.0\n");
+
+    std::fs::write(folder.path("scene.vort"), "use \"module.vort\" as grid\non frame { print(grid.u[1].mass) }")
+        .unwrap();
+    assert_eq!(folder.call("run scene.vort --frames 1 --backend cpu --load grid.u.mass=mass.npy", 0).out, "3.0\n");
+}

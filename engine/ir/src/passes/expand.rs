@@ -17,20 +17,20 @@ const MAX_REDUCED_PARTS: usize = 8;
 
 pub fn expand(module: &Module, function: &Function) -> Function {
     let mut out = Builder::with_types(function.types.clone());
-    let mut expander = Expander { module, out: &mut out, is_parallel: false, may_select: true, touches: None };
+    let mut expander = Expander { module, out: &mut out, is_parallel: false, is_for_analysis: false, touches: None };
     let yields = expander.inline(&function.body, &mut Renaming::default());
     out.finish(function.params, yields)
 }
 
 /// Adds one visit to the current block as accesses to constant components, and gives what stands for its results.
 pub fn expand_visit(module: &Module, out: &mut Builder, visit: &Visit, is_parallel: bool) -> Vec<Operand> {
-    Expander { module, out, is_parallel, may_select: false, touches: None }.visit(visit)
+    Expander { module, out, is_parallel, is_for_analysis: true, touches: None }.visit(visit)
 }
 
 /// Expands the body of a `forall`, with a *mark* before each access that ties it to the element that the scene named.
 pub fn expand_with_marks(module: &Module, out: &mut Builder, body: &Block) -> (Block, Touches) {
     let mut expander =
-        Expander { module, out, is_parallel: true, may_select: false, touches: Some(Touches::default()) };
+        Expander { module, out, is_parallel: true, is_for_analysis: true, touches: Some(Touches::default()) };
     (expander.nested(body, &mut Renaming::default()), expander.touches.unwrap_or_default())
 }
 
@@ -67,8 +67,8 @@ struct Expander<'a> {
     module: &'a Module,
     out: &'a mut Builder,
     is_parallel: bool,
-    /// Whether an access may compute its component. The front end's analyses need each to be a constant.
-    may_select: bool,
+    /// The front end's analyses need each component to be a constant, and every register that they wrote to stay.
+    is_for_analysis: bool,
     touches: Option<Touches>,
 }
 
@@ -101,9 +101,18 @@ impl Expander<'_> {
     fn inline(&mut self, block: &Block, names: &mut Renaming) -> Vec<Operand> {
         for inst in &block.insts {
             let values = self.inst(inst, names);
+            if self.keeps_registers(names) {
+                self.out.extend(
+                    inst.results().into_iter().zip(&values).map(|(reg, &value)| Builder::copy(reg, value)).collect(),
+                );
+            }
             names.operands.extend(inst.results().into_iter().zip(values));
         }
         block.yields.iter().map(|&operand| names.get(operand)).collect()
+    }
+
+    fn keeps_registers(&self, names: &Renaming) -> bool {
+        self.is_for_analysis && names.types.is_none()
     }
 
     fn nested(&mut self, block: &Block, names: &mut Renaming) -> Block {
@@ -117,6 +126,7 @@ impl Expander<'_> {
         match (&copy, inst) {
             (Inst::Call(call), _) => return self.call(call),
             (Inst::Visit(visit), _) => return self.visit(visit),
+            _ if self.keeps_registers(names) => {}
             (Inst::Let(_, expr), _) if let Some(value) = folded(expr) => return vec![value],
             (Inst::Check { holds: Operand::TRUE, .. }, Inst::Check { holds: Operand::Reg(_), .. }) => {
                 return Vec::new();
@@ -178,7 +188,7 @@ impl Expander<'_> {
             && visit.results.is_empty()
             && parts <= MAX_REDUCED_PARTS
             && matches!(visit.action, Action::Update(op) if op.is_reduction());
-        parts > 1 && self.may_select && !is_reduced
+        parts > 1 && !self.is_for_analysis && !is_reduced
     }
 
     fn visit_selected(&mut self, visit: &Visit, located: &Located) -> Vec<Operand> {

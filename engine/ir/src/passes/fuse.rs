@@ -10,8 +10,8 @@ const MAX_FUSED_SIZE: usize = 2000;
 pub(super) fn fuse(function: &mut Function) {
     let registers = function.types.len();
     function.body.rewrite(&mut |inst, out| {
-        let earlier = out.iter().rposition(|inst| !is_movable(inst));
-        if let (Inst::Forall(second), Some(at)) = (&inst, earlier)
+        if let Inst::Forall(second) = &inst
+            && let Some(at) = out.iter().rposition(|inst| !is_movable(inst))
             && let Inst::Forall(first) = &out[at]
             && !out[at + 1..].iter().chain([&inst]).any(|later| uses_totals(later, first))
             && let Some(both) = join(first, second, registers)

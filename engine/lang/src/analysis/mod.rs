@@ -1,19 +1,20 @@
 //! What an editor asks about a place in a scene: what could stand there, and what the name there means.
 //!
-//! Each question compiles the text with a probe at that place, so the answers are the compiler's own. The text need
-//! not be free of errors.
+//! The text is checked once, into an index, so the answers are the compiler's own. It need not be free of errors.
 
+mod index;
 mod reference;
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 
 use vortica_ir::Span;
 
+use self::index::Index;
 pub use self::reference::library_page;
-use crate::lexer::{self, Token, TokenKind};
-use crate::lower::Probe;
-use crate::{Loader, Measurer, Options, Sources};
+use crate::syntax::lexer::{self, Token, TokenKind};
+use crate::{Loader, Measurer, Sources};
 
 /// Stands after a dot where nothing has been typed yet.
 const PLACEHOLDER: &str = "_";
@@ -59,8 +60,12 @@ pub struct Meaning {
     pub range: Range<usize>,
     pub symbol: Symbol,
     /// Which the definition is in.
-    pub sources: Sources,
+    pub sources: Arc<Sources>,
 }
+
+/// Keeps what was found in the last text, so that more questions about it are only looked up.
+#[derive(Default)]
+pub struct Memo(Mutex<Option<Arc<Index>>>);
 
 /// A scene's text, normalised, with the means to read what it names.
 pub struct Analysis<'a> {
@@ -68,21 +73,21 @@ pub struct Analysis<'a> {
     pub text: &'a str,
     pub loader: Loader<'a>,
     pub measurer: Measurer<'a>,
+    pub memo: &'a Memo,
 }
 
 impl Analysis<'_> {
     /// The names that go on from what is typed before `offset`.
     pub fn complete(&self, offset: usize) -> Completions {
-        let tokens = lexer::tokens(self.text);
-        let before = tokens.iter().rfind(|token| token.range.start < offset && offset <= token.range.end);
+        let index = self.index();
+        let before = index.tokens.iter().rfind(|token| token.range.start < offset && offset <= token.range.end);
         let typed = match before {
             Some(token) if is_word(token) => token.range.start..offset,
             Some(Token { kind: TokenKind::Symbol | TokenKind::Newline, .. }) | None => offset..offset,
             Some(_) => return Completions { typed: offset..offset, symbols: Vec::new() },
         };
         let start = self.text[typed.clone()].to_lowercase();
-        let mut symbols = self.symbols_at(&tokens, typed.clone()).0;
-        symbols.retain(|symbol| {
+        let symbols = self.symbols_at(&index, typed.clone(), |symbol| {
             let is_being_declared =
                 symbol.definition.is_some_and(|at| at.file == 0 && at.start as usize == typed.start);
             !is_being_declared && symbol.name.to_lowercase().starts_with(&start)
@@ -92,13 +97,13 @@ impl Analysis<'_> {
 
     /// Of the name that `offset` is in or at the end of.
     pub fn meaning(&self, offset: usize) -> Option<Meaning> {
-        let tokens = lexer::tokens(self.text);
+        let index = self.index();
         let is_here =
             |token: &&Token| token.kind == TokenKind::Name && token.range.start <= offset && offset <= token.range.end;
-        let range = tokens.iter().find(is_here)?.range.clone();
-        let (symbols, sources) = self.symbols_at(&tokens, range.clone());
-        let symbol = symbols.into_iter().find(|symbol| symbol.name == self.text[range.clone()])?;
-        (symbol.kind != SymbolKind::Keyword).then_some(Meaning { range, symbol, sources })
+        let range = index.tokens.iter().find(is_here)?.range.clone();
+        let is_meant = |symbol: &Symbol| symbol.name == self.text[range.clone()] && symbol.kind != SymbolKind::Keyword;
+        let symbol = self.symbols_at(&index, range.clone(), is_meant).pop()?;
+        Some(Meaning { range, symbol, sources: index.sources.clone() })
     }
 
     /// The kernel, formula or entry point whose text `offset` is in, by the name that its launches have.
@@ -122,25 +127,31 @@ impl Analysis<'_> {
         kernel.map(String::from)
     }
 
-    /// All that the word in `range` could be, without those that others hide.
-    fn symbols_at(&self, tokens: &[Token], range: Range<usize>) -> (Vec<Symbol>, Sources) {
-        let (probe, sources) = self.probe(self.text, range.start);
-        let earlier = &tokens[..tokens.partition_point(|token| token.range.start < range.start)];
-        let word_before = earlier.last().map_or("", |token| &self.text[token.range.clone()]);
-        if word_before == "." {
-            let members = probe.members.filter(|_| !range.is_empty());
-            return (members.or_else(|| self.members_when_mended(earlier, range)).unwrap_or_default(), sources);
-        }
-        let mut seen = std::collections::HashSet::new();
-        let all = probe.locals.into_iter().rev().chain(probe.globals).chain(reference::symbols().iter().cloned());
-        (all.filter(|symbol| seen.insert(symbol.name.clone())).collect(), sources)
+    fn index(&self) -> Arc<Index> {
+        let mut last = self.memo.0.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let current = last.take().filter(|index| index.is_current(self));
+        last.insert(current.unwrap_or_else(|| Index::of(self).into())).clone()
     }
 
-    fn probe(&self, text: &str, offset: usize) -> (Probe, Sources) {
-        let mut probe = Probe { offset: Some(offset as u32), ..Probe::default() };
-        let options = Options::default();
-        let compiled = crate::compile_with_probe(self.path, text, self.loader, self.measurer, &options, &mut probe);
-        (probe, compiled.sources)
+    /// The wanted ones of all that the word in `range` could be, without those that others hide.
+    fn symbols_at(&self, index: &Index, range: Range<usize>, is_wanted: impl Fn(&Symbol) -> bool) -> Vec<Symbol> {
+        let earlier = &index.tokens[..index.tokens.partition_point(|token| token.range.start < range.start)];
+        if earlier.last().is_some_and(|token| self.text[token.range.clone()] == *".") {
+            let members = index.members_at(range.start).filter(|_| !range.is_empty());
+            return members
+                .or_else(|| self.members_when_mended(earlier, range))
+                .into_iter()
+                .flatten()
+                .filter(is_wanted)
+                .collect();
+        }
+        let mut seen = rustc_hash::FxHashSet::default();
+        let all = index.declared_at(range.start).chain(reference::symbols());
+        all.filter(|symbol| seen.insert(&symbol.name) && is_wanted(symbol)).cloned().collect()
+    }
+
+    fn members_in(&self, text: &str, offset: usize) -> Option<Vec<Symbol>> {
+        Index::of(&Analysis { text, ..*self }).members_at(offset)
     }
 
     /// A half-typed line does not parse, so its type before the dot is unknown. This tries the line with a member
@@ -148,7 +159,7 @@ impl Analysis<'_> {
     fn members_when_mended(&self, earlier: &[Token], member: Range<usize>) -> Option<Vec<Symbol>> {
         let (text, word) = (self.text, |token: &Token| &self.text[token.range.clone()]);
         let filled = format!("{}{PLACEHOLDER}{}", &text[..member.start], &text[member.end..]);
-        if let Some(members) = self.probe(&filled, member.start).0.members {
+        if let Some(members) = self.members_in(&filled, member.start) {
             return Some(members);
         }
         let mut depth = 0;
@@ -166,7 +177,7 @@ impl Analysis<'_> {
         let count = |brace: &str| earlier.iter().filter(|token| word(token) == brace).count();
         let (open, close) = if count("{") > count("}") { ("", "") } else { ("test \"\" {", "}") };
         let front = format!("{head}\n{open}let _ = {receiver}");
-        self.probe(&format!("{front}{PLACEHOLDER}{close}\n{braces}\n{tail}"), front.len()).0.members.map(|members| {
+        self.members_in(&format!("{front}{PLACEHOLDER}{close}\n{braces}\n{tail}"), front.len()).map(|members| {
             // What lies after the mended line has moved.
             let is_in_place = |span: &Span| span.file != 0 || span.end as usize <= head.len();
             members.into_iter().map(|it| Symbol { definition: it.definition.filter(is_in_place), ..it }).collect()

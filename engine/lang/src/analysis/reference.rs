@@ -2,12 +2,15 @@
 
 use std::sync::LazyLock;
 
-use vortica_assets::{LIBRARY, LibraryFile};
+use std::sync::Arc;
+
+use vortica_assets::LIBRARY;
 
 use super::{Symbol, SymbolKind};
-use crate::ast::FunctionDecl;
-use crate::lexer::{DECLARATION_WORDS, KEYWORDS};
 use crate::library::functions_of;
+use crate::syntax::ast::FunctionDecl;
+use crate::syntax::lexer::{DECLARATION_WORDS, KEYWORDS};
+use crate::syntax::parser::heading;
 
 /// The name, type and doc of each.
 const VALUES: [(&str, &str, &str); 7] = [
@@ -31,15 +34,17 @@ const TYPES: [&str; 23] = [
     "dvec3", "dvec4", "mat", "mat2", "mat3", "mat4", "dmat2", "dmat3", "dmat4",
 ];
 
-fn functions(file: &LibraryFile) -> impl Iterator<Item = Symbol> {
-    let symbol = |(decl, doc): (FunctionDecl, String)| {
-        // The core's marks are no types of the language.
-        let written = &file.text[decl.name.span.start as usize..decl.body.span.start as usize];
-        let signature =
-            written.replace(": number", "").replace(": real", "").split_whitespace().collect::<Vec<_>>().join(" ");
+/// `number` is the file's place in the library.
+fn functions(number: usize) -> impl Iterator<Item = Symbol> {
+    let symbol = move |(decl, doc): (Arc<FunctionDecl>, String)| {
+        // The library's marks are no types of the language.
+        let written = &LIBRARY[number].text[decl.name.span.start as usize..decl.body.span.start as usize];
+        let marks = [(": number", ""), (": real", ""), ("float2", "vec2"), ("float3", "vec3"), ("float", "f32")];
+        let plain = marks.into_iter().fold(written.to_owned(), |text, (mark, shown)| text.replace(mark, shown));
+        let signature = plain.split_whitespace().collect::<Vec<_>>().join(" ");
         Symbol { doc, ..Symbol::new(&decl.name.text, SymbolKind::Function, signature) }
     };
-    functions_of(file).into_iter().map(symbol).filter(|symbol| !symbol.name.starts_with('_'))
+    functions_of(number).into_iter().filter(|(decl, _)| !decl.name.text.starts_with('_')).map(symbol)
 }
 
 fn values() -> impl Iterator<Item = Symbol> {
@@ -56,7 +61,7 @@ pub(super) fn symbols() -> &'static [Symbol] {
             KEYWORDS.iter().chain(&DECLARATION_WORDS).map(|word| Symbol::new(word, SymbolKind::Keyword, String::new()));
         let types = TYPES.map(|name| Symbol::new(name, SymbolKind::Type, format!("type {name}")));
         let mut symbols: Vec<Symbol> =
-            values().chain(LIBRARY.iter().flat_map(functions)).chain(types).chain(words).collect();
+            values().chain((0..LIBRARY.len()).flat_map(functions)).chain(types).chain(words).collect();
         symbols.sort_by(|a, b| a.name.cmp(&b.name));
         symbols
     });
@@ -65,14 +70,14 @@ pub(super) fn symbols() -> &'static [Symbol] {
 
 /// The library's reference, in Markdown.
 pub fn library_page() -> String {
-    let table = |title: &str, symbols: Vec<Symbol>| {
+    let table = |heading: &str, symbols: Vec<Symbol>| {
         let cell = |text: &str| text.replace('\n', " ").replace('|', "\\|");
         let rows = symbols.iter().map(|symbol| format!("| `{}` | {} |\n", cell(&symbol.signature), cell(&symbol.doc)));
-        format!("\n## {title}\n\n| Name | Meaning |\n|---|---|\n{}", rows.collect::<String>())
+        format!("\n## {heading}\n\n| Name | Meaning |\n|---|---|\n{}", rows.collect::<String>())
     };
-    let sections = LIBRARY.iter().filter_map(|file| {
-        let (title, symbols) = (file.text.lines().next()?.strip_prefix("## ")?, functions(file).collect::<Vec<_>>());
-        (!symbols.is_empty()).then(|| table(title, symbols))
+    let sections = LIBRARY.iter().enumerate().filter_map(|(number, file)| {
+        let ((title, description), symbols) = (heading(file.text)?, functions(number).collect::<Vec<_>>());
+        (!symbols.is_empty()).then(|| table(format!("{title}\n\n{description}").trim_end(), symbols))
     });
     let introduction = "# The library\n\nEvery scene can use these names, and its own hide them. Most are written in \
                         the scene language, in\n[`assets/lib`](../assets/lib). `vortica reference` makes this page \
@@ -86,7 +91,7 @@ mod tests {
 
     #[test]
     fn every_function_that_a_scene_can_call_has_a_doc() {
-        for name in crate::lower::function_names().filter(|name| !name.starts_with('_') && !name.contains('.')) {
+        for name in crate::library::function_names() {
             assert!(symbols().iter().any(|symbol| symbol.name == name && !symbol.doc.is_empty()), "{name}");
         }
     }

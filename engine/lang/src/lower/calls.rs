@@ -1,284 +1,293 @@
-//! Calls of functions and kernels, from the scene or the library. Every call is inlined.
+//! Calls. An instance becomes a function of the IR, which later calls share where they can.
 
-use vortica_assets::Dialect;
-use vortica_ir::{EntryKind, Operand, Span};
+use std::cell::RefCell;
+use std::rc::Rc;
 
-use super::computations::{self};
-use super::flow::Flow;
-use super::formula::Phase;
-use super::globals::Global;
-use super::names::Use;
-use super::scope::{Binding, Frame, Purpose};
-use super::statements::Want;
-use super::{Checked, Failed, Lowerer, builtins};
-use crate::ast::{Arg, DeclKind, FunctionDecl, Name, TypeExpr, TypeKind};
-use crate::library::{self, LIBRARY, LibraryFunction};
-use crate::types::{BOOL, Callee, F32, Type};
-use crate::value::Value;
+use rustc_hash::{FxHashMap, FxHashSet};
+use vortica_ir::{Argument, Call, Callee, CalleeId, Inst, Operand, Purpose, Span, Ty};
 
-const MAX_RECURSION: usize = 32;
+use super::Scope;
+use super::expressions::{conformed, expr};
+use crate::diagnostic::Checked;
+use crate::emit::parallel::{self, Parallel, SharedUses};
+use crate::emit::{Code, Flow, Frame, Library, Traits, widths};
+use crate::library::LibraryFunction;
+use crate::source::is_in_library;
+use crate::typed::{Effects, Instance, LibraryInstances, LocalId, Need};
+use crate::values::width::without_pairs;
+use crate::values::{Atom, Context, FieldType, Kind, Mode, Type, Value};
 
-/// The word that stands for a type, if it is one of those that are no types: `field`, and in the library `number`
-/// and `real`, which widen together with the others so marked.
-pub(super) fn mark(ty: Option<&TypeExpr>) -> Option<&str> {
-    match &ty?.kind {
-        TypeKind::Named(name) => Some(name),
-        _ => None,
-    }
+/// Of the calls in the IR, which later stages follow on ordinary stacks. Those further out are put in place at once.
+const MAX_HEIGHT: usize = 32;
+
+pub struct Calls<'a> {
+    instances: &'a dyn LibraryInstances,
+    written: RefCell<FxHashMap<Key, Rc<Written>>>,
+    /// The instances whose loops cannot be judged without their callers' code.
+    needing_callers: RefCell<FxHashSet<*const Instance>>,
 }
 
-fn is_untyped(ty: Option<&TypeExpr>) -> bool {
-    ty.is_none() || mark(ty) == Some("field")
+/// All that the code of an instance depends on, unless its [`Traits`] say more.
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    instance: *const Instance,
+    /// Which tell the fields.
+    arguments: Vec<Type>,
+    is_parallel: bool,
+    is_all_wide: bool,
+    holds_loaded_fields: bool,
+    /// If a NaN is to be reported in its name.
+    kernel: Option<Rc<str>>,
 }
 
-impl<'a> Lowerer<'a> {
-    pub(super) fn call(&mut self, callee: &'a Name, args: &'a [Arg], span: Span, is_used: bool) -> Checked<Value> {
-        let name = callee.text.as_str();
-        let is_visible = self.in_library() || !name.starts_with('_');
-        if self.body.find(name).is_none() {
-            self.needs_one_meaning(name, callee.span, Use::Called)?;
-        }
-        let shadow = match (self.body.find(name), self.called_global(name, callee.span)) {
-            (Some(local), _) => match self.body.locals[local].value.clone()? {
-                Value { ty: Type::Function(callee), .. } => return self.call_passed(&callee, args, span),
-                _ => "local value",
-            },
-            (None, Some(Global::Formula(decl))) if args.is_empty() => {
-                return self.call_formula(decl, Phase::Both, span);
-            }
-            (None, Some(Global::Formula(_))) => {
-                return self.error(span, format!("the formula `{name}` takes no arguments"));
-            }
-            (None, Some(Global::Function(decl))) => return self.call_plain(decl, args, span),
-            (None, Some(Global::Struct(_))) => {
-                return self.resolve(name, callee.span).and_then(|ty| self.construct(&ty.ty, false, args, span));
-            }
-            (None, Some(Global::Invalid)) => return Err(Failed),
-            (None, Some(Global::Const { .. })) => "constant",
-            (None, Some(Global::Param { .. })) => "parameter",
-            (None, Some(Global::Field { .. })) => "field",
-            (None, None) => {
-                return match (Type::named(name), builtins::find(name), LIBRARY.get(name)) {
-                    (Some(ty), ..) => self.construct(&ty, name == "f32", args, span),
-                    (_, builtin, _) if let Some(computation) = computations::find(name) => {
-                        self.call_computation(computation, builtin, args, span)
-                    }
-                    (_, Some(builtin), _) if is_visible => self.call_builtin(builtin, args, span, is_used),
-                    (.., Some(function)) if is_visible => self.call_in_library(function, args, span),
-                    _ => self.unknown("function", name, callee.span),
-                };
-            }
-        };
-        let hides = LIBRARY.has(name) || builtins::find(name).is_some() || computations::find(name).is_some();
-        let hint =
-            if hides { "it hides the library's function; give it another name" } else { "an index goes in `[ ]`" };
-        self.error_with_hint(callee.span, format!("`{name}` is a {shadow}, not a function"), hint)
+struct Written {
+    /// Kept, so that no other takes its address.
+    _instance: Rc<Instance>,
+    callee: CalleeId,
+    is_pure: bool,
+    /// In the callee's registers, each of which it yields. The count of draws follows, if it takes any.
+    result: Value,
+    uses: Option<SharedUses>,
+    traits: Traits,
+    work: usize,
+}
+
+impl<'a> Calls<'a> {
+    pub fn new(instances: &'a dyn LibraryInstances) -> Calls<'a> {
+        Calls { instances, written: RefCell::default(), needing_callers: RefCell::default() }
     }
 
-    pub(super) fn function_of(&self, value: &Value) -> Option<&'a FunctionDecl> {
-        match &value.ty {
-            Type::Function(callee) if callee.is_library() => Some(&LIBRARY[&*callee.name].decl),
-            Type::Function(callee) => match self.global(&callee.name, Span { file: callee.file, ..Span::default() }) {
-                Some(Global::Function(decl)) => Some(decl),
-                _ => None,
-            },
-            _ => None,
-        }
-    }
-
-    fn call_in_library(&mut self, function: &'static LibraryFunction, args: &'a [Arg], span: Span) -> Checked<Value> {
-        let (decl, name) = (&function.decl, function.decl.name.text.as_str());
-        if function.dialect == Dialect::Plain {
-            return self.call_plain(decl, args, span);
-        }
-        let names: Vec<&str> = decl.params.iter().map(|(name, _)| name.text.as_str()).collect();
-        let values = self.arranged(name, &names, args, span, |_| decl.is_kernel)?;
-        let values = values.into_iter().map(|(value, _)| value).collect();
-        if name.starts_with('_') {
-            self.call_library(name, values, span)
-        } else if decl.is_kernel {
-            self.needs_serial_kernel(&format!("`{name}`"), span).and_then(|()| self.call_library(name, values, span))
-        } else {
-            self.lift(values, name, span, |this, values| this.call_library(name, values, span))
-        }
-    }
-
-    fn call_passed(&mut self, callee: &Callee, args: &'a [Arg], span: Span) -> Checked<Value> {
-        let decl = self.function_of(&Value::marker(Type::Function(callee.clone()))).ok_or(Failed)?;
-        match LIBRARY.get(&callee.name).filter(|function| callee.is_library() && function.dialect != Dialect::Plain) {
-            Some(function) => self.call_in_library(function, args, span),
-            None => self.call_plain(decl, args, self.scene_span(span)),
-        }
-    }
-
-    /// A type in a function's signature, which sees the names of its own side, and not the caller's.
-    fn signature_type(&mut self, ty: &'a TypeExpr) -> Checked<Type> {
-        self.in_own_body(Purpose::Constant, "", |this| {
-            this.body.frame_mut().is_library = ty.span.file == library::FILE;
-            this.resolve_type(ty)
-        })
-        .0
-    }
-
-    /// Calls a function of the scene, or one of the library that is written as a scene would be.
-    fn call_plain(&mut self, decl: &'a FunctionDecl, args: &'a [Arg], span: Span) -> Checked<Value> {
-        let name = decl.name.text.as_str();
-        if decl.is_kernel {
-            self.needs_serial_kernel(&format!("a call of the kernel `{name}`"), span)?;
-        }
-        self.check_recursion(decl, span)?;
-        let names: Vec<&str> = decl.params.iter().map(|(name, _)| name.text.as_str()).collect();
-        let values =
-            self.arranged(name, &names, args, span, |position| is_untyped(decl.params[position].1.as_ref()))?;
-        // A field given for a value's type makes the call apply to each element.
-        let is_lifted = |&k: &usize| !decl.is_kernel && !is_untyped(decl.params[k].1.as_ref());
-        let lifted: Vec<usize> = (0..values.len()).filter(is_lifted).collect();
-        self.lift(lifted.iter().map(|&k| values[k].0.clone()).collect(), name, span, |this, elements| {
-            let mut values = values.clone();
-            lifted.iter().zip(elements).for_each(|(&k, element)| values[k].0 = element);
-            this.call_with(decl, values, span)
-        })
-    }
-
-    fn check_recursion(&mut self, decl: &'a FunctionDecl, span: Span) -> Checked<()> {
-        let (name, declared) = (decl.name.text.as_str(), decl.name.span);
-        let frames = self.body.frames[1..].iter();
-        match frames.filter(|frame| frame.name == name && frame.file == declared.file).count() {
-            0 => Ok(()),
-            _ if !(decl.is_kernel && decl.calls_itself) => self.error_with_hint(
-                span,
-                format!("`{name}` cannot call itself"),
-                "write it with a loop; only a kernel can call itself, directly and under a constant `if`",
-            ),
-            // Its other calls would each go as deep.
-            _ if self.endless.contains(&declared) => Err(Failed),
-            1..MAX_RECURSION => Ok(()),
-            _ => {
-                self.endless.insert(declared);
-                let hint = "stop it with an `if` on constants, such as a field's `len`";
-                self.error_with_hint(span, format!("`{name}` cannot call itself more than {MAX_RECURSION} deep"), hint)
-            }
-        }
-    }
-
-    pub(super) fn call_with(
-        &mut self,
-        decl: &'a FunctionDecl,
-        values: Vec<(Value, Span)>,
+    pub(super) fn call(
+        &self,
+        code: &mut Code,
+        instance: &Rc<Instance>,
+        values: Vec<Value>,
         span: Span,
     ) -> Checked<Value> {
-        let values =
-            self.each(values.into_iter().zip(&decl.params), |this, ((value, span), (_, ty))| match ty.as_ref() {
-                Some(ty) if !is_untyped(Some(ty)) => {
-                    let mut wanted = this.signature_type(ty)?;
-                    // In the library's signatures `f32` stands for a real of any width.
-                    if let (library::FILE, Some((_, given))) = (ty.span.file, value.ty.number())
-                        && given.kind != BOOL
-                    {
-                        let real = this.settled_kind(given.kind.real());
-                        wanted = wanted.map_kinds(&|kind| if kind == F32 { real } else { kind });
-                    }
-                    this.passed(value, &wanted, span)
-                }
-                Some(_) if !matches!(value.ty, Type::Field(_)) => {
-                    this.error(span, format!("expected a field, but this is {}", value.ty))
-                }
-                _ => this.settle(value, span),
-            })?;
-        let arguments = values.iter().map(|value| value.ty.clone()).collect();
-        let is_library = decl.name.span.file == library::FILE;
-        let is_generic_instance = !is_library && decl.params.iter().any(|(_, ty)| is_untyped(ty.as_ref()));
-        let call = self.scene_span(span);
-        let is_result_dropped = self.body.dropped_call == Some(span);
-        let frame = Frame { call, arguments, is_library, is_generic_instance, is_result_dropped, ..Frame::default() };
-        self.inline(decl, frame, values.into_iter().map(Ok).collect())
-    }
-
-    pub(super) fn inline(
-        &mut self,
-        decl: &'a FunctionDecl,
-        frame: Frame<'a>,
-        values: Vec<Checked<Value>>,
-    ) -> Checked<Value> {
-        let (name, call) = (decl.name.text.as_str(), frame.call);
-        if !frame.is_library {
-            self.called.insert(decl.name.span);
-            self.note_text(decl.name.span.to(decl.body.span));
+        if instance.is_constant() {
+            return Ok(without_pairs(code, &instance.result));
         }
-        let returns = decl.returns.as_ref().map(|ty| self.signature_type(ty)).transpose()?;
-        let has_any_width = |ty: &Type| frame.is_library && self.real_kind() != F32 && ty.kinds().contains(&F32);
-        let returns = returns.filter(|ty| !has_any_width(ty));
-        self.when_live(call, |this| {
-            let first_local = this.body.locals.len();
-            let calls_itself = decl.is_kernel && decl.calls_itself;
-            this.body.frames.push(Frame {
-                name,
-                file: decl.name.span.file,
-                calls_itself,
-                is_fn: !decl.is_kernel,
-                returns,
-                first_local,
-                ..frame
-            });
-            // A `return` under a constant `if` that is not taken leaves its type here, for the caller alone.
-            let callers_result = this.body.flow.result.take();
-            let result = this.scoped(|this| this.function_body(decl, values));
-            this.body.frames.pop();
-            this.body.flow = Flow { result: callers_result, ..Flow::running(this.body.flow.draws) };
-            result
+        code.when_live(span, |code| {
+            let written =
+                if self.is_put_in_place(code, instance) { None } else { self.function(code, instance, &values, span)? };
+            let Some(written) = written else {
+                let inner = frame_for(code, instance, span);
+                let (frame, result) = (std::mem::replace(&mut code.frame, inner), code.flow.result.take());
+                let value = self.body(code, instance, values);
+                (code.frame, code.flow) = (frame, Flow { result, ..Flow::running(code.flow.draws) });
+                return value;
+            };
+            invoke(code, instance, &written, &values, span)
         })
     }
 
-    fn function_body(&mut self, decl: &'a FunctionDecl, values: Vec<Checked<Value>>) -> Checked<Value> {
-        for ((name, ty), value) in decl.params.iter().zip(values) {
-            if self.body.find(&name.text).is_some() {
-                return self.error(name.span, format!("two parameters are called `{}`", name.text));
-            }
-            let is_untyped = ty.is_none() && !decl.is_kernel && !self.in_library();
-            self.body.bind(name, if is_untyped { Binding::Untyped } else { Binding::Parameter }, value);
-        }
-        self.statement_block(&decl.body, Want::Return)?;
-        let always_returns = self.body.flow.live == Operand::FALSE;
-        match (self.body.flow.result.take(), self.body.frame().returns.clone()) {
-            (Some(result), _) if always_returns => Ok(result),
-            (None, Some(ty)) if always_returns => Ok(Value::zero(ty)),
-            (_, Some(ty)) => {
-                let message = format!("`{}` must give {ty}, but some path through it gives no value", decl.name.text);
-                self.error_with_hint(
-                    decl.name.span,
-                    message,
-                    "end it with an expression, or give its last `if` an `else`",
-                )
-            }
-            (_, None) => Ok(Value::nothing()),
-        }
+    /// Whether the body must be part of the caller's code, or is not worth a call.
+    fn is_put_in_place(&self, code: &Code, instance: &Rc<Instance>) -> bool {
+        let is_open = |value: &Value| {
+            let mut scalars = value.atoms.iter().zip(value.ty.kinds());
+            value.ty.has_field(&|field| field.element.is_open())
+                || scalars.any(|(atom, kind)| kind == Kind::Open && atom.constant().is_none())
+        };
+        let (summary, is_library) = (&instance.summary, instance.mode.is_library);
+        // A real with no width takes that of what it meets, which may be the caller's to decide.
+        let shares_widths = summary.effects.has(Effects::IS_OPEN) && !is_library
+            || instance.result.ty.is_open()
+            || is_open(&instance.result)
+            || instance.locals[..instance.params].iter().flat_map(|param| &param.sketch).any(is_open);
+        let is_of_team = instance.is_kernel && code.parallel.is_some();
+        let may_use_entry = !code.entries.is_empty() && summary.requirements.iter().any(|it| it.need >= Need::Fields);
+        let is_helper =
+            is_library && code.mode().is_library && instance.name.starts_with('_') && instance.operation.is_none();
+        shares_widths
+            || is_of_team
+            || may_use_entry
+            || is_helper
+            || summary.height > MAX_HEIGHT
+            || self.needing_callers.borrow().contains(&Rc::as_ptr(instance))
     }
 
-    /// Checks what no entry point reaches, as far as that is possible without the types of a call.
-    pub(super) fn check_uncalled_functions(&mut self) {
-        for declaration in &self.scene.declarations {
-            if let DeclKind::Formula(decl) = &declaration.kind
-                && !self.called.contains(&decl.name.span)
-            {
-                let _ = self.in_own_body(Purpose::Entry(EntryKind::Test), "", |this| {
-                    this.call_formula(decl, Phase::Both, decl.name.span)
-                });
-            }
-            let DeclKind::Function(decl) = &declaration.kind else { continue };
-            // Where a kernel stops calling itself depends on its arguments.
-            let needs_arguments = decl.is_kernel && decl.calls_itself && !decl.params.is_empty();
-            if needs_arguments || self.called.contains(&decl.name.span) {
-                continue;
-            }
-            let _ = self.in_own_body(Purpose::Entry(EntryKind::Test), "", |this| {
-                this.body.is_only_checked = true;
-                let argument = |(_, ty): &'a (Name, Option<TypeExpr>)| {
-                    let ty = this.signature_type(ty.as_ref().filter(|&ty| !is_untyped(Some(ty))).ok_or(Failed)?)?;
-                    Ok(this.any_value(&ty))
-                };
-                let values = decl.params.iter().map(argument).collect();
-                this.inline(decl, Frame { call: decl.name.span, ..Frame::default() }, values)
-            });
+    /// Writes the body where the code stands, in the frame that it has.
+    fn body(&self, code: &mut Code, instance: &Instance, values: Vec<Value>) -> Checked<Value> {
+        let scope = Scope::new(self, &instance.locals);
+        code.scoped(|code| {
+            values.into_iter().enumerate().for_each(|(k, value)| scope.bind(code, LocalId(k), value));
+            expr(code, &scope, &instance.body)
+        })?;
+        let result = code.flow.result.take().filter(|_| instance.result.ty != Type::Nothing);
+        conformed(code, result.unwrap_or_else(Value::nothing), &instance.result.ty, instance.body.span)
+    }
+
+    /// The function of the IR for a call, unless the instance turns out to need its caller's code.
+    fn function(
+        &self,
+        code: &mut Code,
+        instance: &Rc<Instance>,
+        values: &[Value],
+        span: Span,
+    ) -> Checked<Option<Rc<Written>>> {
+        let (frame, options) = (frame_for(code, instance, span), &code.unit.options);
+        let touches_fields = instance.summary.requirements.iter().any(|it| it.need >= Need::Fields);
+        let key = Key {
+            instance: Rc::as_ptr(instance),
+            arguments: values.iter().map(|value| value.ty.clone()).collect(),
+            is_parallel: code.parallel.is_some() && touches_fields,
+            is_all_wide: frame.mode.is_all_wide && frame.mode.has_f64,
+            holds_loaded_fields: frame.is_in_start && !options.loads.is_empty(),
+            kernel: (options.stops_on_nan && touches_fields).then(|| frame.kernel.clone()),
+        };
+        if let Some(written) = self.written.borrow().get(&key) {
+            return code.spend(written.work, span).map(|()| Some(written.clone()));
+        }
+        let (mistakes, work) = (code.unit.diagnostics.len(), code.unit.work);
+        let mut inner =
+            Code::new(code.unit, self, Frame { is_call_outside: instance.mode.is_library, first_variable: 0, ..frame });
+        let (params, arguments) = parameters(&mut inner, instance, values);
+        let has_scalars = !inner.out.types.is_empty();
+        if instance.summary.effects.has(Effects::DRAWS) {
+            inner.flow.draws = inner.out.reg(Ty::U32).into();
+        }
+        if key.is_parallel {
+            let word = |_| {
+                if instance.summary.effects.has(Effects::DRAWS) {
+                    inner.out.reg(Ty::U32).into()
+                } else {
+                    Operand::from(0u32)
+                }
+            };
+            inner.parallel = Some(Parallel::of_caller([0, 1].map(word)));
+        }
+        let count = inner.out.types.len() as u32;
+        let params = params.iter().map(|param| without_pairs(&mut inner, param)).collect();
+        let result = self.body(&mut inner, instance, params);
+        if inner.traits.has_guessed && has_scalars {
+            code.unit.diagnostics.truncate(mistakes);
+            self.needing_callers.borrow_mut().insert(key.instance);
+            return Ok(None);
+        }
+        let result = result?;
+        let draws = instance.summary.effects.has(Effects::DRAWS).then_some(inner.flow.draws);
+        let Code { out, marks, parallel, traits, .. } = inner;
+        let mut definition = out.finish(count, result.registers().into_iter().chain(draws).collect());
+        if instance.mode.has_f64
+            && !key.is_all_wide
+            && (instance.summary.effects.has(Effects::IS_OPEN) || !marks.is_empty())
+        {
+            definition = widths::settle(code.unit, definition, &marks, key.is_parallel);
+        }
+        let is_pure = !definition.body.any(&mut |inst| !inst.only_computes() && !matches!(inst, Inst::SetItem { .. }));
+        let (name, purpose) = match (instance.operation, instance.mode.is_library) {
+            (Some(operation), _) => (operation.name(), Purpose::Operation(operation)),
+            (None, true) => (instance.name.trim_start_matches('_'), Purpose::Library),
+            (None, false) => (&*instance.name, Purpose::Scene),
+        };
+        let callees = &mut code.unit.module.callees;
+        callees.push(Callee { name: name.into(), purpose, arguments, definition });
+        let (callee, uses) = (CalleeId(callees.len() as u32 - 1), parallel.map(|parallel| parallel.uses));
+        let written = Rc::new(Written {
+            _instance: instance.clone(),
+            callee,
+            is_pure,
+            result,
+            uses,
+            traits,
+            work: code.unit.work - work,
+        });
+        if !traits.names_its_call && !traits.has_temporaries {
+            self.written.borrow_mut().insert(key, written.clone());
+        }
+        Ok(Some(written))
+    }
+}
+
+impl Library for Calls<'_> {
+    fn call(
+        &self,
+        code: &mut Code,
+        function: &'static LibraryFunction,
+        values: Vec<Value>,
+        width: Option<Ty>,
+        span: Span,
+    ) -> Checked<Value> {
+        let as_checked =
+            |field: &FieldType| FieldType { id: field.id.filter(|_| field.is_declared()), ..field.clone() };
+        let sketch =
+            |value: &Value| Value { ty: value.ty.map_fields(&as_checked), ..value.sketch(&code.out, &code.marks) };
+        let call = if is_in_library(span) { code.frame.call } else { span };
+        let instance = self.instances.library_instance(function, values.iter().map(sketch).collect(), width, call)?;
+        Calls::call(self, code, &instance, values, span)
+    }
+}
+
+fn frame_for(code: &Code, instance: &Instance, call: Span) -> Frame {
+    let (outer, name) = (code.frame.clone(), || instance.name.clone());
+    let frame = Frame {
+        mode: Mode { is_all_wide: outer.mode.is_all_wide, ..instance.mode },
+        first_variable: code.variables.len(),
+        ..outer
+    };
+    match (instance.mode.is_library, is_in_library(call)) {
+        (true, true) => frame,
+        (true, false) if outer.mode.is_library => frame,
+        (true, false) => Frame { computation: Some(name()), call, is_call_outside: false, ..frame },
+        (false, _) => {
+            let kernel = if instance.is_kernel { name() } else { frame.kernel.clone() };
+            Frame { owner: name(), kernel, computation: None, is_call_outside: false, ..frame }
         }
     }
+}
+
+/// Each scalar of the arguments, with the constant that the instance was checked for, if any.
+fn scalars<'v>(
+    instance: &'v Instance,
+    position: usize,
+    value: &'v Value,
+) -> impl Iterator<Item = (&'v Atom, Option<&'v Atom>)> {
+    let checked = instance.locals[position].sketch.iter().flat_map(|sketch| &sketch.atoms);
+    value.atoms.iter().zip(checked).map(|(given, checked)| (given, checked.constant().map(|_| checked)))
+}
+
+/// The arguments as the callee has them, and as the IR lists them.
+fn parameters(callee: &mut Code, instance: &Instance, values: &[Value]) -> (Vec<Value>, Vec<Argument>) {
+    let (mut params, mut listed) = (Vec::new(), Vec::new());
+    for (position, value) in values.iter().enumerate() {
+        match &value.ty {
+            Type::Field(field) => listed.push(Argument::Field(field.id())),
+            Type::Function(function) => listed.push(Argument::Constant(function.name().into())),
+            Type::Text(text) => listed.push(Argument::Constant(format!("{text:?}"))),
+            Type::Nothing => listed.push(Argument::Constant("_".into())),
+            _ => {}
+        }
+        let atoms = scalars(instance, position, value).zip(value.ty.kinds()).map(|((_, known), kind)| {
+            listed.push(
+                known
+                    .and_then(Atom::constant)
+                    .map_or(Argument::Scalar, |number| Argument::Constant(number.to_string())),
+            );
+            known.cloned().unwrap_or_else(|| Atom::Typed(callee.out.reg(kind.settled()).into()))
+        });
+        params.push(Value { atoms: atoms.collect(), ty: value.ty.clone() });
+    }
+    (params, listed)
+}
+
+fn invoke(code: &mut Code, instance: &Instance, written: &Written, values: &[Value], span: Span) -> Checked<Value> {
+    code.reach(written.traits.depth, span)?;
+    let given = values.iter().enumerate().flat_map(|(position, value)| scalars(instance, position, value));
+    let mut args: Vec<Operand> = given.filter(|(_, known)| known.is_none()).map(|(atom, _)| atom.operand()).collect();
+    let draws = instance.summary.effects.has(Effects::DRAWS);
+    if draws {
+        args.push(code.flow.draws);
+        args.extend(written.uses.iter().flat_map(|_| parallel::stream(code)));
+    }
+    let definition = &code.unit.module[written.callee].definition;
+    let results: Vec<_> =
+        definition.body.yields.iter().map(|value| code.out.reg(value.ty(&definition.types))).collect();
+    let mut given = results.clone().into_iter().map(Operand::Reg);
+    code.out.push(Inst::Call(Box::new(Call { callee: written.callee, args, results, is_pure: written.is_pure })));
+    let result = written.result.map_registers(|_| given.next().expect("one for each register"));
+    code.flow.draws = given.next().unwrap_or(code.flow.draws);
+    code.parallel.iter_mut().zip(&written.uses).for_each(|(parallel, uses)| parallel.uses.absorb(uses));
+    code.traits.has_temporaries |= written.traits.has_temporaries;
+    code.traits.names_its_call |= written.traits.names_its_call && code.frame.is_call_outside;
+    Ok(result)
 }

@@ -1,0 +1,67 @@
+//! The expressions in `draw`, `plot`, `view`, `camera` and `background`. What each option means is up to `drawing`.
+
+use vortica_ir::EntryKind;
+
+use super::body::{Body, Setting};
+use super::places::{place, read};
+use super::{Checker, expressions};
+use crate::diagnostic::{Checked, Report};
+use crate::syntax::ast::{Arg, DeclKind, Expr, ExprKind};
+use crate::typed::{Argument, Directive, DirectiveKind, Form, Given, Need, Picture};
+
+pub(super) fn check(checker: &Checker) -> Picture {
+    let mut body = Body::new(checker, Setting::Entry(EntryKind::Draw), checker.scene_mode());
+    let named = |body: &mut Body, args: &[Arg]| {
+        args.iter().map(|arg| Argument { name: arg.name.clone(), ..argument(body, &arg.value) }).collect()
+    };
+    let mut directives = Vec::new();
+    for declaration in &checker.names.globals.scene.declarations {
+        let body = &mut body;
+        let (kind, args) = match &declaration.kind {
+            DeclKind::Draw { layer, args, condition } => {
+                let condition = condition.as_ref().map(|condition| argument(body, condition));
+                (DirectiveKind::Draw { layer: layer.clone(), condition }, named(body, args))
+            }
+            DeclKind::Plot { name, series, against } => {
+                let label = |Expr { span, .. }: &Expr| {
+                    let written = &checker.sources.file(*span).text[span.start as usize..span.end as usize];
+                    written.split_whitespace().collect::<Vec<_>>().join(" ")
+                };
+                let (labels, args) = series.iter().chain(against).map(|it| (label(it), argument(body, it))).unzip();
+                (DirectiveKind::Plot { name: name.text.clone(), labels, has_abscissa: against.is_some() }, args)
+            }
+            DeclKind::Camera(args) => (DirectiveKind::Camera, named(body, args)),
+            DeclKind::View(ranges) => (DirectiveKind::View, ranges.iter().map(|range| argument(body, range)).collect()),
+            DeclKind::Background(color) => (DirectiveKind::Background, vec![argument(body, color)]),
+            _ => continue,
+        };
+        directives.push(Directive { kind, args, span: declaration.span });
+    }
+    Picture { directives, locals: body.locals.all }
+}
+
+fn argument(body: &mut Body, written: &Expr) -> Argument {
+    Argument { name: None, form: form(body, written), span: written.span }
+}
+
+fn form(body: &mut Body, written: &Expr) -> Checked<Form> {
+    match &written.kind {
+        ExprKind::Range(range) => match range.ends() {
+            Some(ends) => Ok(Form::Range(ends.map(|end| argument(body, end)).into())),
+            None => body.error(written.span, "expected a range, as `0..1`"),
+        },
+        ExprKind::Tuple(items) if items.iter().any(|item| matches!(item.kind, ExprKind::Range(_))) => {
+            Ok(Form::Tuple(items.iter().map(|item| argument(body, item)).collect()))
+        }
+        _ => {
+            (body.summary, body.paths) = Default::default();
+            let place = place(body, written)?;
+            let value = read(body, place.clone())?;
+            if value.as_field().is_none() {
+                expressions::printable(body, value.ty(), written)?;
+            }
+            let needs_fields = body.summary.requirements.iter().find(|it| it.need >= Need::Fields).cloned();
+            Ok(Form::Single(Given { place, effects: body.summary.effects, needs_fields }.into()))
+        }
+    }
+}

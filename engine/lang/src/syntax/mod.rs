@@ -1,0 +1,5 @@
+//! Text in, a syntax tree out. Nothing here knows what a name means.
+
+pub mod ast;
+pub mod lexer;
+pub mod parser;
