@@ -54,13 +54,16 @@ impl Generator {
     }
 
     pub fn leaf(&mut self, kind: Kind, depth: u32) -> String {
-        let found = match self.below(20) {
+        let found = match self.below(24) {
             0..=7 => self.load(kind, depth),
             8..=15 => {
                 self.pick_local(|local| local.kind == kind).map(|local| local.name).or_else(|| self.load(kind, 0))
             }
             16 => self.call(kind),
             17 => self.lookup(kind),
+            18..=20 => self.read_item(kind),
+            21 if self.chance(0.4) => Some(self.call_with_function(kind)),
+            22 if self.chance(0.2) => Some(self.constant_choice(kind)),
             _ => None,
         };
         found.unwrap_or_else(|| match kind {
@@ -85,17 +88,6 @@ impl Generator {
         Some(match guarded {
             Some((guard, place)) => format!("(if {guard} {{ {place}{part} }} else {{ {} }})", self.leaf(kind, 0)),
             None => self.place(id, depth) + &part,
-        })
-    }
-
-    fn call(&mut self, kind: Kind) -> Option<String> {
-        let (name, result) = self.pick_any(&self.functions.clone())?;
-        let call = format!("{name}({}, {})", self.leaf(Kind::I32, 0), self.leaf(Kind::F32, 0));
-        Some(match kind {
-            _ if kind == result => call,
-            Kind::I32 | Kind::U32 => format!("{kind}({})", as_integer(&call, result)),
-            Kind::F32 | Kind::F64 => format!("{kind}({} % 8)", as_integer(&call, result)),
-            Kind::Bool => format!("({} & 1 == 0)", as_integer(&call, result)),
         })
     }
 

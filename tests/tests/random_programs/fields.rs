@@ -145,7 +145,7 @@ impl Generator {
             .to_vec()
     }
 
-    fn element(&mut self) -> Element {
+    pub fn element(&mut self) -> Element {
         match self.below(10) {
             0 | 1 => Element::Vector(Kind::F32, self.pick(&[2, 3, 4])),
             2 => Element::Vector(Kind::I32, self.pick(&[2, 3, 4])),
@@ -154,7 +154,7 @@ impl Generator {
         }
     }
 
-    fn edges(&mut self, rank: usize) -> Vec<&'static str> {
+    pub fn edges(&mut self, rank: usize) -> Vec<&'static str> {
         let rules = ["wrap", "clamp", "zero"];
         match self.below(5) {
             0 | 1 => Vec::new(),

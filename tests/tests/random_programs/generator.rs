@@ -5,7 +5,19 @@ use std::ops::RangeInclusive;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
+use crate::arrays::LocalArray;
 use crate::fields::{Field, Kind};
+use crate::functions::Function;
+
+/// The reason of every assertion. Unlike other faults, it is a failure even if all back ends agree on it.
+pub const BROKEN_LAW: &str = "a law is broken";
+
+pub struct Program {
+    pub scene: String,
+    pub module: Option<String>,
+    /// Of all that is to be compared.
+    pub names: Vec<String>,
+}
 
 /// What the code being written may do with a field, which is what keeps a program free of races.
 #[derive(Clone, PartialEq)]
@@ -45,6 +57,8 @@ pub struct Local {
 #[derive(Clone, Default)]
 pub struct Scope {
     pub locals: Vec<Local>,
+    pub arrays: Vec<LocalArray>,
+    pub functions: Vec<Function>,
     /// Of each field.
     pub roles: Vec<Role>,
     /// The `var`s from outside the `forall` that it reduces.
@@ -58,13 +72,31 @@ pub struct Scope {
     pub nesting: usize,
 }
 
+impl Scope {
+    pub fn freeze_locals(&mut self) {
+        self.locals.iter_mut().for_each(|local| local.is_mutable = false);
+        self.arrays.iter_mut().for_each(|array| array.is_mutable = false);
+    }
+
+    /// A closure has copies of the locals around it, and cannot leave the blocks around it.
+    pub fn enter_function(&mut self) {
+        self.freeze_locals();
+        (self.totals, self.exits, self.returns) = (Vec::new(), Vec::new(), None);
+    }
+
+    pub fn enter_frame(&mut self) {
+        self.roles.fill(Role::Free);
+        // Functions read it, wherever they are called.
+        self.roles[Field::CONSTANT] = Role::Read;
+        self.may_launch = true;
+    }
+}
+
 pub struct Generator {
     rng: SmallRng,
-    text: String,
-    names: usize,
+    pub text: String,
+    pub names: usize,
     pub fields: Vec<Field>,
-    /// Each takes an `i32` and an `f32`, and gives this kind.
-    pub functions: Vec<(String, Kind)>,
     pub scope: Scope,
     /// Keeps the interpreter's work small.
     pub max_passes: u32,
@@ -72,6 +104,8 @@ pub struct Generator {
     pub terms_left: u32,
     pub faults_left: u32,
     pub may_scatter_f64: bool,
+    /// Whether any function so far draws a random number.
+    pub has_drawing_function: bool,
 }
 
 const PRELUDE: &str = "\
@@ -81,26 +115,33 @@ const FLOATS = [0.25, -1.5, 2.0, 7.75, -8.0]
 const STEPS = [ivec2(0, 1), ivec2(1, 0), ivec2(-1, 2)]
 param three: i32 = 3
 param half = 0.5
+struct Bundle { held: field, number: i32 }
+kernel run_with(stage, argument) { stage(argument) }
+";
+
+/// Both the scene and its module have these.
+pub const FUNCTIONS: &str = "\
+fn iterate(f, start, times = 1) { if times == 0 { start } else { iterate(f, f(start), times - 1) } }
+fn join_with(f, a, b) { f(a, b) }
 ";
 
 impl Generator {
     pub fn new(seed: u64, may_scatter_f64: bool) -> Generator {
         Generator {
             rng: SmallRng::seed_from_u64(seed),
-            text: PRELUDE.into(),
+            text: format!("{PRELUDE}{FUNCTIONS}"),
             names: 0,
             fields: Vec::new(),
-            functions: Vec::new(),
             scope: Scope { passes: 1, ..Scope::default() },
             max_passes: 0,
             terms_left: 0,
             faults_left: 0,
             may_scatter_f64,
+            has_drawing_function: false,
         }
     }
 
-    /// With the names of all that is to be compared.
-    pub fn scene(mut self) -> (String, Vec<String>) {
+    pub fn program(mut self) -> Program {
         let is_large = self.chance(0.04);
         self.declare_fields(is_large);
         let mut names: Vec<String> = self.fields.iter().flat_map(|field| field.element.arrays(&field.name)).collect();
@@ -112,18 +153,27 @@ impl Generator {
             names.extend(self.declare_tensors());
             self.declare_tensor_filler();
         }
+        let module = self.chance(0.25).then(|| self.declare_module());
         for _ in 0..self.between(0..=2) {
-            self.function();
+            self.declare_function();
         }
         self.max_passes = if is_large { 50_000 } else { 6_000 };
-        self.block("on start", Generator::fill_fields);
+        self.block("on start", |this| {
+            this.fill_fields();
+            if module.is_some() {
+                this.line("other.fill()");
+                names.push("other.data".into());
+            }
+        });
         self.faults_left = u32::from(self.chance(0.2));
+        let kernel = self.chance(0.3).then(|| self.declare_kernel());
         self.block("on frame", |this| {
-            this.scope.roles.fill(Role::Free);
-            // Functions read it, wherever they are called.
-            this.scope.roles[Field::CONSTANT] = Role::Read;
-            this.scope.may_launch = true;
+            this.scope.enter_frame();
             this.statements(if is_large { 1..=2 } else { 2..=4 }, 2);
+            if let Some(kernel) = kernel {
+                let arguments = this.arguments(true);
+                this.line(format!("{kernel}({arguments})"));
+            }
             if this.chance(0.25) {
                 this.computation();
             }
@@ -135,34 +185,24 @@ impl Generator {
             }
             this.launches();
         });
-        (self.text, names)
-    }
-
-    fn function(&mut self) {
-        let (name, kind) = (self.name("fun"), self.pick(&[Kind::I32, Kind::I32, Kind::U32, Kind::F32, Kind::Bool]));
-        self.max_passes = 6;
-        self.block(&format!("fn {name}(n: i32, x: f32) -> {kind}"), |this| {
-            this.bind("n", Kind::I32, false);
-            this.bind("x", Kind::F32, false);
-            this.scope.returns = Some(kind);
-            this.scope.roles[Field::CONSTANT] = Role::Read;
-            this.statements(1..=3, 2);
-            let result = this.digest(kind);
-            this.line(format!("return {result}"));
-        });
-        self.functions.push((name, kind));
+        Program { scene: self.text, module, names }
     }
 
     pub fn line(&mut self, line: impl AsRef<str>) {
         self.text += &format!("{}{}\n", "    ".repeat(self.scope.nesting), line.as_ref());
     }
 
+    pub fn law(&mut self, condition: &str) {
+        self.line(format!("assert {condition}, \"{BROKEN_LAW}\""));
+    }
+
     pub fn block(&mut self, head: &str, body: impl FnOnce(&mut Generator)) {
         self.line(format!("{head} {{"));
-        let outer = self.scope.clone();
+        let (outer, fields) = (self.scope.clone(), self.fields.len());
         self.scope.nesting += 1;
         body(self);
         self.scope = outer;
+        self.fields.truncate(fields);
         self.line("}");
     }
 

@@ -25,13 +25,13 @@ impl Generator {
         }
     }
 
-    fn forall(&mut self, target: usize, is_plain: bool) {
+    pub fn forall(&mut self, target: usize, is_plain: bool) {
         let head = self.head(target, is_plain);
         let roles: Vec<Role> = (0..self.fields.len()).map(|id| self.role(id, id == target, &head, is_plain)).collect();
         let totals: Vec<_> = (0..self.pick(&[0, 0, 0, 1, 2])).filter(|_| !is_plain).map(|_| self.total()).collect();
         self.terms_left = MAX_TERMS;
         self.block(&head.text, |this| {
-            this.scope.locals.iter_mut().for_each(|local| local.is_mutable = false);
+            this.scope.freeze_locals();
             for (index, extent) in &head.axes {
                 this.bind_index(index, *extent);
                 this.scope.passes *= extent;
@@ -77,10 +77,18 @@ impl Generator {
 
     fn head(&mut self, target: usize, is_plain: bool) -> Head {
         let Field { name, shape, .. } = self.fields[target].clone();
-        if shape.len() > 1 && self.chance(0.15) {
+        if shape.len() > 1 && self.chance(0.3) {
             let vector = self.name("I");
-            let axes = ["x", "y", "z"].iter().map(|part| format!("{vector}.{part}")).zip(shape).collect();
-            return Head { text: format!("forall {vector} in {name}"), axes };
+            let (domain, divisor) = match self.below(if is_plain { 1 } else { 6 }) {
+                0 | 1 => (name, 1),
+                2 => (format!("1..shape({name}) - 1"), 1),
+                3 => (format!("0..(shape({name}) + 1) // 2"), 2),
+                4 => (format!("{} & 1..shape({name}) by 2", self.value(Kind::I32, 0)), 1),
+                _ => (format!("shape({name}) // 2..=shape({name}) - 1"), 1),
+            };
+            let extents = shape.iter().map(|size| size.div_ceil(divisor));
+            let axes = ["x", "y", "z"].iter().map(|part| format!("{vector}.{part}")).zip(extents).collect();
+            return Head { text: format!("forall {vector} in {domain}"), axes };
         }
         let mut axes: Vec<(String, u32)> = shape.into_iter().map(|size| (self.name("at"), size)).collect();
         let mut indices: Vec<String> = axes.iter().map(|axis| axis.0.clone()).collect();

@@ -1,22 +1,35 @@
 //! Random race-free programs must give the same fields on every back end as on the interpreter.
+//! The back ends share a front end, so a program also asserts laws, which must hold on the interpreter too.
 //!
 //! `VORTICA_RANDOM_PROGRAMS` says how many to run, and `VORTICA_RANDOM_SEED` the seed of the first.
 
+mod arrays;
+mod constants;
+mod coverage;
 mod expressions;
 mod fields;
 mod floats;
+mod functions;
 mod generator;
 mod indices;
+mod kernels;
 mod launches;
+mod local_fields;
+mod maths;
+mod module;
+mod slices;
 mod statements;
 mod wholes;
 
+use std::io::ErrorKind;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 
 use vortica_runtime::{Array, Backend, Engine, EngineOptions, Error, Options, Scene, Simulation};
 
-use crate::generator::Generator;
+use crate::generator::{BROKEN_LAW, Generator, Program};
 
+const PROGRAMS: u64 = 200;
 const FRAMES: usize = 2;
 /// Shaders are slow to compile, so only the seeds that are multiples of this run on the GPU.
 const GPU_SHARE: u64 = 6;
@@ -38,7 +51,12 @@ fn seeds() -> std::ops::Range<u64> {
         std::env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} is no number")))
     };
     let first = setting("VORTICA_RANDOM_SEED", 0);
-    first..first + setting("VORTICA_RANDOM_PROGRAMS", 200)
+    first..first + setting("VORTICA_RANDOM_PROGRAMS", PROGRAMS)
+}
+
+fn program(seed: u64) -> Program {
+    // Not every adapter has the 64-bit atomics that a scatter into `f64` needs.
+    Generator::new(seed, !seed.is_multiple_of(GPU_SHARE)).program()
 }
 
 fn engine(backend: Backend, threads: Option<usize>) -> Engine {
@@ -49,17 +67,18 @@ fn engine(backend: Backend, threads: Option<usize>) -> Engine {
 fn check_all(seeds: impl Iterator<Item = u64>, engines: &[(String, Engine)]) {
     let (mut count, mut faulted, mut failed) = (0, 0, Vec::new());
     for seed in seeds {
-        // Not every adapter has the 64-bit atomics that a scatter into `f64` needs.
-        let (text, names) = Generator::new(seed, !seed.is_multiple_of(GPU_SHARE)).scene();
+        let program = program(seed);
         let engine = &engines[seed as usize % engines.len()];
         count += 1;
         if count % 1000 == 0 {
             println!("{count} programs so far, and {} failures", failed.len());
         }
-        match catch_unwind(AssertUnwindSafe(|| check(&text, &names, engine))).unwrap_or(Err("a panic".into())) {
+        match catch_unwind(AssertUnwindSafe(|| check(&program, engine))).unwrap_or(Err("a panic".into())) {
             Ok(has_faulted) => faulted += usize::from(has_faulted),
             Err(why) => {
-                eprintln!("==== seed {seed}: {why}\n---- its program\n{text}==== end of seed {seed}");
+                let Program { scene, module, .. } = program;
+                let module = module.map(|text| format!("---- its module.vort\n{text}")).unwrap_or_default();
+                eprintln!("==== seed {seed}: {why}\n---- its program\n{scene}{module}==== end of seed {seed}");
                 failed.push(seed);
             }
         }
@@ -70,10 +89,14 @@ fn check_all(seeds: impl Iterator<Item = u64>, engines: &[(String, Engine)]) {
 }
 
 /// Says whether the program faults.
-fn check(text: &str, names: &[String], (backend, tested): &(String, Engine)) -> Result<bool, String> {
-    let scene =
-        Scene::compile("random.vort".as_ref(), text, &Options::default()).map_err(|errors| errors.to_string())?;
+fn check(Program { scene, module, names }: &Program, (backend, tested): &(String, Engine)) -> Result<bool, String> {
+    let loader = |_: &Path| module.clone().ok_or(ErrorKind::NotFound.into());
+    let scene = Scene::compile_with("random.vort".as_ref(), scene, &loader, &Options::default())
+        .map_err(|errors| errors.to_string())?;
     let expected = run(&engine(Backend::Interp, None), &scene, names).map_err(|error| error.to_string())?;
+    if let Some(fault) = expected.fault.as_ref().filter(|fault| fault.contains(BROKEN_LAW)) {
+        return Err(format!("on the interpreter, {fault}"));
+    }
     match run(tested, &scene, names) {
         Ok(found) => compare(&expected, &found, names).map_err(|why| format!("on {backend}, {why}"))?,
         Err(Error::LoopsCut(fault)) => println!("skipped on {backend}: {fault}"),

@@ -10,7 +10,9 @@ use crate::generator::{Combine, Generator, Role};
 impl Generator {
     pub fn statements(&mut self, count: RangeInclusive<i32>, depth: u32) {
         for _ in 0..self.between(count) {
-            if self.scope.may_launch && self.chance(0.4) {
+            if self.scope.may_launch && self.scope.nesting < 4 && self.chance(0.3) {
+                self.statement_on_fields();
+            } else if self.scope.may_launch && self.chance(0.4) {
                 self.launches();
             } else if self.scope.may_launch && self.chance(0.2) {
                 self.whole_field_statement();
@@ -20,13 +22,29 @@ impl Generator {
         }
     }
 
+    fn statement_on_fields(&mut self) {
+        match self.below(10) {
+            0 => self.kernel_closure(),
+            1 | 2 => self.use_bundle(),
+            3..=5 => self.declare_local_field(),
+            _ => self.slice_statement(),
+        }
+    }
+
     fn statement(&mut self, depth: u32) {
-        match self.below(12) {
+        match self.below(16) {
             0 | 1 if depth > 0 => self.branch(depth - 1),
             2 | 3 if depth > 0 => self.repeat(depth - 1),
             4 => self.early_exit(),
             5 | 6 => self.declare_local(),
             7 | 8 => self.assign_local(),
+            9 => self.assign_item(),
+            10 if self.chance(0.5) => self.declare_array(),
+            10 if depth > 0 => self.constant_branch(depth - 1),
+            11 if depth > 0 && self.chance(0.5) => self.declare_closure(),
+            11 if depth > 0 => self.repeat_over_vector(depth - 1),
+            12 if self.chance(0.5) => self.special_function(),
+            12 => self.linear_system(),
             _ => self.effect(),
         }
     }
@@ -46,7 +64,7 @@ impl Generator {
     }
 
     /// To a scalar that may also be read.
-    fn assign(&mut self, place: &str, kind: Kind) {
+    pub fn assign(&mut self, place: &str, kind: Kind) {
         let (operator, value) = match (kind, self.below(8)) {
             (Kind::I32 | Kind::U32, 0..=4) => (self.pick(&["+=", "+=", "-=", "^=", "*=", "|="]), self.value(kind, 2)),
             (Kind::I32 | Kind::U32, 5) => (self.pick(&["//=", "%=", "<<=", ">>="]), self.divisor(kind, 1)),
@@ -66,9 +84,7 @@ impl Generator {
 
     fn repeat(&mut self, depth: u32) {
         let most = if self.scope.may_launch { self.pick(&[2, 3]) } else { self.pick(&[2, 3, 4, 5, 9, 20]) };
-        // Outside `forall`, the greatest field must still fit into the loop.
-        let launched = self.fields.iter().map(|field| field.len()).max().filter(|_| self.scope.may_launch);
-        if self.scope.passes * most * launched.unwrap_or(1) > self.max_passes {
+        if !self.has_room_for_passes(most) {
             return self.effect();
         }
         let (index, is_while) = (self.name("n"), self.chance(0.3));
@@ -98,6 +114,27 @@ impl Generator {
         if is_while {
             self.bind(&index, Kind::I32, false);
         }
+    }
+
+    fn repeat_over_vector(&mut self, depth: u32) {
+        if !self.has_room_for_passes(6) {
+            return self.effect();
+        }
+        let (index, start) = (self.name("I"), self.pick(&["0", "0", "1", "ivec2(0, 1)"]));
+        let columns = if self.chance(0.5) { "3".into() } else { format!("{} % 4", self.value(Kind::I32, 1)) };
+        self.block(&format!("for {index} in {start}..ivec2(2, {columns})"), |this| {
+            this.bind_index(&format!("{index}.x"), 2);
+            this.bind_index(&format!("{index}.y"), 3);
+            this.scope.passes *= 6;
+            this.scope.exits = vec!["break", "continue"];
+            this.statements(1..=2, depth);
+        });
+    }
+
+    fn has_room_for_passes(&self, passes: u32) -> bool {
+        // Outside `forall`, the greatest field must still fit into the loop.
+        let launched = self.fields.iter().map(|field| field.len()).max().filter(|_| self.scope.may_launch);
+        self.scope.passes * passes * launched.unwrap_or(1) <= self.max_passes
     }
 
     /// A loop's range within `0..extent`, which may be empty.
@@ -152,8 +189,9 @@ impl Generator {
             Role::Updated(_) if !matches!(kind, Kind::I32 | Kind::U32) => {}
             Role::Updated(operator) => {
                 let value = self.value(kind, 2);
-                // An index that draws a random number would name two elements.
-                let is_spelt_out = !place.contains("random") && self.chance(0.5);
+                // An index that draws a random number, itself or in a function, would name two elements.
+                let draws = place.contains("random") || (place.contains("fun") && self.has_drawing_function);
+                let is_spelt_out = !draws && self.chance(0.5);
                 self.line(match is_spelt_out {
                     true => format!("{scalar} = {scalar} {operator} ({value})"),
                     false => format!("{scalar} {operator}= {value}"),

@@ -112,7 +112,7 @@ impl Generator {
     fn comprehension(&mut self, field: &str, shape: &[u32]) -> String {
         let (outer, indices): (_, Vec<String>) = (self.scope.clone(), shape.iter().map(|_| self.name("at")).collect());
         self.scope.roles.fill(Role::Read);
-        self.scope.locals.iter_mut().for_each(|local| local.is_mutable = false);
+        self.scope.freeze_locals();
         indices.iter().zip(shape).for_each(|(index, &extent)| self.bind_index(index, extent));
         let value = self.value(Kind::I32, 2);
         self.scope = outer;
