@@ -71,7 +71,8 @@ impl Server {
             self.0.remove(&uri);
             publish(uri, Vec::new())?;
         } else if let Some(text) = changed.unwrap_or(&params["textDocument"])["text"].as_str() {
-            self.0.insert(uri, normalise(text));
+            self.0.insert(uri.clone(), normalise(text));
+            Analysis { loader: &|path| self.read(path), ..analyse(&path_of(&uri), &self.0[&uri]) }.prepare();
         }
         // Any of them may use the one that changed.
         self.0.iter().try_for_each(|(uri, text)| publish(uri.clone(), self.diagnostics(uri, text)))

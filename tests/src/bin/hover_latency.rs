@@ -1,6 +1,6 @@
 //! Measures how long hover takes in a scene of at least 1,000 lines, which is made of copies of a small solver.
 //!
-//! Each round edits the text, so its first hover checks the whole scene. Later ones are only looked up.
+//! Each round edits the text, checks it as the language server does after an edit, and then hovers over a name.
 
 use std::time::Instant;
 
@@ -37,19 +37,20 @@ kernel step@(dt: f32) {
 fn main() {
     let copies = LINES.div_ceil(PART.lines().count());
     let parts: String = (0..copies).map(|k| PART.replace('@', &k.to_string())).collect();
-    let (mut after_edit, mut unchanged) = (Vec::new(), Vec::new());
+    let (mut checks, mut hovers) = (Vec::new(), Vec::new());
     for round in 0..ROUNDS {
         let calls: String = (0..copies).map(|k| format!("    step{k}(0.1{round})\n")).collect();
         let text = format!("{parts}on frame {{\n{calls}}}\n");
-        for (times, name) in [(&mut after_edit, "carried"), (&mut unchanged, "change")] {
-            let (offset, began) = (text.rfind(name).expect("the scene has it"), Instant::now());
-            let meaning = analyse("scene.vort".as_ref(), &text).meaning(offset).expect("it is a local");
-            times.push(began.elapsed().as_secs_f64() * 1e3);
-            assert!(meaning.symbol.signature.ends_with(": f32"), "the scene has a mistake");
-        }
+        let (offset, began) = (text.rfind("carried").expect("the scene has it"), Instant::now());
+        analyse("scene.vort".as_ref(), &text).prepare();
+        let checked = Instant::now();
+        let meaning = analyse("scene.vort".as_ref(), &text).meaning(offset).expect("it is a local");
+        hovers.push(checked.elapsed().as_secs_f64() * 1e3);
+        checks.push((checked - began).as_secs_f64() * 1e3);
+        assert_eq!(meaning.symbol.signature, "let carried: f32");
     }
-    for (what, mut times) in [("after an edit", after_edit), ("in unchanged text", unchanged)] {
+    for (what, mut times) in [("the check after an edit", checks), ("hover", hovers)] {
         times.sort_by(f64::total_cmp);
-        println!("hover {what}: median {:.2} ms, worst {:.2} ms", times[ROUNDS / 2], times[ROUNDS - 1]);
+        println!("{what}: median {:.2} ms, worst {:.2} ms", times[ROUNDS / 2], times[ROUNDS - 1]);
     }
 }

@@ -77,6 +77,11 @@ pub struct Analysis<'a> {
 }
 
 impl Analysis<'_> {
+    /// Checks the text now, so that no question about it has to wait.
+    pub fn prepare(&self) {
+        self.index();
+    }
+
     /// The names that go on from what is typed before `offset`.
     pub fn complete(&self, offset: usize) -> Completions {
         let index = self.index();

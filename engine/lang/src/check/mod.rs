@@ -109,7 +109,8 @@ impl<'a> Checker<'a> {
     ) -> Checker<'a> {
         let is_wide = |name: &str| Type::named(name).is_some_and(|ty| ty.kinds().contains(&F64));
         let names_f64 = |text: &str| lexer::tokens(text).into_iter().any(|token| is_wide(&text[token.range]));
-        let has_f64 = sources.files.iter().any(|file| names_f64(&file.text));
+        let may_name_f64 = |text: &str| ["f64", "dvec", "dmat"].iter().any(|stem| text.contains(stem));
+        let has_f64 = sources.files.iter().any(|file| may_name_f64(&file.text) && names_f64(&file.text));
         let globals = RefCell::new(names.globals.all().map(|_| Resolution::Waiting).collect());
         let (instances, callers, notes, diagnostics, lasting_diagnostics, work, depth) = Default::default();
         Checker {

@@ -14,26 +14,28 @@ use crate::values::{FieldType, Operation, Origin, Shape, Type, Value};
 
 pub(super) fn place(body: &mut Body, written: &ast::Expr) -> Checked<Place> {
     let (checker, span) = (body.checker, written.span);
-    let place = checker.descend(span, || match (&written.kind, checker.names.meaning(span)) {
-        (Written::Name(_), Some(Meaning::Local(declared))) => of_local(body, declared, span),
-        (Written::Name(_) | Written::Member(..), Some(meaning)) => {
-            body.node(span, |body| outer_name(body, written, meaning)).map(of_value)
-        }
-        (Written::Name(_), None) => Err(Failed),
-        (Written::Member(base, name), None) => place(body, base).and_then(|base| member(body, base, name)),
-        (Written::Index(base, indices), _) if slices::is_slice(indices) => {
-            slices::read(body, base, indices, span).map(of_value)
-        }
-        (Written::Index(base, indices), _) => {
-            let (base, indices) = (place(body, base), body.each(indices, data_or_field));
-            let (base, indices) = (base?, indices?);
-            if indices.iter().all(|index| index.ty().is_data()) {
-                indexed(body, base, indices, span)
-            } else {
-                gather(body, base, indices, span)
+    let place = checker.descend(span, || {
+        match (&written.kind, written.last_name().and_then(|_| checker.names.meaning(span))) {
+            (Written::Name(_), Some(Meaning::Local(declared))) => of_local(body, declared, span),
+            (Written::Name(_) | Written::Member(..), Some(meaning)) => {
+                body.node(span, |body| outer_name(body, written, meaning)).map(of_value)
             }
+            (Written::Name(_), None) => Err(Failed),
+            (Written::Member(base, name), None) => place(body, base).and_then(|base| member(body, base, name)),
+            (Written::Index(base, indices), _) if slices::is_slice(indices) => {
+                slices::read(body, base, indices, span).map(of_value)
+            }
+            (Written::Index(base, indices), _) => {
+                let (base, indices) = (place(body, base), body.each(indices, data_or_field));
+                let (base, indices) = (base?, indices?);
+                if indices.iter().all(|index| index.ty().is_data()) {
+                    indexed(body, base, indices, span)
+                } else {
+                    gather(body, base, indices, span)
+                }
+            }
+            _ => expr(body, written).map(of_value),
         }
-        _ => expr(body, written).map(of_value),
     })?;
     Ok(Place { span, ..place })
 }

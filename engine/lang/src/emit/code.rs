@@ -88,8 +88,9 @@ pub struct Traits {
     /// Whether it names the place of its call, for a fault or a launch.
     pub names_its_call: bool,
     pub has_temporaries: bool,
-    /// Whether a `forall` was judged by trying values for what lies outside it, where a caller may know better.
-    pub has_guessed: bool,
+    pub takes_scalars: bool,
+    /// Whether a `forall` can be judged only by trying it, for which a caller may know more of those scalars.
+    pub needs_caller: bool,
     /// Of its blocks, and those of its callees.
     pub depth: usize,
 }

@@ -142,7 +142,7 @@ impl<'a> Calls<'a> {
         let mut inner =
             Code::new(code.unit, self, Frame { is_call_outside: instance.mode.is_library, first_variable: 0, ..frame });
         let (params, arguments) = parameters(&mut inner, instance, values);
-        let has_scalars = !inner.out.types.is_empty();
+        inner.traits.takes_scalars = !inner.out.types.is_empty();
         if instance.summary.effects.has(Effects::DRAWS) {
             inner.flow.draws = inner.out.reg(Ty::U32).into();
         }
@@ -159,7 +159,7 @@ impl<'a> Calls<'a> {
         let count = inner.out.types.len() as u32;
         let params = params.iter().map(|param| without_pairs(&mut inner, param)).collect();
         let result = self.body(&mut inner, instance, params);
-        if inner.traits.has_guessed && has_scalars {
+        if inner.traits.needs_caller {
             code.unit.diagnostics.truncate(mistakes);
             self.needing_callers.borrow_mut().insert(key.instance);
             return Ok(None);

@@ -369,7 +369,7 @@ impl Operator {
     };
 
     pub fn spelled(text: &str) -> Option<Operator> {
-        Operator::SPELLINGS.iter().find(|(spelling, _)| *spelling == text).map(|&(_, op)| op)
+        Operator::SPELLINGS.iter().find(|(spelling, _)| spelling.bytes().eq(text.bytes())).map(|&(_, op)| op)
     }
 
     pub fn spelling(self) -> &'static str {

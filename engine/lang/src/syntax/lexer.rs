@@ -68,10 +68,13 @@ fn next(rest: &str) -> (TokenKind, usize) {
             let length = word(rest);
             (if KEYWORDS.contains(&&rest[..length]) { TokenKind::Keyword } else { TokenKind::Name }, length)
         }
-        _ => match SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)) {
-            Some(symbol) => (TokenKind::Symbol, symbol.len()),
-            None => (TokenKind::Invalid, first.len_utf8()),
-        },
+        _ => {
+            match SYMBOLS.iter().find(|symbol| symbol.as_bytes()[0] == rest.as_bytes()[0] && rest.starts_with(**symbol))
+            {
+                Some(symbol) => (TokenKind::Symbol, symbol.len()),
+                None => (TokenKind::Invalid, first.len_utf8()),
+            }
+        }
     }
 }
 

@@ -30,11 +30,11 @@ impl Meanings {
 
     pub fn hover(&mut self, ui: &Ui, spot: Spot, rect: Rect) {
         let rest = ui.input(|input| input.pointer.time_since_last_movement());
+        // It is asked at once, so that an edited text is checked while the pointer comes to rest.
+        let answer = if self.sought.is_none() { self.clerk.answer_to(spot) } else { None };
         if rest < HOVER_DELAY {
             ui.ctx().request_repaint_after_secs(HOVER_DELAY - rest);
-        } else if self.sought.is_none()
-            && let Some(Some(meaning)) = self.clerk.answer_to(spot)
-        {
+        } else if let Some(Some(meaning)) = answer {
             let id = Id::unique("meaning under the pointer");
             Tooltip::always_open(ui.ctx().clone(), ui.layer_id(), id, rect).show(|ui| describe(ui, &meaning.symbol));
         }

@@ -94,11 +94,12 @@ fn settle_field(
     let is_harmless = uses.iter().all(|other| other.kind.commutes_with(uses[0].kind))
         || uses.iter().all(|it| it.kind == Kind::Store)
         || survey.are_private(&uses);
-    if is_harmless {
+    code.traits.needs_caller |= !is_harmless && code.traits.takes_scalars;
+    if is_harmless || code.traits.needs_caller {
         return Ok(false);
     }
     let Verdict { foreign_reads, proof } = trial::run(&survey, field, &code.unit.module, &code.out);
-    code.traits.has_guessed |= proof.is_some() || !foreign_reads.is_empty();
+
     let declared = code.unit.type_of(touches.all[uses[0].touch].field).expect("the scene has named it").clone();
     if survey.writes_depend_on(field, &foreign_reads)
         && can_be_copied(code, &declared)

@@ -272,10 +272,20 @@ impl<'a> Survey<'a> {
     }
 
     /// The registers, and all that they are computed from. `more` gives further sources of a register.
-    pub fn sources_of(&self, mut open: Vec<Reg>, mut more: impl FnMut(Reg) -> Vec<Reg>) -> FxHashSet<Reg> {
+    pub fn sources_of(&self, open: Vec<Reg>, more: impl FnMut(Reg) -> Vec<Reg>) -> FxHashSet<Reg> {
+        self.sources_among(open, |_| true, more)
+    }
+
+    /// The same, but through and among only those that pass the test.
+    pub fn sources_among(
+        &self,
+        mut open: Vec<Reg>,
+        test: impl Fn(Reg) -> bool,
+        mut more: impl FnMut(Reg) -> Vec<Reg>,
+    ) -> FxHashSet<Reg> {
         let mut found = FxHashSet::default();
         while let Some(reg) = open.pop() {
-            if let Some(value) = self.values.get(&reg).filter(|_| found.insert(reg)) {
+            if let Some(value) = self.values.get(&reg).filter(|_| test(reg) && found.insert(reg)) {
                 open.extend(value.sources.iter().copied().chain(more(reg)));
             }
         }

@@ -35,6 +35,7 @@ pub(super) struct Verdict {
 pub(super) fn run(survey: &Survey, field: FieldId, module: &Module, out: &Builder) -> Verdict {
     let known = out.visible().filter(|inst| matches!(inst, Inst::Let(..) | Inst::Call(_) | Inst::Visit(_)));
     let outside = known.flat_map(|inst| inst.results().into_iter().map(move |reg| (reg, inst))).collect();
+    let telling = telling_registers(survey, field, out);
     let (mut foreign_reads, mut proofs) = (FxHashSet::default(), Vec::new());
     for world in 0..WORLDS {
         let (values, visits) = Default::default();
@@ -44,6 +45,7 @@ pub(super) fn run(survey: &Survey, field: FieldId, module: &Module, out: &Builde
             module,
             out,
             outside: &outside,
+            telling: &telling,
             world,
             values,
             visits,
@@ -71,6 +73,30 @@ pub(super) fn run(survey: &Survey, field: FieldId, module: &Module, out: &Builde
     Verdict { foreign_reads, proof: proofs.iter().copied().reduce(|a, b| b.and(a)).flatten() }
 }
 
+/// Whether each register is worth computing: it leads to an index into the field, or decides what runs.
+fn telling_registers(survey: &Survey, field: FieldId, out: &Builder) -> Vec<bool> {
+    let mut roots = Vec::new();
+    survey.forall.body.walk(&mut |inst| match inst {
+        Inst::Check { holds, .. } => roots.push(*holds),
+        Inst::If(branch) => roots.push(branch.cond),
+        Inst::Loop(repeat) => roots.extend(repeat.count.iter().chain(&repeat.header.yields)),
+        _ => roots
+            .extend(inst.access().filter(|access| access.field == field).into_iter().flat_map(|access| &access.index)),
+    });
+    // A test of reals picks a region, which the few iterations could all miss, so it counts as unknown.
+    let picks_region = |reg: Reg| {
+        let is_test = matches!(survey.definition(reg.into()), Some(&Expr::Binary(_, a, _)) if out.ty(a).is_float());
+        is_test && out.ty(reg.into()) == Ty::Bool && !survey.is_uniform(reg.into())
+    };
+    let mut telling = vec![false; out.types.len()];
+    let roots = roots.into_iter().filter_map(Operand::reg).collect();
+    survey
+        .sources_among(roots, |reg| !picks_region(reg), |_| Vec::new())
+        .into_iter()
+        .for_each(|reg| telling[reg.index()] = true);
+    telling
+}
+
 /// A component, and an index of which some parts may depend on data.
 type Scalar = (u32, SmallVec<[Option<i64>; 3]>);
 
@@ -89,6 +115,7 @@ struct Trial<'a> {
     module: &'a Module,
     /// What defines the registers from before the loop.
     outside: &'a FxHashMap<Reg, &'a Inst>,
+    telling: &'a [bool],
     world: u64,
     values: FxHashMap<Reg, Option<Const>>,
     visits: FxHashMap<Scalar, Vec<Visit>>,
@@ -195,12 +222,9 @@ impl Trial<'_> {
     }
 
     fn expr(&mut self, reg: Reg, expr: &Expr) -> Option<Const> {
-        let is_uniform = self.survey.is_uniform(reg.into());
         Some(match *expr {
             Expr::Unary(op, a) => op.eval(self.value(a)?),
             Expr::Binary(op, a, b) => match (self.value(a), self.value(b)) {
-                // A test of reals picks a region, which the few iterations could all miss.
-                (Some(a), _) if a.ty.is_float() && op.result(a.ty) == Some(Ty::Bool) && !is_uniform => return None,
                 (Some(a), Some(b)) => op.eval(a, b),
                 // One bool may decide, whatever the other is.
                 (a, b) => {
@@ -217,7 +241,9 @@ impl Trial<'_> {
                 let index = self.value(index)?.bits as usize;
                 self.value(*options.get(index).unwrap_or(&options[0]))?
             }
-            _ if is_uniform => self.guess(self.out.ty(reg.into()), FxBuildHasher.hash_one(expr)),
+            _ if self.survey.is_uniform(reg.into()) => {
+                self.guess(self.out.ty(reg.into()), FxBuildHasher.hash_one(expr))
+            }
             _ => return None,
         })
     }
@@ -229,7 +255,7 @@ impl Trial<'_> {
             self.touch = Touches::marked_by(inst).or(self.touch);
             self.visit(inst, is_sure);
             match inst {
-                Inst::Let(reg, expr) => {
+                Inst::Let(reg, expr) if self.telling[reg.index()] => {
                     let value = self.expr(*reg, expr);
                     self.values.insert(*reg, value);
                 }

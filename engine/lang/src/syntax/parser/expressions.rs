@@ -88,7 +88,7 @@ impl Parser<'_> {
     }
 
     fn operator(&self) -> Option<Operator> {
-        Operator::spelled(self.word()).filter(|_| self.kind() == TokenKind::Symbol)
+        (self.kind() == TokenKind::Symbol).then(|| Operator::spelled(self.word()))?
     }
 
     fn negation(&mut self) -> Parsed<Expr> {
