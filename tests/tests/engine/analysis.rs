@@ -1,6 +1,7 @@
 //! Completion, hover and go to definition, also in half-typed text. `‸` marks the cursor.
 
 use vortica_services::analyse;
+use vortica_services::analysis::Analysis;
 
 const DECLARATIONS: &str = "\
 struct Grain { place: vec3, mass: f32 }
@@ -9,7 +10,7 @@ field grains: Grain[9]
 const GRID = 2 * 8
 ";
 
-fn at_cursor<T>(marked: &str, ask: impl FnOnce(vortica_services::analysis::Analysis, usize) -> T) -> T {
+fn at_cursor<T>(marked: &str, ask: impl FnOnce(Analysis, usize) -> T) -> T {
     let marked = format!("{DECLARATIONS}{marked}");
     ask(analyse("scene.vort".as_ref(), &marked.replace('‸', "")), marked.find('‸').unwrap())
 }
@@ -80,4 +81,22 @@ fn a_real_with_no_width_says_so_in_a_scene_with_f64() {
     let signature = |text: &str| at_cursor(text, |analysis, offset| analysis.meaning(offset).unwrap().symbol.signature);
     assert_eq!(signature("on frame { let x‸ = 0.1 }"), "let x: f32");
     assert_eq!(signature("field a: f64\non frame { let x‸ = 0.1 }"), "let x: f32  # or f64, where it meets one");
+}
+
+#[test]
+fn modules_bundles_and_closures_are_understood() {
+    let marked = "use \"grid.vort\" as grid\non frame { grid.‸ }";
+    let members = |module: &'static str| {
+        at_cursor(marked, |analysis, offset| {
+            let symbols = Analysis { loader: &|_| Ok(module.into()), ..analysis }.complete(offset).symbols;
+            symbols.into_iter().map(|it| it.name).collect::<Vec<_>>()
+        })
+    };
+    assert_eq!(members("const N = 4\nkernel relax() {}"), ["N", "relax"]);
+    assert_eq!(members("const M = 4"), ["M"], "an edit of the module counts, though the scene's text is the same");
+
+    let bundled = "struct Pile { all: field, h: f32 }\nfn f(pile: Pile) { pile.‸ }\non frame { f(Pile(grains, 1)) }";
+    assert_eq!(completions(bundled), ["all", "h"]);
+    let closure = "on frame { let f = fn(p) { 2 * p‸ }\n print(f(vec2(1))) }";
+    assert_eq!(at_cursor(closure, |analysis, offset| analysis.meaning(offset).unwrap().symbol.signature), "p: vec2");
 }

@@ -8,7 +8,7 @@ use vortica_ir::{Span, Ty};
 use super::body::{Body, Setting};
 use super::statements::{Want, block};
 use super::{Attempt, Caller, Checker, bindings, constants, expressions, types};
-use crate::diagnostic::{Checked, Failed, Report};
+use crate::diagnostic::{Checked, Failed, Report, tidy};
 use crate::library::{LibraryFunction, Mark};
 use crate::source::is_in_library;
 use crate::syntax::ast::{FunctionDecl, Name, TypeExpr};
@@ -22,6 +22,8 @@ const MAX_RECURSION: usize = 32;
 pub(super) struct Instances {
     /// None while it is being checked.
     known: FxHashMap<(Span, Request), Option<Checked<Rc<Instance>>>>,
+    /// The mistakes of those that failed in an attempt that may be withdrawn, to be reported at each call.
+    failures: FxHashMap<(Span, Request), Vec<Diagnostic>>,
     /// The functions and formulas that have been checked, by the spans of their names.
     pub checked: FxHashSet<Span>,
     /// Those that were found to call themselves without end.
@@ -106,7 +108,12 @@ pub(super) fn instance(
     let known = checker.instances.borrow().known.get(&key).cloned();
     if let Some(Some(known)) = known {
         return known;
-    } else if !is_library {
+    } else if let Some(mistakes) = checker.instances.borrow().failures.get(&key) {
+        checker.diagnostics.borrow_mut().extend_from_slice(mistakes);
+        return Err(Failed);
+    }
+    let first_mistake = checker.diagnostics.borrow().len();
+    if !is_library {
         check_recursion(checker, decl, known.is_some(), call)?;
         let mut instances = checker.instances.borrow_mut();
         instances.checked.insert(function);
@@ -137,14 +144,15 @@ pub(super) fn instance(
         (checked, _) => checked,
     };
     let checked = checked.map(|instance| constants::folded(checker, instance));
-    // A mistake in the library is reported at each call that makes it, and one that may be withdrawn must be found again.
-    let is_final = checked.is_ok() || !(is_library || checker.callers.borrow().iter().any(Caller::may_try_again));
-    let known = &mut checker.instances.borrow_mut().known;
-    if is_final {
-        known.insert(key, Some(checked.clone()))
-    } else {
-        known.remove(&key)
-    };
+    let mut instances = checker.instances.borrow_mut();
+    // A mistake in the library is reported at each call that makes it.
+    if checked.is_ok() || !(is_library || checker.callers.borrow().iter().any(Caller::may_try_again)) {
+        instances.known.insert(key, Some(checked.clone()));
+    } else if !is_library {
+        let mistakes = tidy(checker.diagnostics.borrow()[first_mistake..].to_vec());
+        instances.known.remove(&key);
+        instances.failures.extend((!mistakes.is_empty()).then_some((key, mistakes)));
+    }
     checked
 }
 

@@ -14,7 +14,19 @@ pub fn shape_within_size(report: &mut impl Report, shape: Shape, span: Span) -> 
     }
 }
 
+/// Of fields, functions and what holds them, in one value. They have no scalars to count.
+const MAX_REFERENCES: usize = 1024;
+
 pub fn within_size(report: &mut impl Report, ty: Type, span: Span) -> Checked<Type> {
+    let (mut pending, mut references) = (Vec::from_iter((!ty.is_data()).then(|| ty.clone())), 0);
+    while let Some(holder) = pending.pop() {
+        references += 1;
+        if references > MAX_REFERENCES {
+            return report
+                .error(span, format!("a bundle or closure holds at most {MAX_REFERENCES} fields and functions"));
+        }
+        pending.extend(holder.parts().into_iter().filter(|part| !part.is_data()));
+    }
     if ty.atoms() <= Type::MAX_ATOMS {
         return Ok(ty);
     }
