@@ -76,19 +76,22 @@ pub struct Compilation {
 }
 
 pub fn compile(path: &Path, text: &str, loader: Loader, measurer: Measurer, options: &Options) -> Compilation {
-    let mut diagnostics = Vec::new();
-    let (sources, scene) = load::load(path, text, loader, options, &mut diagnostics);
-    let names = Names::resolve(&scene, &mut diagnostics);
-    let checker = Checker::new(&names, &sources, measurer, options);
-    let (module, mistakes) = lower::lower(&check::check(&checker), &checker, options);
-    diagnostics.extend(checker.into_diagnostics().into_iter().chain(mistakes));
-    let result = if diagnostics.is_empty() { Ok(module) } else { Err(diagnostic::tidy(diagnostics)) };
-    Compilation { sources, result }
+    with_stack(|| {
+        let mut diagnostics = Vec::new();
+        let (sources, scene) = load::load(path, text, loader, options, &mut diagnostics);
+        let names = Names::resolve(&scene, &mut diagnostics);
+        let checker = Checker::new(&names, &sources, measurer, options);
+        let (module, mistakes) = lower::lower(&check::check(&checker), &checker, options);
+        diagnostics.extend(checker.into_diagnostics().into_iter().chain(mistakes));
+        let result = if diagnostics.is_empty() { Ok(module) } else { Err(diagnostic::tidy(diagnostics)) };
+        Compilation { sources, result }
+    })
 }
 
-/// Runs one more level of a recursion over the text, on more stack if this thread's runs low.
+/// Runs one more level of a recursion over the text, on more stack if this thread's runs low. What is kept free is
+/// enough to clone or drop the deepest tree, as those do not come through here.
 fn with_stack<T>(step: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(256 << 10, 4 << 20, step)
+    stacker::maybe_grow(4 << 20, 16 << 20, step)
 }
 
 fn too_large(span: Span) -> Diagnostic {

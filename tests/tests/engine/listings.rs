@@ -29,6 +29,22 @@ fn ir() {
 }
 
 #[test]
+fn before_expansion_an_operation_a_call_and_an_access_are_one_instruction_each() {
+    let scene = compile(
+        "field a: f32[8] wrap
+field x, b: f32[8]
+field m: f32[8, 8]
+fn raised(v) { v * v + 1 }
+on frame {
+    forall i in a { b[i] = log(raised(a[i + 1])) ** time }
+    x = scan(b)
+    solve_cg(m, x, b, 1e-6, 10)
+}",
+    );
+    insta::assert_snapshot!("meaning", listing(&scene, Stage::Meaning));
+}
+
+#[test]
 fn plan() {
     insta::assert_snapshot!(listing(&compile(DIFFUSION), Stage::Plan));
 }

@@ -11,6 +11,7 @@ mod materializing;
 mod printing;
 mod random_numbers;
 mod reloading;
+mod small_stacks;
 mod sparse_fields;
 mod support;
 mod tensors;

@@ -26,6 +26,10 @@ pub(super) struct Index {
 
 impl Index {
     pub fn of(analysis: &Analysis) -> Index {
+        crate::with_stack(|| Index::checked(analysis))
+    }
+
+    fn checked(analysis: &Analysis) -> Index {
         let (options, mut diagnostics) = (Options::default(), Vec::new());
         let (sources, scene) = load::load(analysis.path, analysis.text, analysis.loader, &options, &mut diagnostics);
         let names = Names::resolve(&scene, &mut diagnostics);

@@ -119,7 +119,8 @@ pub(super) fn spread(body: &mut Body, value: &Expr, over: &Rc<FieldType>) -> Che
         }
         // An operand such as `sum(a)` is computed once, so only the one that draws goes into the loop.
         ExprKind::Apply(Operation::Binary(op), sides) if !op.is_comparison() => {
-            let mut sides = body.each(sides, |body, side| drawn_for_each(body, side.clone(), over))?;
+            let mut sides =
+                body.each(sides, |body, side| crate::with_stack(|| drawn_for_each(body, side.clone(), over)))?;
             binary(body, *op, sides.remove(0), sides.remove(0), span).map(Some)
         }
         _ if value.effects.has(Effects::LAUNCHES) => {
