@@ -1,5 +1,9 @@
 #!/usr/bin/env python3
-"""Runs each benchmark in Vortica and in its peer, checks that they agree, and prints the speed ratios."""
+"""Runs each benchmark in Vortica and in its peer, checks that they agree, and prints the speed ratios.
+
+The peer is Taichi or SciPy. PEER_ENGINE=quadrants takes Taichi's fork, and PEER_ENGINE=c takes C with OpenMP and FFTW,
+which has gray_scott, julia, nbody, lbm, reduce, cloth and spectral.
+"""
 
 import argparse
 import json
