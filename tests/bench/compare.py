@@ -40,6 +40,16 @@ BENCHMARKS = {
     "grains": Benchmark("kernels", "v", 1e-2),
     "cloth": Benchmark("kernels", "v", 1e-2),
     "launch": Benchmark("kernels", "height", 2e-3),
+    "lbm3d": Benchmark("varied", "vel", 2e-5),
+    "perlin": Benchmark("varied", "height", 2e-5),
+    "euler": Benchmark("varied", "gas", 1e-5),
+    "sor": Benchmark("varied", "potential", 2e-5),
+    "lennard_jones": Benchmark("varied", "v", 2e-5),
+    "fdtd": Benchmark("varied", "e", 1e-12),
+    "raymarch": Benchmark("varied", "light", 1e-4),
+    "cyclic": Benchmark("varied", "state", 0),
+    "plasma": Benchmark("varied", "electric", 1e-4),
+    "matmul": Benchmark("varied", "activity", 2e-5),
     "sparse_grid": Benchmark("layouts", "seen", 1e-2),
     "spmv": Benchmark("formulas", "x", 1e-4),
     "spgemm": Benchmark("formulas", "y", 1e-4),
@@ -58,7 +68,7 @@ def call(command: list[str | Path], cwd: Path | None = None) -> str:
 
 def run_peer(name: str, args: argparse.Namespace, *extra: str) -> dict[str, float]:
     # Taichi has no sparse layouts on Vulkan, so that peer always runs on the CPU, as SciPy does.
-    backend = args.backend if BENCHMARKS[name].group == "kernels" else "cpu"
+    backend = args.backend if BENCHMARKS[name].group in ("kernels", "varied") else "cpu"
     command = [sys.executable, "-B", "-m", "peers", name, "--backend", backend, "--frames", str(CHECKED_FRAMES)]
     output = call([*command, *args.settings, *extra], cwd=HERE)
     return json.loads(next(line for line in reversed(output.splitlines()) if line.startswith("{")))
