@@ -135,6 +135,7 @@ pub enum StageName {
     Meaning,
     Ir,
     Wgsl,
+    Vector,
     Clif,
     Asm,
     Plan,

@@ -29,6 +29,7 @@ pub fn emit(emit: Emit, common: &Common) -> anyhow::Result<()> {
         (StageName::Meaning, ..) => Stage::Meaning,
         (StageName::Ir, ..) => Stage::Ir,
         (StageName::Wgsl, ..) => Stage::Wgsl,
+        (StageName::Vector, ..) => Stage::Vector,
         (StageName::Clif, ..) => Stage::Clif,
         (StageName::Plan, ..) => Stage::Plan,
     };

@@ -2,21 +2,23 @@
 
 use std::sync::{Arc, Mutex};
 
-use cranelift_codegen::isa::{self, OwnedTargetIsa};
-use cranelift_codegen::settings::{self, Configurable};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use vortica_ir::cache::CodeCache;
 use vortica_ir::plan::{Kernel, Plan};
 
-use crate::codegen::generate;
 use crate::jit::Code;
 use crate::pool::Pool;
+use crate::portable;
+use crate::processor::Processor;
 use crate::strategy::{Scatter, Strategy};
+use crate::vector::Features;
+use crate::vectorise::{Vectorised, vectorise};
+use crate::x86::Extension;
 
 /// This machine's processor: its threads, and the kernels compiled for it that some program still holds.
 pub struct Cpu {
-    isa: OwnedTargetIsa,
+    processor: Processor,
     pool: Arc<Pool>,
     compiled: Mutex<CodeCache<Arc<Kernel>, Compiled>>,
 }
@@ -41,35 +43,17 @@ pub struct CpuProgram {
 
 #[derive(Clone, Copy)]
 pub enum Listing<'a> {
+    Vector,
     Clif,
     /// For this machine, or for a target such as `aarch64-unknown-linux-gnu`.
     Assembly(Option<&'a str>),
 }
 
-fn isa(target: Option<&str>) -> Result<OwnedTargetIsa, String> {
-    let mut flags = settings::builder();
-    // The IR has been verified, and Cranelift's own verifier would take a third of the time.
-    let verifies = if target.is_some() || cfg!(debug_assertions) { "true" } else { "false" };
-    let chosen = [
-        ("opt_level", "speed"),
-        ("enable_verifier", verifies),
-        ("enable_probestack", "true"),
-        ("probestack_strategy", "inline"),
-        ("unwind_info", "false"),
-    ];
-    chosen.into_iter().for_each(|(name, value)| flags.set(name, value).expect("Cranelift has this setting"));
-    let builder = match target {
-        Some(target) => isa::lookup_by_name(target).map_err(|error| error.to_string())?,
-        None => cranelift_native::builder()?,
-    };
-    builder.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())
-}
-
 impl Cpu {
     /// Without a number of threads, it uses every core.
-    pub fn new(threads: Option<usize>) -> Result<Cpu, String> {
+    pub fn new(processor: Processor, threads: Option<usize>) -> Cpu {
         let threads = threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
-        Ok(Cpu { isa: isa(None)?, pool: Arc::new(Pool::new(threads)), compiled: Mutex::default() })
+        Cpu { processor, pool: Arc::new(Pool::new(threads)), compiled: Mutex::default() }
     }
 
     pub fn threads(&self) -> usize {
@@ -92,17 +76,50 @@ impl Cpu {
         Ok(CpuProgram { launches, slot_count: plan.slot_count as usize, pool: self.pool.clone() })
     }
 
+    fn vectorise(&self, kernel: &Kernel, features: Features) -> (Vectorised, Strategy) {
+        let strategy = Strategy::choose(kernel, features, self.threads());
+        (vectorise(kernel, &strategy), strategy)
+    }
+
+    fn features(&self) -> Result<Features, String> {
+        Ok(match (self.processor, self.processor.extension()) {
+            (_, Some(extension)) => extension.features(),
+            (Processor::Interpreted(width), _) => Features { width, ..Extension::Avx512.features() },
+            _ => portable::features(&*portable::isa(None)?),
+        })
+    }
+
     fn compile_kernel(&self, kernel: &Kernel) -> Result<Arc<Compiled>, String> {
-        let strategy = Strategy::choose(kernel, self.threads());
-        let code = Code::compile(self.isa.clone(), generate(kernel, &strategy, &*self.isa))
-            .map_err(|error| format!("{error:?}"))?;
-        let Strategy { lane_axis, scatters, cost, is_threaded, inner, .. } = strategy;
-        Ok(Arc::new(Compiled { code, lane_axis, scatters, cost, is_threaded, lanes: inner.lanes() }))
+        let compiled = |code: Code, Strategy { lane_axis, scatters, cost, is_threaded, inner, .. }: Strategy| {
+            Ok(Arc::new(Compiled { code, lane_axis, scatters, cost, is_threaded, lanes: inner.lanes() }))
+        };
+        if self.processor != Processor::Portable {
+            let (vectorised, strategy) = self.vectorise(kernel, self.features()?);
+            let Some(extension) = self.processor.extension() else {
+                return compiled(Code::interpreted(vectorised), strategy);
+            };
+            if let Some(code) = Code::x86(extension, vectorised).map_err(|error| error.to_string())? {
+                return compiled(code, strategy);
+            }
+        }
+        let isa = portable::isa(None)?;
+        let (vectorised, strategy) = self.vectorise(kernel, portable::features(&*isa));
+        compiled(Code::portable(isa, vectorised).map_err(|error| format!("{error:?}"))?, strategy)
     }
 
     pub fn listing(&self, kernel: &Kernel, listing: Listing) -> Result<String, String> {
-        let isa = if let Listing::Assembly(target @ Some(_)) = listing { isa(target)? } else { self.isa.clone() };
-        let function = generate(kernel, &Strategy::choose(kernel, self.threads()), &*isa).function;
+        let function = |features: Features| self.vectorise(kernel, features).0.function;
+        let target = match (listing, self.processor.extension()) {
+            (Listing::Vector, _) => return Ok(function(self.features()?).to_string()),
+            (Listing::Assembly(None), Some(extension)) => match extension.compile(&function(extension.features()), 0) {
+                Some(assembled) => return Ok(assembled.listing()),
+                None => None,
+            },
+            (Listing::Assembly(target), _) => target,
+            (Listing::Clif, _) => None,
+        };
+        let isa = portable::isa(target)?;
+        let function = portable::translate(&function(portable::features(&*isa)), &*isa, 0);
         if matches!(listing, Listing::Clif) {
             return Ok(function.display().to_string());
         }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use vortica_ir::device::{Device, Prints, Stop, with_headroom};
 use vortica_ir::layout::Layout;
 use vortica_ir::plan::{Kernel, Launch, Source};
@@ -18,7 +18,7 @@ use crate::compiler::{Compiled, CpuProgram};
 use crate::jit::Failure;
 use crate::memory::Buffer;
 use crate::merge::merge;
-use crate::schedule::Schedule;
+use crate::schedule::{Domain, Schedule};
 use crate::strategy::Scatter;
 
 type WordList = SmallVec<[u64; 32]>;
@@ -97,7 +97,7 @@ impl CpuDevice {
     fn run_chunks(
         &self,
         compiled: &Compiled,
-        schedule: Schedule,
+        schedule: &Schedule,
         words: &WordList,
         others: &[WordList],
         totals: &[AtomicU64],
@@ -108,11 +108,12 @@ impl CpuDevice {
             if failure.get().is_some() || self.is_cancelled.load(Relaxed) {
                 return;
             }
-            let mut own: SmallVec<[u64; 8]> = smallvec![0; reductions];
-            if let Err(failed) = compiled.code.run(words, schedule.chunk(chunk), &mut own) {
+            let totals = &totals[chunk * reductions..][..reductions];
+            let mut own: SmallVec<[u64; 8]> = totals.iter().map(|total| total.load(Relaxed)).collect();
+            if let Err(failed) = compiled.code.run(words, &schedule.chunk(chunk), &mut own) {
                 failure.get_or_init(|| failed);
             }
-            totals[chunk * reductions..].iter().zip(own).for_each(|(total, bits)| total.store(bits, Relaxed));
+            totals.iter().zip(own).for_each(|(total, bits)| total.store(bits, Relaxed));
         };
         let (chunks, shares) = (schedule.chunks, others.len() + 1);
         if !compiled.is_threaded || chunks == 1 {
@@ -166,38 +167,27 @@ fn to_usize(range: Range<u64>) -> Range<usize> {
     range.start as usize..range.end as usize
 }
 
-/// None if there is no iteration.
-fn schedule(compiled: &Compiled, counts: &[u64]) -> Result<Option<Schedule>, Stop> {
-    let (mut rows, mut columns) = (1u64, 1);
-    for (axis, &count) in counts.iter().enumerate() {
-        match count as i32 {
-            ..=0 => return Ok(None),
-            count if Some(axis) == compiled.lane_axis => columns = count as u32,
-            count => rows = rows.saturating_mul(count as u64),
-        }
-    }
-    if rows >= 1 << 60 {
-        return Err(Stop::Device("a `forall` has more than 2^60 iterations".into()));
-    }
-    Ok(Some(Schedule::new(rows, columns, compiled.cost, compiled.lanes)))
-}
-
 impl Device for CpuDevice {
     fn launch(&mut self, launch: &Launch, args: &[u64], homes: &[FieldId]) -> Result<(), Stop> {
         let (kernel, compiled) = (&*launch.kernel, self.program.launches[launch.id].clone());
         let mut words = self.words(launch, args, homes);
-        let Some(schedule) = schedule(&compiled, &words[..kernel.counts.len()])? else {
+        let Some(domain) = Domain::new(&words[..kernel.counts.len()], compiled.lane_axis) else {
             self.store_totals(kernel, &[]);
             return Ok(());
         };
+        if domain.rows >= 1 << 60 {
+            return Err(Stop::Device("a `forall` has more than 2^60 iterations".into()));
+        }
+        let schedule = Schedule::new(domain, compiled.cost, compiled.lanes);
         let printing = std::mem::take(&mut self.printing);
         let printer = Printer { prints: &printing, sites: &launch.sites };
         words.push((&raw const printer).expose_provenance() as u64);
         let others =
             self.words_of_copies(kernel, &compiled, &words).map_err(|error| Stop::Device(error.to_string()))?;
+        let identities = kernel.reductions.iter().map(|it| it.op.identity(it.op.accumulator(it.ty)).bits);
         let totals: Vec<AtomicU64> =
-            (0..schedule.chunks * kernel.reductions.len()).map(|_| AtomicU64::new(0)).collect();
-        let failure = self.run_chunks(&compiled, schedule, &words, &others, &totals);
+            identities.cycle().take(schedule.chunks * kernel.reductions.len()).map(AtomicU64::new).collect();
+        let failure = self.run_chunks(&compiled, &schedule, &words, &others, &totals);
         self.printing = printing;
         self.merge_copies(launch, &compiled, homes);
         self.store_totals(kernel, &totals);

@@ -1,10 +1,9 @@
-//! The CPU back end: kernels become SIMD code through Cranelift, and run on all cores.
+//! The CPU back end: kernels become vector IR, and that becomes SIMD code, which runs on all cores.
 //!
 //! This is the only crate with `unsafe`, in `jit` (calling generated code) and `pool` (lending a job to threads).
 //! It relies on the IR's invariant that every access that runs is inside its field.
 
 mod abi;
-mod codegen;
 mod compiler;
 mod device;
 #[allow(unsafe_code)]
@@ -13,8 +12,14 @@ mod memory;
 mod merge;
 #[allow(unsafe_code)]
 mod pool;
+mod portable;
+mod processor;
 mod schedule;
 mod strategy;
+mod vector;
+mod vectorise;
+mod x86;
 
 pub use compiler::{Cpu, CpuProgram, Listing};
 pub use device::CpuDevice;
+pub use processor::Processor;

@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 /// In instructions: a few microseconds, which is what waking another thread is worth.
-const CHUNK_COST: f64 = 150_000.0;
+const CHUNK_COST: f64 = 40_000.0;
 /// A chunk is made longer rather than have more than this many.
 const PLENTY_OF_CHUNKS: f64 = 256.0;
 /// In instructions: a launch can be cancelled between chunks.
-const MAX_CHUNK_COST: f64 = 1e8;
+const MAX_CHUNK_COST: f64 = 2.5e7;
 const MAX_CHUNKS: f64 = 65536.0;
 /// Rows are cut at multiples of this, which keeps threads off each other's cache lines.
 const COLUMN_STEP: u64 = 16;
@@ -16,57 +18,81 @@ pub fn chunk_count(cost: f64) -> u64 {
     (cost / CHUNK_COST).min(PLENTY_OF_CHUNKS).max(cost / MAX_CHUNK_COST).clamp(1.0, MAX_CHUNKS) as u64
 }
 
-#[derive(Clone, Copy)]
+/// The iterations of a launch, of which there is at least one.
+#[derive(Clone)]
+pub struct Domain {
+    counts: SmallVec<[u32; 4]>,
+    lane_axis: Option<usize>,
+    pub rows: u64,
+    pub columns: u32,
+}
+
+pub struct Chunk {
+    /// The first iteration's index along each axis.
+    pub start: SmallVec<[u32; 4]>,
+    pub rows: u64,
+    pub end_column: u32,
+}
+
+impl Domain {
+    /// None if there is no iteration. The number of rows saturates.
+    pub fn new(counts: &[u64], lane_axis: Option<usize>) -> Option<Domain> {
+        let counts: SmallVec<[u32; 4]> =
+            counts.iter().map(|&count| (count as i32 > 0).then_some(count as u32)).collect::<Option<_>>()?;
+        let others = counts.iter().enumerate().filter(|&(axis, _)| Some(axis) != lane_axis);
+        let rows = others.fold(1u64, |rows, (_, &count)| rows.saturating_mul(count.into()));
+        Some(Domain { rows, columns: lane_axis.map_or(1, |axis| counts[axis]), counts, lane_axis })
+    }
+
+    pub fn chunk(&self, rows: Range<u64>, columns: Range<u32>) -> Chunk {
+        let (mut start, mut row) = (self.counts.clone(), rows.start);
+        for (axis, index) in start.iter_mut().enumerate().rev() {
+            let count = u64::from(*index);
+            (*index, row) = match row {
+                _ if Some(axis) == self.lane_axis => (columns.start, row),
+                _ if row < count => (row as u32, 0),
+                _ => ((row % count) as u32, row / count),
+            };
+        }
+        Chunk { start, rows: rows.end - rows.start, end_column: columns.end }
+    }
+}
+
 pub struct Schedule {
-    rows: u64,
-    columns: u64,
+    domain: Domain,
     rows_a_chunk: u64,
     columns_a_chunk: u64,
     chunks_a_row: u64,
     pub chunks: usize,
 }
 
-pub struct Chunk {
-    pub rows: Range<u64>,
-    pub columns: Range<u32>,
-}
-
 impl Schedule {
-    /// For at least one row and column, with iterations of `cost` instructions. Chunks start at multiples of `lanes`,
-    /// as code with no border runs whole vectors only.
-    pub fn new(rows: u64, columns: u32, cost: f64, lanes: usize) -> Schedule {
-        let columns = u64::from(columns);
+    /// For iterations of `cost` instructions. Chunks start at multiples of `lanes`, as code with no border runs whole
+    /// vectors only.
+    pub fn new(domain: Domain, cost: f64, lanes: usize) -> Schedule {
+        let (rows, columns, lanes) = (domain.rows, u64::from(domain.columns), lanes as u64);
         let wanted = chunk_count(rows as f64 * columns as f64 * cost);
         if wanted == 1 {
-            return Schedule {
-                rows,
-                columns,
-                rows_a_chunk: rows,
-                columns_a_chunk: columns,
-                chunks_a_row: 1,
-                chunks: 1,
-            };
+            return Schedule { domain, rows_a_chunk: rows, columns_a_chunk: columns, chunks_a_row: 1, chunks: 1 };
         }
         let rows_a_chunk = rows.div_ceil(wanted);
         // Long iterations are worth sharing out even a vector at a time.
-        let step = if lanes == 1 || cost * COLUMN_STEP as f64 > MAX_CHUNK_COST { lanes as u64 } else { COLUMN_STEP };
+        let step =
+            if lanes == 1 || cost * COLUMN_STEP as f64 > MAX_CHUNK_COST { lanes } else { COLUMN_STEP.max(lanes) };
         let columns_a_chunk = columns.div_ceil((wanted / rows).max(1)).next_multiple_of(step);
         let chunks_a_row = columns.div_ceil(columns_a_chunk);
         let chunks = (rows.div_ceil(rows_a_chunk) * chunks_a_row) as usize;
-        Schedule { rows, columns, rows_a_chunk, columns_a_chunk, chunks_a_row, chunks }
+        Schedule { domain, rows_a_chunk, columns_a_chunk, chunks_a_row, chunks }
     }
 
     pub fn chunk(&self, index: usize) -> Chunk {
-        let (band, piece) = if self.chunks_a_row == 1 {
-            (index as u64, 0)
-        } else {
-            (index as u64 / self.chunks_a_row, index as u64 % self.chunks_a_row)
+        let (band, piece) = match self.chunks_a_row {
+            1 => (index as u64, 0),
+            chunks => (index as u64 / chunks, index as u64 % chunks),
         };
         let (row, column) = (band * self.rows_a_chunk, piece * self.columns_a_chunk);
-        Chunk {
-            rows: row..self.rows.min(row + self.rows_a_chunk),
-            columns: column as u32..self.columns.min(column + self.columns_a_chunk) as u32,
-        }
+        let end_column = (column + self.columns_a_chunk).min(self.domain.columns.into());
+        self.domain.chunk(row..self.domain.rows.min(row + self.rows_a_chunk), column as u32..end_column as u32)
     }
 }
 
@@ -76,13 +102,14 @@ mod tests {
 
     #[test]
     fn chunks_cover_each_iteration_once_and_start_at_whole_vectors() {
-        for (rows, columns, lanes) in [(1, 128, 8), (1, 1000, 4), (3, 24, 8), (700, 5, 1), (1, 1 << 20, 8)] {
+        for (rows, columns, lanes) in [(1, 128, 8), (1, 1000, 4), (3, 24, 8), (700, 5, 1), (1, 1 << 20, 64)] {
             for cost in [1.0, 1e3, 1e5, 1e7, 1e9] {
-                let schedule = Schedule::new(rows, columns, cost, lanes);
+                let schedule = Schedule::new(Domain::new(&[rows, columns], Some(1)).unwrap(), cost, lanes);
                 let chunks: Vec<Chunk> = (0..schedule.chunks).map(|index| schedule.chunk(index)).collect();
-                let covered: usize = chunks.iter().map(|chunk| chunk.rows.clone().count() * chunk.columns.len()).sum();
-                assert_eq!(covered as u64, rows * u64::from(columns));
-                assert!(chunks.iter().all(|chunk| (chunk.columns.start as usize).is_multiple_of(lanes)));
+                let covered: u64 =
+                    chunks.iter().map(|chunk| chunk.rows * u64::from(chunk.end_column - chunk.start[1])).sum();
+                assert_eq!(covered, rows * columns);
+                assert!(chunks.iter().all(|chunk| (chunk.start[1] as usize).is_multiple_of(lanes)));
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::Ty;
+use crate::{Small, Ty};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Element {
@@ -19,7 +19,14 @@ pub enum Element {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Component {
     pub ty: Ty,
+    pub small: Option<Small>,
     pub offset: u64,
+}
+
+impl Component {
+    pub fn bytes(self) -> u64 {
+        self.small.map_or(self.ty.bytes(), Small::bytes)
+    }
 }
 
 impl Default for Element {
@@ -62,7 +69,11 @@ impl Element {
         match self {
             Element::Numbers { ty, complex, shape } => {
                 let count = u64::from(shape.iter().product::<u32>()) << u32::from(*complex);
-                components.extend((0..count).map(|k| Component { ty: *ty, offset: start + k * ty.bytes() }));
+                components.extend((0..count).map(|k| Component {
+                    ty: *ty,
+                    small: None,
+                    offset: start + k * ty.bytes(),
+                }));
                 start + count * ty.bytes()
             }
             Element::Record(members) => {

@@ -2,7 +2,7 @@
 //!
 //! Every operation is total, so a pass may run one that the program would have skipped.
 
-use crate::{Const, Ty};
+use crate::{Const, Small, Ty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum UnaryOp {
@@ -28,6 +28,8 @@ pub enum UnaryOp {
     CountOnes,
     /// The float itself, but nothing is fused or reassociated across it.
     Fence,
+    /// The nearest `f32` that an `f16` can hold.
+    RoundToHalf,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -90,6 +92,7 @@ impl UnaryOp {
             Bitcast(to) => matches!((ty, to), (Ty::U32, Ty::F32) | (Ty::F32, Ty::U32)).then_some(to),
             HighWord | LowWord => (ty == Ty::F64).then_some(Ty::U32),
             CountOnes => (ty == Ty::U32).then_some(ty),
+            RoundToHalf => (ty == Ty::F32).then_some(ty),
         }
     }
 
@@ -117,6 +120,7 @@ impl UnaryOp {
             LowWord => (a.bits as u32).into(),
             CountOnes => a.bits.count_ones().into(),
             Fence => a,
+            RoundToHalf => Small::F16.decode(Small::F16.encode(a)),
         }
     }
 }

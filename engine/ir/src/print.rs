@@ -66,7 +66,7 @@ pub(crate) fn operand(operand: Operand) -> String {
     }
 }
 
-pub(crate) fn list<T>(items: impl IntoIterator<Item = T>, show: impl FnMut(T) -> String) -> String {
+pub fn list<T>(items: impl IntoIterator<Item = T>, show: impl FnMut(T) -> String) -> String {
     items.into_iter().map(show).collect::<Vec<_>>().join(", ")
 }
 
@@ -74,7 +74,7 @@ fn operands(operands: &[Operand]) -> String {
     list(operands.iter().copied(), operand)
 }
 
-pub(crate) fn name_of(op: impl std::fmt::Debug) -> String {
+pub fn name_of(op: impl std::fmt::Debug) -> String {
     format!("{op:?}").to_lowercase()
 }
 

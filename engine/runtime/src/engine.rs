@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
-use vortica_cpu::{Cpu, CpuProgram};
+use vortica_cpu::{Cpu, CpuProgram, Processor};
 use vortica_ir::device::Stop;
 use vortica_ir::layout::Layout;
 use vortica_ir::plan::{Plan, Target};
@@ -182,7 +182,7 @@ impl Engine {
     pub(crate) fn cpu(&self) -> Result<&Cpu, Error> {
         self.shared
             .cpu
-            .get_or_init(|| Cpu::new(self.shared.options.threads).map_err(Error::Device))
+            .get_or_init(|| Ok(Cpu::new(Processor::chosen().map_err(Error::Request)?, self.shared.options.threads)))
             .as_ref()
             .map_err(Error::clone)
     }

@@ -21,6 +21,8 @@ pub enum Stage {
     Wgsl,
     /// For an adapter with no optional feature.
     PortableWgsl,
+    /// The CPU back end's vector IR.
+    Vector,
     Clif,
     /// For this machine, or for a target such as `aarch64-unknown-linux-gnu`.
     Asm(Option<String>),
@@ -110,6 +112,7 @@ pub fn listing(engine: &Engine, scene: &Scene, stage: &Stage, kernel: Option<&st
                     .map_err(|lack| Error::Unsupported(lack.to_string()))?;
             each("//", &|launch| Ok(sources[launch.id].clone()))
         }
+        Stage::Vector => cpu(Listing::Vector),
         Stage::Clif => cpu(Listing::Clif),
         Stage::Asm(target) => cpu(Listing::Assembly(target.as_deref())),
     }

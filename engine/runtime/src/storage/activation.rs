@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use vortica_cpu::{Cpu, CpuDevice};
+use vortica_cpu::{Cpu, CpuDevice, Processor};
 use vortica_ir::device::{Device, Stop};
 use vortica_ir::interp::{self, World};
 use vortica_ir::layout::Layout;
@@ -43,7 +43,8 @@ pub(super) fn activate(
     let (module, [batch, count, slots]) = &module.activation(id, BATCH as u32);
     let layout = Arc::new(Layout::new(module, Layout::DEFAULT_BUFFER_BYTES));
     let plan = Plan::new(module, &layout, Target::Cpu);
-    let code = Cpu::new(Some(1)).and_then(|cpu| cpu.compile(&plan)).map_err(Stop::Device)?;
+    let code =
+        Processor::chosen().and_then(|processor| Cpu::new(processor, Some(1)).compile(&plan)).map_err(Stop::Device)?;
     let device = CpuDevice::new(code, layout.clone(), Arc::default())
         .map_err(|error| Stop::Device(format!("cannot get memory for the tables of `{}`: {error}", field.name)))?;
     let storage = &mut Storage { memory: Memory::Cpu(device), homes: module.field_ids().collect() };

@@ -90,6 +90,7 @@ fn unary(op: UnaryOp, from: Ty, a: &str) -> String {
         Trunc => format!("trunc({a})"),
         Sqrt => format!("sqrt({a})"),
         CountOnes => format!("countOneBits({a})"),
+        RoundToHalf => format!("from_half(to_half({a}))"),
         Fence => from_words(from, to_words(from, a).map(|word| format!("({word} | zero)"))),
         Rsqrt if from == Ty::F64 => format!("1.0lf / sqrt({a})"),
         Rsqrt => format!("inverseSqrt({a})"),
