@@ -19,7 +19,7 @@ struct Digit {
     stride: u32,
 }
 
-// Where up to four scalars come from. Offsets and strides are in words.
+// Where up to four scalars come from. Offsets and strides are in bytes.
 struct Source {
     // Of each scalar of the first element; in a fixed source, the bits of the values themselves.
     offsets: vec4u,

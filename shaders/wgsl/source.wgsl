@@ -11,6 +11,9 @@ const COUNT = 3u;
 const TYPE_I32 = 1u;
 const TYPE_F32 = 2u;
 const TYPE_F64 = 3u;
+// The small ones go on with `i8`, `u16` and `i16`.
+const TYPE_U8 = 4u;
+const TYPE_F16 = 8u;
 
 const SIGN = 0x80000000u;
 const INFINITY = 0x7f800000u;
@@ -19,6 +22,7 @@ const INFINITY = 0x7f800000u;
 override FIXED_SOURCES: u32;
 override TILED_SOURCES: u32;
 override F64_SOURCES: u32;
+override SMALL_SOURCES: u32;
 
 @group(0) @binding(0) var<storage> color_words: array<u32>;
 @group(0) @binding(1) var<storage> position_words: array<u32>;
@@ -42,7 +46,9 @@ fn to_finite(bits: u32) -> f32 {
     return bitcast<f32>((bits & SIGN) | min(bits & ~SIGN, INFINITY - 1u));
 }
 
-fn word(source: u32, at: u32) -> u32 {
+// The one that holds this byte.
+fn word(source: u32, byte: u32) -> u32 {
+    let at = byte >> 2u;
     if source == COLOR { return color_words[at]; }
     if source == POSITION { return position_words[at]; }
     if source == DETAIL { return detail_words[at]; }
@@ -57,6 +63,22 @@ fn narrow_f64(low: u32, high: u32) -> u32 {
     let magnitude = select(select(rounded, INFINITY, exponent > 254), 0u, exponent < 1);
     let was_nan = wide_exponent == 0x7ffu && (fraction | low) != 0u;
     return (high & SIGN) | select(magnitude, ~SIGN, was_nan);
+}
+
+fn widen_f16(half: u32) -> u32 {
+    let size = half & 0x7fffu;
+    let normal = (size << 13u) + select(0x38000000u, 0x70000000u, size >= 0x7c00u);
+    return ((half & 0x8000u) << 16u) | select(normal, bitcast<u32>(f32(size) / 16777216.0), size < 0x400u);
+}
+
+// The first word of a scalar. A small one comes as a whole `i32` or `f32`.
+fn first_word(source: u32, byte: u32, scalar_type: u32) -> u32 {
+    let whole = word(source, byte);
+    if !is_among(SMALL_SOURCES, source) || scalar_type < TYPE_U8 { return whole; }
+    let unused = select(16u, 24u, scalar_type < TYPE_U8 + 2u);
+    let raised = (whole >> (8u * (byte & 3u))) << unused;
+    let integer = select(raised >> unused, bitcast<u32>(bitcast<i32>(raised) >> unused), (scalar_type & 1u) != 0u);
+    return select(integer, widen_f16(integer), scalar_type == TYPE_F16);
 }
 
 // How far an element lies past the first.
@@ -75,17 +97,17 @@ fn load(source: u32, element: u32, component: u32) -> u32 {
     let offset = layer.sources[source].offsets[component];
     if is_among(FIXED_SOURCES, source) { return offset; }
     let scalar_type = layer.sources[source].types[component];
-    let first = word(source, element + offset);
+    let first = first_word(source, element + offset, scalar_type);
     if is_among(F64_SOURCES, source) {
-        if scalar_type == TYPE_F64 { return narrow_f64(first, word(source, element + offset + 1u)); }
+        if scalar_type == TYPE_F64 { return narrow_f64(first, word(source, element + offset + 4u)); }
     }
-    let integer = select(f32(first), f32(bitcast<i32>(first)), scalar_type == TYPE_I32);
-    return select(bitcast<u32>(integer), first, scalar_type == TYPE_F32);
+    let integer = select(f32(first), f32(bitcast<i32>(first)), scalar_type >= TYPE_I32);
+    return select(bitcast<u32>(integer), first, scalar_type == TYPE_F32 || scalar_type == TYPE_F16);
 }
 
 // An integer, which an f32 could not hold. A negative one is past the end of every field.
 fn load_index(element: u32, component: u32) -> u32 {
-    return word(DETAIL, element + layer.sources[DETAIL].offsets[component]);
+    return first_word(DETAIL, element + layer.sources[DETAIL].offsets[component], layer.sources[DETAIL].types[component]);
 }
 
 fn along(k: u32) -> vec3u {

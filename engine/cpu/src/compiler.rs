@@ -12,6 +12,7 @@ use crate::pool::Pool;
 use crate::portable;
 use crate::processor::Processor;
 use crate::strategy::{Scatter, Strategy};
+use crate::sweeps::footprint::{self, Footprint};
 use crate::vector::Features;
 use crate::vectorise::{Vectorised, vectorise};
 use crate::x86::Extension;
@@ -31,6 +32,8 @@ pub(crate) struct Compiled {
     pub is_threaded: bool,
     /// How many iterations run at once.
     pub lanes: usize,
+    /// Of each field, if it is a stencil that can wait for a sweep.
+    pub footprints: Option<Vec<Footprint>>,
 }
 
 /// The code of each launch of one plan.
@@ -91,7 +94,8 @@ impl Cpu {
 
     fn compile_kernel(&self, kernel: &Kernel) -> Result<Arc<Compiled>, String> {
         let compiled = |code: Code, Strategy { lane_axis, scatters, cost, is_threaded, inner, .. }: Strategy| {
-            Ok(Arc::new(Compiled { code, lane_axis, scatters, cost, is_threaded, lanes: inner.lanes() }))
+            let footprints = lane_axis.and_then(|axis| footprint::of(kernel, axis));
+            Ok(Arc::new(Compiled { code, lane_axis, scatters, cost, is_threaded, lanes: inner.lanes(), footprints }))
         };
         if self.processor != Processor::Portable {
             let (vectorised, strategy) = self.vectorise(kernel, self.features()?);

@@ -20,6 +20,7 @@ use crate::memory::Buffer;
 use crate::merge::merge;
 use crate::schedule::{Domain, Schedule};
 use crate::strategy::Scatter;
+use crate::sweeps::{Place, Sweep, Waiting};
 
 type WordList = SmallVec<[u64; 32]>;
 
@@ -30,6 +31,8 @@ pub struct CpuDevice {
     slots: Vec<u64>,
     /// For each share of a launch but the first, its private copies. They are all zero between launches.
     copies: Vec<Vec<Buffer>>,
+    /// The launches that have been started, and have not run yet.
+    sweep: Sweep,
     printing: Mutex<Prints>,
     printed: Vec<Prints>,
     is_cancelled: Arc<AtomicBool>,
@@ -42,6 +45,7 @@ impl CpuDevice {
             buffers: layout.buffers.iter().map(|&bytes| Buffer::new(bytes as usize)).collect::<io::Result<_>>()?,
             slots: vec![0; program.slot_count],
             copies: (1..program.pool.threads()).map(|_| Vec::new()).collect(),
+            sweep: Sweep::default(),
             printing: Mutex::default(),
             printed: Vec::new(),
             program,
@@ -52,6 +56,7 @@ impl CpuDevice {
 
     /// Goes on with the same memory and other code, for the same layout.
     pub fn replace_program(&mut self, program: CpuProgram) {
+        self.finish().ok();
         self.slots = vec![0; program.slot_count];
         self.program = program;
     }
@@ -73,6 +78,19 @@ impl CpuDevice {
         }
         words.push(self.slots.as_mut_ptr().expose_provenance() as u64);
         words
+    }
+
+    /// Of each of the launch's fields.
+    fn places(&self, launch: &Launch, words: &[u64], homes: &[FieldId]) -> Vec<Place> {
+        let place = |(field, &start): (&FieldId, &u64)| {
+            let (home, placement) = (homes[field.index()].index(), &self.layout[homes[field.index()]]);
+            Place { home, addresses: start..start + placement.addressing.extent(), is_shared: placement.is_shared }
+        };
+        launch.fields.iter().zip(&words[Words::of(&launch.kernel).fields..]).map(place).collect()
+    }
+
+    fn unless_cancelled(&self) -> Result<(), Stop> {
+        if self.is_cancelled.load(Relaxed) { Err(Stop::Cancelled) } else { Ok(()) }
     }
 
     /// The words of each share of the launch but the first, with its own copies in place of the fields that it scatters
@@ -179,6 +197,13 @@ impl Device for CpuDevice {
             return Err(Stop::Device("a `forall` has more than 2^60 iterations".into()));
         }
         let schedule = Schedule::new(domain, compiled.cost, compiled.lanes);
+        if compiled.footprints.is_some() && schedule.suits_sweep(self.program.pool.threads()) {
+            let (places, domain) = (self.places(launch, &words, homes), schedule.domain);
+            let waiting = Waiting { compiled, words: words.to_vec(), domain, places };
+            self.sweep.add(waiting, &self.program.pool, &self.is_cancelled);
+            return self.unless_cancelled();
+        }
+        self.finish()?;
         let printing = std::mem::take(&mut self.printing);
         let printer = Printer { prints: &printing, sites: &launch.sites };
         words.push((&raw const printer).expose_provenance() as u64);
@@ -193,12 +218,12 @@ impl Device for CpuDevice {
         self.store_totals(kernel, &totals);
         match failure {
             Some(Failure { site, values }) => Err(Stop::Fault { site: launch.sites[site], values, frame: None }),
-            None if self.is_cancelled.load(Relaxed) => Err(Stop::Cancelled),
-            None => Ok(()),
+            None => self.unless_cancelled(),
         }
     }
 
     fn reserve(&mut self, buffer: usize, bytes: u64) -> Result<(), Stop> {
+        self.finish()?;
         if (self.buffers[buffer].bytes().len() as u64) < bytes {
             let failed = |error| Stop::Device(format!("cannot get {bytes} bytes of memory: {error}"));
             self.buffers[buffer] = Buffer::new(with_headroom(bytes) as usize).map_err(failed)?;
@@ -213,11 +238,15 @@ impl Device for CpuDevice {
     fn end_frame(&mut self, _frame: i32) -> Result<(), Stop> {
         let prints = std::mem::take(self.printing.get_mut().expect("printing does not panic"));
         self.printed.extend((!prints.lines.is_empty()).then_some(prints));
-        Ok(())
+        self.finish()
     }
 
     fn finish(&mut self) -> Result<(), Stop> {
-        Ok(())
+        if self.sweep.is_empty() {
+            return Ok(());
+        }
+        self.sweep.run(&self.program.pool, &self.is_cancelled);
+        self.unless_cancelled()
     }
 
     fn take_prints(&mut self) -> Vec<Prints> {
@@ -229,6 +258,7 @@ impl Device for CpuDevice {
     }
 
     fn modify(&mut self, buffer: usize, range: Range<u64>, writer: &mut dyn FnMut(&mut [u8])) -> Result<(), Stop> {
+        self.finish()?;
         writer(&mut self.buffers[buffer].bytes()[to_usize(range)]);
         Ok(())
     }

@@ -16,6 +16,7 @@ mod portable;
 mod processor;
 mod schedule;
 mod strategy;
+mod sweeps;
 mod vector;
 mod vectorise;
 mod x86;

@@ -19,7 +19,9 @@ pub fn merge(field: &mut [u8], copy: &mut [u8], ty: Ty, pool: &Pool) {
         Ty::F64 => add::<f64>,
         _ => add::<Wrapping<u32>>,
     };
-    let copy = &mut copy[..field.len()];
+    // An element may end with narrower scalars.
+    let length = field.len() - field.len() % ty.bytes() as usize;
+    let (field, copy) = (&mut field[..length], &mut copy[..length]);
     if field.len() <= CHUNK_BYTES {
         return add(field, copy);
     }

@@ -14,6 +14,8 @@ const MAX_CHUNKS: f64 = 65536.0;
 /// Rows are cut at multiples of this, which keeps threads off each other's cache lines.
 const COLUMN_STEP: u64 = 16;
 
+const LEAST_SLICES_A_THREAD: u64 = 8;
+
 pub fn chunk_count(cost: f64) -> u64 {
     (cost / CHUNK_COST).min(PLENTY_OF_CHUNKS).max(cost / MAX_CHUNK_COST).clamp(1.0, MAX_CHUNKS) as u64
 }
@@ -44,7 +46,19 @@ impl Domain {
         Some(Domain { rows, columns: lane_axis.map_or(1, |axis| counts[axis]), counts, lane_axis })
     }
 
-    pub fn chunk(&self, rows: Range<u64>, columns: Range<u32>) -> Chunk {
+    /// The count of the first axis.
+    pub fn slices(&self) -> u64 {
+        self.counts[0].into()
+    }
+
+    /// The lanes must lie along another axis.
+    pub fn chunk_of_slices(&self, slices: Range<u64>) -> Chunk {
+        let mut start = SmallVec::from_elem(0, self.counts.len());
+        start[0] = slices.start as u32;
+        Chunk { start, rows: self.rows / self.slices() * (slices.end - slices.start), end_column: self.columns }
+    }
+
+    fn chunk(&self, rows: Range<u64>, columns: Range<u32>) -> Chunk {
         let (mut start, mut row) = (self.counts.clone(), rows.start);
         for (axis, index) in start.iter_mut().enumerate().rev() {
             let count = u64::from(*index);
@@ -59,7 +73,7 @@ impl Domain {
 }
 
 pub struct Schedule {
-    domain: Domain,
+    pub domain: Domain,
     rows_a_chunk: u64,
     columns_a_chunk: u64,
     chunks_a_row: u64,
@@ -83,6 +97,12 @@ impl Schedule {
         let chunks_a_row = columns.div_ceil(columns_a_chunk);
         let chunks = (rows.div_ceil(rows_a_chunk) * chunks_a_row) as usize;
         Schedule { domain, rows_a_chunk, columns_a_chunk, chunks_a_row, chunks }
+    }
+
+    /// Whether whole slices share the launch out well enough, and each is short enough to be waited for.
+    pub fn suits_sweep(&self, threads: usize) -> bool {
+        (2..=PLENTY_OF_CHUNKS as usize).contains(&self.chunks)
+            && self.domain.slices() >= LEAST_SLICES_A_THREAD * threads as u64
     }
 
     pub fn chunk(&self, index: usize) -> Chunk {

@@ -10,8 +10,13 @@ const MAX_DENSE_ENTRIES: u64 = 10_000_000_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scalar {
     Bool,
+    U8,
+    I8,
+    U16,
+    I16,
     I32,
     U32,
+    F16,
     F32,
     F64,
 }

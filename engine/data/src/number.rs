@@ -54,10 +54,10 @@ impl fmt::Display for Digits {
         let Digits(number, scalar) = *self;
         match scalar {
             Scalar::Bool => write!(f, "{}", u8::from(number != 0.0)),
-            Scalar::I32 => write!(f, "{}", number as i32),
+            Scalar::U8 | Scalar::I8 | Scalar::U16 | Scalar::I16 | Scalar::I32 => write!(f, "{}", number as i32),
             Scalar::U32 => write!(f, "{}", number as u32),
             // `Debug` keeps the point in 1.0, and does not spell out 1e300.
-            Scalar::F32 => write!(f, "{:?}", number as f32),
+            Scalar::F16 | Scalar::F32 => write!(f, "{:?}", number as f32),
             Scalar::F64 => write!(f, "{number:?}"),
         }
     }

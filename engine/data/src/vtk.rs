@@ -87,10 +87,14 @@ impl<'a> DataArray<'a> {
     fn write(self, out: &mut impl Write) -> io::Result<()> {
         let DataArray { name, scalar, tuples, components, numbers } = self;
         let (ty, size_bytes) = match scalar {
-            Scalar::Bool => ("UInt8", 1),
+            Scalar::Bool | Scalar::U8 => ("UInt8", 1),
+            Scalar::I8 => ("Int8", 1),
+            Scalar::U16 => ("UInt16", 2),
+            Scalar::I16 => ("Int16", 2),
             Scalar::I32 => ("Int32", 4),
             Scalar::U32 => ("UInt32", 4),
-            Scalar::F32 => ("Float32", 4),
+            // VTK has no narrower float.
+            Scalar::F16 | Scalar::F32 => ("Float32", 4),
             Scalar::F64 => ("Float64", 8),
         };
         writeln!(out, r#"<DataArray type="{ty}" Name="{name}" NumberOfComponents="{components}" format="binary">"#)?;
@@ -99,9 +103,11 @@ impl<'a> DataArray<'a> {
         for number in numbers {
             match scalar {
                 Scalar::Bool => encoder.write_all(&[u8::from(number != 0.0)]),
-                Scalar::I32 => encoder.write_all(&(number as i32).to_le_bytes()),
+                Scalar::U8 | Scalar::I8 | Scalar::U16 | Scalar::I16 | Scalar::I32 => {
+                    encoder.write_all(&(number as i32).to_le_bytes()[..size_bytes as usize])
+                }
                 Scalar::U32 => encoder.write_all(&(number as u32).to_le_bytes()),
-                Scalar::F32 => encoder.write_all(&(number as f32).to_le_bytes()),
+                Scalar::F16 | Scalar::F32 => encoder.write_all(&(number as f32).to_le_bytes()),
                 Scalar::F64 => encoder.write_all(&number.to_le_bytes()),
             }?;
         }

@@ -7,6 +7,9 @@ use wgpu::Features;
 
 use crate::{polling, receipt};
 
+/// Of the widest that a shader reads at once. A buffer holds a whole number of them.
+pub(crate) const VECTOR_BYTES: u64 = 16;
+
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum GpuError {
     #[error("no GPU adapter was found")]
@@ -48,7 +51,8 @@ impl Gpu {
             | Features::SHADER_INT64
             | Features::SHADER_INT64_ATOMIC_ALL_OPS
             | Features::SHADER_FLOAT32_ATOMIC
-            | Features::SUBGROUP;
+            | Features::SUBGROUP
+            | Features::PIPELINE_CACHE;
         let descriptor = wgpu::DeviceDescriptor {
             required_features: adapter.features() & wanted,
             required_limits: adapter.limits(),
@@ -86,7 +90,8 @@ impl Gpu {
     /// The most that one buffer of fields can hold. Shaders address it with 32 bits.
     pub fn max_buffer_bytes(&self) -> u64 {
         let limits = self.device.limits();
-        limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(u32::MAX.into()) / 8 * 8
+        limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(u32::MAX.into()) / VECTOR_BYTES
+            * VECTOR_BYTES
     }
 
     pub fn abilities(&self) -> Abilities {
@@ -96,7 +101,7 @@ impl Gpu {
             has_wide_atomics: features.contains(Features::SHADER_INT64_ATOMIC_ALL_OPS),
             has_float_atomics: features.contains(Features::SHADER_FLOAT32_ATOMIC),
             has_subgroups: features.contains(Features::SUBGROUP),
-            may_cut_loops: self.is_software(),
+            is_software: self.is_software(),
             max_storage_buffers: limits.max_storage_buffers_per_shader_stage,
             max_team_bytes: limits.max_compute_workgroup_storage_size,
         }
@@ -147,7 +152,7 @@ impl Gpu {
     pub fn buffer(&self, bytes: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer, GpuError> {
         let descriptor = wgpu::BufferDescriptor {
             label: None,
-            size: bytes.max(1).next_multiple_of(8),
+            size: bytes.max(1).next_multiple_of(VECTOR_BYTES),
             usage,
             mapped_at_creation: false,
         };

@@ -1,6 +1,6 @@
 //! Makes the pipelines of a plan, in parallel, and only those that it has not seen.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -10,12 +10,15 @@ use vortica_ir::plan::Plan;
 use vortica_wgsl::interface::FIXED_BINDINGS;
 use vortica_wgsl::{Interface, interfaces, shader};
 
+use crate::trusted::{self, DiskCache};
 use crate::{Gpu, GpuError};
 
 /// One adapter, and the pipelines made for it that some program still holds.
 pub struct GpuCompiler {
     gpu: Gpu,
     compiled: Mutex<CodeCache<Interface, Compiled>>,
+    /// It is read when the first program is compiled.
+    on_disk: OnceLock<Option<DiskCache>>,
 }
 
 pub(crate) struct Compiled {
@@ -36,7 +39,7 @@ pub struct GpuProgram {
 
 impl GpuCompiler {
     pub fn new(gpu: Gpu) -> GpuCompiler {
-        GpuCompiler { gpu, compiled: Mutex::default() }
+        GpuCompiler { gpu, compiled: Mutex::default(), on_disk: OnceLock::new() }
     }
 
     pub fn gpu(&self) -> &Gpu {
@@ -47,14 +50,20 @@ impl GpuCompiler {
         let interfaces = interfaces(&plan, layout, self.gpu.abilities())?;
         let mut cache = self.compiled.lock().expect("compiling does not panic");
         let known = cache.look_up(interfaces.iter());
+        let open = || self.gpu.guarded(|device| DiskCache::open(self.gpu.adapter(), device)).ok().flatten();
+        let on_disk = known.values().any(Option::is_none).then(|| self.on_disk.get_or_init(open).as_ref()).flatten();
         let compiled = known.into_par_iter().map(|(interface, known)| {
             Ok((
                 interface,
-                known.map_or_else(|| self.gpu.guarded(|device| Arc::new(make_pipelines(device, interface))), Ok)?,
+                known.map_or_else(
+                    || self.gpu.guarded(|device| Arc::new(make_pipelines(device, interface, on_disk))),
+                    Ok,
+                )?,
             ))
         });
         let compiled: FxHashMap<&Interface, Arc<Compiled>> = compiled.collect::<Result<_, GpuError>>()?;
         cache.keep(&compiled);
+        on_disk.and_then(DiskCache::save);
         Ok(GpuProgram {
             gpu: self.gpu.clone(),
             plan,
@@ -84,10 +93,9 @@ pub(crate) fn layouts(device: &wgpu::Device, bindings: u32) -> (wgpu::BindGroupL
     (bind_group_layout, layout)
 }
 
-fn make_pipelines(device: &wgpu::Device, interface: &Interface) -> Compiled {
+fn make_pipelines(device: &wgpu::Device, interface: &Interface, on_disk: Option<&DiskCache>) -> Compiled {
     let (bind_group_layout, layout) = layouts(device, FIXED_BINDINGS + interface.bindings.len() as u32);
-    let source = wgpu::ShaderSource::Wgsl(shader(interface).into());
-    let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+    let module = trusted::shader_module(device, &shader(interface));
     let pipeline = |entry_point: &str| {
         device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: None,
@@ -99,7 +107,7 @@ fn make_pipelines(device: &wgpu::Device, interface: &Interface) -> Compiled {
                 zero_initialize_workgroup_memory: false,
                 ..Default::default()
             },
-            cache: None,
+            cache: on_disk.map(|cache| &cache.pipelines),
         })
     };
     let finish = (!interface.kernel.reductions.is_empty()).then(|| pipeline("finish"));

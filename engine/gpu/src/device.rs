@@ -13,6 +13,7 @@ use vortica_ir::{FieldId, Slot, cost};
 use vortica_wgsl::interface::{HEADER, MAX_PARTIALS, MAX_UNIFORM_BYTES};
 use wgpu::BufferUsages;
 
+use crate::adapter::VECTOR_BYTES;
 use crate::compiler::Compiled;
 use crate::pacing::Pacer;
 use crate::receipt::{Ledger, RECEIPT_BYTES, Signed};
@@ -87,7 +88,7 @@ impl Code {
             spill_starts,
             bind_groups: FxHashMap::default(),
             pacer: Pacer::new(
-                plan.launches.iter().map(|launch| cost::instructions(&launch.kernel.function.body)),
+                program.launches.iter().map(|compiled| cost::instructions(&compiled.interface.kernel.function.body)),
                 has_window,
             ),
             program,
@@ -196,7 +197,7 @@ impl GpuDevice {
             (2 * self.code.program.plan.slot_count, self.code.status.line_stride as u32);
         let header: [u32; HEADER.len()] = [launch.id as u32, first_group, group_count, first_partial, print_stride];
         self.uniforms.extend(header);
-        self.uniforms.extend(launch.fields.iter().map(|field| (self.layout[homes[field.index()]].offset / 4) as u32));
+        self.uniforms.extend(launch.fields.iter().map(|field| self.layout[homes[field.index()]].offset as u32));
         self.uniforms.extend(args.iter().flat_map(|&bits| [bits as u32, (bits >> 32) as u32]));
         if !self.code.program.launches[launch.id].interface.spill.is_empty() {
             let starts = &self.code.spill_starts;
@@ -252,7 +253,7 @@ impl GpuDevice {
         let gpu = self.code.program.gpu.clone();
         // A field may fill the largest buffer, and leave no room for the receipt.
         let bytes = range.end - range.start;
-        let has_room = (bytes + RECEIPT_BYTES).next_multiple_of(8) <= gpu.device().limits().max_buffer_size;
+        let has_room = (bytes + RECEIPT_BYTES).next_multiple_of(VECTOR_BYTES) <= gpu.device().limits().max_buffer_size;
         let staging = match has_room.then(|| gpu.buffer(bytes + RECEIPT_BYTES, STAGING)) {
             Some(staging) if bytes <= PIECE_BYTES || !matches!(staging, Err(GpuError::OutOfMemory)) => staging?,
             _ => return self.read_in_pieces(buffer, range).map(|whole| reader(&whole)),
@@ -295,6 +296,12 @@ impl GpuDevice {
         pacer.submitted(is_timed.then(|| began.elapsed()));
         earlier.and(outcome)
     }
+}
+
+/// The whole words around some bytes, as a copy needs them, and where the bytes lie in those.
+fn in_words(bytes: Range<u64>) -> (Range<u64>, Range<usize>) {
+    let start = bytes.start / 4 * 4;
+    (start..bytes.end.next_multiple_of(4), (bytes.start - start) as usize..(bytes.end - start) as usize)
 }
 
 fn begin_pass(gpu: &Gpu) -> (wgpu::ComputePass<'static>, wgpu::CommandEncoder) {
@@ -360,13 +367,14 @@ impl Device for GpuDevice {
 
     fn read(&mut self, buffer: usize, range: Range<u64>, reader: &mut dyn FnMut(&[u8])) -> Result<(), Stop> {
         self.counters.readbacks += 1;
-        Ok(self.read_back(&self.buffers[buffer].clone(), range, reader)?)
+        let (words, own) = in_words(range);
+        Ok(self.read_back(&self.buffers[buffer].clone(), words, &mut |bytes| reader(&bytes[own.clone()]))?)
     }
 
     fn modify(&mut self, buffer: usize, range: Range<u64>, writer: &mut dyn FnMut(&mut [u8])) -> Result<(), Stop> {
-        let mut bytes = Vec::new();
+        let ((range, own), mut bytes) = (in_words(range), Vec::new());
         self.read(buffer, range.clone(), &mut |old| bytes = old.to_vec())?;
-        writer(&mut bytes);
+        writer(&mut bytes[own]);
         // wgpu gives the device up if it has no memory for an upload.
         for (start, piece) in range.step_by(PIECE_BYTES as usize).zip(bytes.chunks(PIECE_BYTES as usize)) {
             self.code.program.gpu.queue().write_buffer(&self.buffers[buffer], start, piece);

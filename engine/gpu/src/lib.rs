@@ -10,6 +10,8 @@ mod pacing;
 mod polling;
 mod receipt;
 mod status;
+#[allow(unsafe_code)]
+mod trusted;
 
 pub use adapter::{Gpu, GpuError};
 pub use compiler::{GpuCompiler, GpuProgram};

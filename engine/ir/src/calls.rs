@@ -75,6 +75,7 @@ operations! {
     Svd: "svd", Polar: "polar", Eigh: "eigh",
     Sum: "sum", Mean: "mean", Min: "min", Max: "max", Any: "any", All: "all", Argmin: "argmin", Argmax: "argmax",
     Reduce: "reduce", Scan: "scan", Sort: "sort", Argsort: "argsort",
-    Fft: "fft", Ifft: "ifft", Fftshift: "fftshift", Ifftshift: "ifftshift", Transpose: "transpose", Matmul: "matmul",
+    Fft: "fft", Ifft: "ifft", Rfft: "rfft", Irfft: "irfft",
+    Fftshift: "fftshift", Ifftshift: "ifftshift", Transpose: "transpose", Matmul: "matmul",
     SolveCg: "solve_cg", SolveBicgstab: "solve_bicgstab", SolvePoisson: "solve_poisson",
 }

@@ -4,7 +4,8 @@
 //! SIMD masks need. A register is visible from its definition to the end of its block.
 //!
 //! Invariant: an [`Access`] is inside its field, and an item inside its array, whenever it runs. A [`Inst::Check`] or
-//! an edge rule before it ensures that, so no pass may move one up.
+//! an edge rule before it ensures that, so no pass may move one up. Likewise, what is stored in a small scalar has
+//! been checked or rounded, so that a load gives it back.
 
 use std::sync::Arc;
 
@@ -139,7 +140,8 @@ pub enum Inst {
         index: Operand,
         value: Operand,
     },
-    /// An update that no other iteration's update can undo.
+    /// An update that no other iteration's update can undo. It rounds an `f16`, and leaves a small integer as it is
+    /// if the result does not fit.
     Atomic {
         op: ReduceOp,
         access: Access,

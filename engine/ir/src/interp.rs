@@ -10,8 +10,8 @@ use crate::device::Stop;
 
 use crate::races::{Deed, Watch};
 use crate::{
-    Access, Action, Block, Call, Callee, Const, Drive, Edge, Expr, FieldId, Forall, Function, Input, Inst, Loop,
-    Operand, ReduceOp, Reduction, Reg, SiteId, Slot, SparseOp, Ty, Visit,
+    Access, Action, Block, Call, Callee, Component, Const, Drive, Edge, Expr, FieldId, Forall, Function, Input, Inst,
+    Loop, Operand, ReduceOp, Reduction, Reg, SiteId, Slot, Small, SparseOp, Ty, UnaryOp, Visit,
 };
 
 /// What a function can do besides compute. Each user provides the part that its functions hold.
@@ -26,6 +26,11 @@ pub trait World {
     fn store(&mut self, field: FieldId, index: &[u32], component: u32, value: Const) {
         unreachable!("this function writes no field")
     }
+    /// How a scalar is stored, if that can be as a small one.
+    fn component(&self, field: FieldId, component: u32) -> Option<Component> {
+        None
+    }
+
     fn print(&mut self, site: SiteId, values: &[u64]) {
         unreachable!("this function prints nothing")
     }
@@ -159,6 +164,9 @@ impl<W: World> Interpreter<'_, W> {
         }
         for (k, &component) in at.parts[self.value(at.selector).bits as usize].iter().enumerate() {
             let result = visit.results.get(k).copied();
+            if let Some(site) = at.misfit {
+                self.check_fit(visit, (at.field, index.clone(), component), visit.values[k], site)?;
+            }
             match visit.action {
                 Action::Read => self.registers[visit.results[k].index()] = self.world.load(at.field, &index, component),
                 Action::Write => self.world.store(at.field, &index, component, self.value(visit.values[k])),
@@ -166,6 +174,21 @@ impl<W: World> Interpreter<'_, W> {
             }
         }
         Ok(())
+    }
+
+    fn check_fit(
+        &self,
+        visit: &Visit,
+        (field, index, component): Scalar,
+        value: Operand,
+        site: SiteId,
+    ) -> Result<(), Stop> {
+        let new = match visit.action {
+            Action::Update(op) => op.binary().eval(self.world.load(field, &index, component), self.value(value)),
+            _ => self.value(value),
+        };
+        let fits = self.world.component(field, component).is_none_or(|component| component.can_hold(new));
+        if fits { Ok(()) } else { Err(Stop::Fault { site, values: vec![new.bits], frame: None }) }
     }
 
     fn array(&mut self, array: Operand) -> &mut [Const] {
@@ -201,7 +224,10 @@ impl<W: World> Interpreter<'_, W> {
     /// The terms of several iterations add up as exactly as in a reduction.
     fn update(&mut self, op: ReduceOp, scalar: Scalar, term: Operand, old: Option<Reg>) {
         let (before, term) = (self.world.load(scalar.0, &scalar.1, scalar.2), self.value(term));
-        let mut after = op.binary().eval(before, term);
+        let (mut after, component) = (op.binary().eval(before, term), self.world.component(scalar.0, scalar.2));
+        if component.is_some_and(|component| !component.can_hold(after)) {
+            after = before;
+        }
         if let Some(old) = old {
             self.registers[old.index()] = before;
         } else if op == ReduceOp::Add && term.ty == Ty::F32 && self.doomed.is_some() {
@@ -210,6 +236,9 @@ impl<W: World> Interpreter<'_, W> {
             let so_far = if sum.stored == before && sum.owner.is_none() { sum.exact } else { before.as_f64() };
             sum.exact = so_far + term.as_f64();
             after = Const::number(Ty::F32, sum.exact);
+            if component.is_some_and(|component| component.small == Some(Small::F16)) {
+                after = UnaryOp::RoundToHalf.eval(after);
+            }
             (sum.stored, sum.owner) = (after, owner.filter(|_| sum.owner == owner));
         }
         self.world.store(scalar.0, &scalar.1, scalar.2, after);

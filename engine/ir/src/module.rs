@@ -194,7 +194,7 @@ impl Field {
 
     /// A plain field of scalars, for the compiler's own use.
     pub fn of_scalars(name: String, ty: Ty, shape: Vec<u32>, role: Role) -> Field {
-        let element = Element::Numbers { ty, complex: false, shape: Vec::new() };
+        let element = Element::Numbers { ty, small: None, complex: false, shape: Vec::new() };
         let (type_name, components) = (ty.to_string(), element.components());
         Field { name, type_name, element, components, shape, role, ..Field::default() }
     }

@@ -20,7 +20,7 @@ impl Ty {
         matches!(self, Ty::I32 | Ty::U32)
     }
 
-    /// The size in a field. A `bool` takes a whole word, as a GPU cannot address less.
+    /// The size where it is not stored as a [`crate::Small`]. A `bool` then takes a word, as a GPU addresses no less.
     pub fn bytes(self) -> u64 {
         if self == Ty::F64 { 8 } else { 4 }
     }
@@ -65,19 +65,6 @@ impl Const {
             Ty::F32 => (value as f32).into(),
             Ty::F64 => value.into(),
         }
-    }
-
-    /// Reads a scalar from the start of little-endian `bytes`.
-    pub fn read(ty: Ty, bytes: &[u8]) -> Const {
-        let mut word = [0; 8];
-        let size = ty.bytes() as usize;
-        word[..size].copy_from_slice(&bytes[..size]);
-        Const { ty, bits: u64::from_le_bytes(word) }
-    }
-
-    pub fn write(self, bytes: &mut [u8]) {
-        let size = self.ty.bytes() as usize;
-        bytes[..size].copy_from_slice(&self.bits.to_le_bytes()[..size]);
     }
 
     pub fn is_true(self) -> bool {

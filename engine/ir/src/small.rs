@@ -17,7 +17,9 @@ pub enum Small {
 }
 
 impl Small {
-    pub const ALL: [Small; 5] = [Small::U8, Small::I8, Small::U16, Small::I16, Small::F16];
+    pub fn named(name: &str) -> Option<Small> {
+        [Small::U8, Small::I8, Small::U16, Small::I16, Small::F16].into_iter().find(|small| small.name() == name)
+    }
 
     pub fn name(self) -> &'static str {
         ["u8", "i8", "u16", "i16", "f16"][self as usize]

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Access, Axis, BinaryOp, Block, Builder, Carried, Const, Expr, FieldId, Forall, Inst, Loop, Module, Operand,
-    ReduceOp, Reduction, ReductionId, Reg, SiteId, Storage, Ty, UnaryOp,
+    Access, Axis, BinaryOp, Block, Builder, Carried, Component, Const, Expr, FieldId, Forall, Inst, Loop, Module,
+    Operand, ReduceOp, Reduction, ReductionId, Reg, SiteId, Small, Storage, Ty, UnaryOp,
 };
 
 macro_rules! operations {
@@ -53,6 +53,10 @@ pub trait Emit: Sized {
         self.shl(1u32, position)
     }
 
+    fn component(&self, access: &Access) -> Component {
+        self.module()[access.field].components[access.component as usize]
+    }
+
     fn load_element(&mut self, field: FieldId, index: &[Operand]) -> Vec<Operand> {
         let types: Vec<Ty> = self.module()[field].components.iter().map(|component| component.ty).collect();
         let load =
@@ -63,6 +67,30 @@ pub trait Emit: Sized {
     fn store_element(&mut self, field: FieldId, index: &[Operand], values: &[Operand]) {
         for (component, &value) in (0..).zip(values) {
             self.out().push(Inst::Store(Access { field, index: index.into(), component }, value));
+        }
+    }
+
+    /// What a store of `value` leaves in a scalar, if it fits.
+    fn rounded_for(&mut self, component: Component, value: Operand) -> Operand {
+        if component.small == Some(Small::F16) { self.out().unary(UnaryOp::RoundToHalf, value) } else { value }
+    }
+
+    fn fits(&mut self, component: Component, value: Operand) -> Operand {
+        component.limits().map_or(Operand::TRUE, |limits| {
+            let above = self.sub(value, *limits.start());
+            self.below(above, limits.end() - limits.start() + 1)
+        })
+    }
+
+    /// A fault at `misfit` unless the scalar can hold `value`.
+    fn check_fit(&mut self, component: Component, value: Operand, misfit: Option<SiteId>) {
+        let holds = self.fits(component, value);
+        if holds != Operand::TRUE {
+            self.out().push(Inst::Check {
+                holds,
+                site: misfit.expect("a small integer has its fault"),
+                values: vec![value],
+            });
         }
     }
 

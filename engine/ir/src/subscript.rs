@@ -37,6 +37,8 @@ pub struct Subscript {
     pub selector: Operand,
     /// The field and the index that the scene wrote, where lowering has worked these out from them, as for a tensor.
     pub written: Option<(FieldId, Index)>,
+    /// The fault for an integer that is too large for a small scalar, which shows that integer.
+    pub misfit: Option<SiteId>,
     pub span: Span,
 }
 

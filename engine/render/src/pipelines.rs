@@ -197,6 +197,7 @@ fn constants(variant: Variant) -> Vec<(&'static str, f64)> {
         ("FIXED_SOURCES", f64::from(variant.fixed_sources)),
         ("TILED_SOURCES", f64::from(variant.tiled_sources)),
         ("F64_SOURCES", f64::from(variant.f64_sources)),
+        ("SMALL_SOURCES", f64::from(variant.small_sources)),
     ]
 }
 

@@ -4,12 +4,10 @@ use std::collections::HashMap;
 
 use bytemuck::Zeroable;
 use vortica_ir::layout::Addressing;
-use vortica_ir::{Attribute, FieldId, FieldPart, Layer, LayerShape, Ty};
+use vortica_ir::{Attribute, Component, FieldId, FieldPart, Layer, LayerShape, Ty};
 
 use crate::uniforms::{DigitUniform, MAX_DIGITS, SourceUniform};
 use crate::{Picture, RenderError};
-
-const WORD_BYTES: u64 = 4;
 
 /// Where a field lies on the device.
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +39,7 @@ pub struct Variant {
     pub fixed_sources: u8,
     pub tiled_sources: u8,
     pub f64_sources: u8,
+    pub small_sources: u8,
 }
 
 pub struct Source<'a> {
@@ -48,6 +47,7 @@ pub struct Source<'a> {
     /// A fixed source has none.
     pub buffer: Option<&'a wgpu::Buffer>,
     has_f64: bool,
+    has_small: bool,
 }
 
 /// Everything that a layer reads.
@@ -80,6 +80,7 @@ impl<'a> Sources<'a> {
             fixed_sources: mask(all.each_ref().map(|source| source.buffer.is_none())),
             tiled_sources: mask(all.each_ref().map(|source| source.uniform.digit_count > 0)),
             f64_sources: mask(all.each_ref().map(|source| source.has_f64)),
+            small_sources: mask(all.each_ref().map(|source| source.has_small)),
         };
         Ok(Sources { all, variant })
     }
@@ -113,23 +114,25 @@ impl<'a> Source<'a> {
     fn fixed(values: impl IntoIterator<Item = f64>) -> Source<'a> {
         let mut uniform = SourceUniform::zeroed();
         uniform.offsets.iter_mut().zip(values).for_each(|(bits, value)| *bits = (value as f32).to_bits());
-        Source { uniform, buffer: None, has_f64: false }
+        Source { uniform, buffer: None, has_f64: false, has_small: false }
     }
 
     fn field(picture: &Picture, fields: &Fields<'a>, part: &FieldPart) -> Result<Source<'a>, RenderError> {
         let field = &picture.module[part.field];
         let data = fields.get(&part.field).ok_or_else(|| RenderError::MissingField { field: field.name.clone() })?;
-        let mut source = Source { uniform: SourceUniform::zeroed(), buffer: Some(data.buffer), has_f64: false };
+        let mut source =
+            Source { uniform: SourceUniform::zeroed(), buffer: Some(data.buffer), has_f64: false, has_small: false };
         for (k, &component) in part.components.iter().enumerate() {
             let component = data.addressing.components[component as usize];
-            source.uniform.offsets[k] = words(data.offset + component.offset);
-            source.uniform.types[k] = type_code(component.ty);
+            source.uniform.offsets[k] = within_binding(data.offset + component.offset);
+            source.uniform.types[k] = type_code(component);
+            source.has_small |= component.small.is_some();
             source.has_f64 |= component.ty == Ty::F64;
         }
 
         let mut split = Vec::new();
         for digit in data.addressing.digits.iter().filter(|digit| digit.count > 1) {
-            let stride = words(digit.stride);
+            let stride = within_binding(digit.stride);
             if digit.divisor == 1 && digit.count >= field.shape[digit.axis] {
                 source.uniform.strides[digit.axis] = stride;
             } else {
@@ -154,12 +157,13 @@ impl<'a> Source<'a> {
     }
 }
 
-fn words(bytes: u64) -> u32 {
-    u32::try_from(bytes / WORD_BYTES).expect("a field fits one binding")
+fn within_binding(bytes: u64) -> u32 {
+    u32::try_from(bytes).expect("a field fits one binding")
 }
 
-fn type_code(ty: Ty) -> u32 {
-    match ty {
+fn type_code(component: Component) -> u32 {
+    match component.ty {
+        _ if let Some(small) = component.small => 4 + small as u32,
         Ty::Bool | Ty::U32 => 0,
         Ty::I32 => 1,
         Ty::F32 => 2,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use vortica_ir::{Const, Element, Field, FieldId, Module, Ty};
+use vortica_ir::{Component, Const, Element, Field, FieldId, Module, Small, Ty};
 
 use crate::Error;
 use crate::error::unknown;
@@ -15,6 +15,7 @@ pub struct Array {
     pub ty: Ty,
     /// Then each number is two scalars.
     pub is_complex: bool,
+    pub(crate) small: Option<Small>,
     bytes: Vec<u8>,
     /// Which scalars of the field's element it holds.
     components: Range<usize>,
@@ -43,20 +44,25 @@ impl Array {
             })?;
             (element, components) = (inner, components.start + own.start..components.start + own.end);
         }
-        let Element::Numbers { ty, complex, shape } = element else {
+        let Element::Numbers { ty, small, complex, shape } = element else {
             return Err(Error::Request(format!(
                 "`{name}` holds structs; name one member, as `{name}.{}`",
                 members(element)[0]
             )));
         };
         let shape = field.shape.iter().chain(shape).map(|&size| size.into()).collect();
-        Ok((id, Array { shape, ty: *ty, is_complex: *complex, bytes: Vec::new(), components }))
+        Ok((id, Array { shape, ty: *ty, small: *small, is_complex: *complex, bytes: Vec::new(), components }))
+    }
+
+    /// Any one of its scalars, on its own.
+    pub(crate) fn scalar(&self) -> Component {
+        Component { ty: self.ty, small: self.small, offset: 0 }
     }
 
     /// Of its part in each element.
     fn byte_range(&self, field: &Field) -> Range<usize> {
         let start = field.components[self.components.start].offset as usize;
-        start..start + self.components.len() * self.ty.bytes() as usize
+        start..start + self.components.len() * self.scalar().bytes() as usize
     }
 
     pub(crate) fn filled(mut self, field: &Field, elements: &[u8]) -> Array {
@@ -73,8 +79,15 @@ impl Array {
             return Err(Error::Request(format!("`{}` takes {wanted} numbers, not {}", field.name, numbers.len())));
         }
         let parts = elements.chunks_mut(field.element.bytes() as usize).map(|element| &mut element[own.clone()]);
-        let scalars = parts.flat_map(|part| part.chunks_mut(self.ty.bytes() as usize));
-        scalars.zip(numbers).for_each(|(scalar, &number)| Const::number(self.ty, number).write(scalar));
+        let (scalar, values) = (self.scalar(), numbers.iter().map(|&number| Const::number(self.ty, number)));
+        if let Some(value) = values.clone().find(|&value| !scalar.can_hold(value)) {
+            return Err(Error::Request(format!(
+                "{value} does not fit in `{}`, which holds {}",
+                field.name, field.type_name
+            )));
+        }
+        let places = parts.flat_map(|part| part.chunks_mut(scalar.bytes() as usize));
+        places.zip(values).for_each(|(place, value)| scalar.write(value, place));
         Ok(())
     }
 
@@ -92,7 +105,7 @@ impl Array {
     }
 
     pub fn scalars(&self) -> impl Iterator<Item = Const> {
-        self.bytes.chunks(self.ty.bytes() as usize).map(|scalar| Const::read(self.ty, scalar))
+        self.bytes.chunks(self.scalar().bytes() as usize).map(|bytes| self.scalar().read(bytes))
     }
 
     /// Every scalar, exactly.

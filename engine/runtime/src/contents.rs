@@ -1,6 +1,6 @@
 //! What a field holds, apart from any layout or back end.
 
-use vortica_ir::{Const, Field, Indexes, Ty};
+use vortica_ir::{Field, Indexes, Ty};
 
 #[derive(Clone)]
 pub enum Contents {
@@ -50,14 +50,12 @@ pub(crate) fn advance(index: &mut [u32], shape: &[u32]) -> bool {
 }
 
 pub fn scalars_of<'a>(field: &'a Field, element: &'a [u8]) -> impl Iterator<Item = f64> {
-    field.components.iter().map(|component| Const::read(component.ty, &element[component.offset as usize..]).as_f64())
+    field.components.iter().map(|component| component.read(element).as_f64())
 }
 
 pub(crate) fn add_element(field: &Field, total: &mut [u8], element: &[u8]) {
     for component in &field.components {
-        let at = component.offset as usize;
-        let [a, b] = [&*total, element].map(|bytes| Const::read(component.ty, &bytes[at..]));
-        vortica_ir::BinaryOp::Add.eval(a, b).write(&mut total[at..]);
+        component.write(vortica_ir::BinaryOp::Add.eval(component.read(total), component.read(element)), total);
     }
 }
 
@@ -96,7 +94,7 @@ impl Contents {
             }
         };
         let mut flags = field.components.iter().filter(|component| component.ty == Ty::Bool);
-        let is_flag = |element: &[u8], at: usize| matches!(element[at..at + 4], [0 | 1, 0, 0, 0]);
+
         let are_indices_inside = || match &field.indexes {
             Some(Indexes::Below(bounds)) => {
                 self.scalars(field).zip(bounds.iter().cycle()).all(|(at, &bound)| (0.0..bound.into()).contains(&at))
@@ -105,7 +103,7 @@ impl Contents {
         };
         if is_whole
             && are_indices_inside()
-            && flags.all(|flag| elements.chunks(size as usize).all(|element| is_flag(element, flag.offset as usize)))
+            && flags.all(|flag| elements.chunks(size as usize).all(|element| flag.read(element).bits <= 1))
         {
             Ok(())
         } else {

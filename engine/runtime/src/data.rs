@@ -1,10 +1,11 @@
 //! Fields to and from data files.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use vortica_data::{DataError, Export, Format, Kind, Scalar, Table};
 use vortica_files::Replacement;
-use vortica_ir::{Const, Field, Ty};
+use vortica_ir::{Const, Field, Small, Ty, UnaryOp};
 
 use crate::contents::{Contents, Entries};
 use crate::error::cannot_write;
@@ -21,6 +22,11 @@ fn kind(array: &Array) -> Kind {
         Ty::I32 | Ty::U32 => Kind::Integer,
         Ty::F32 | Ty::F64 => Kind::Real,
     }
+}
+
+/// How many times its own size an array takes, together with its numbers as `f64`.
+fn growth(array: &Array) -> u64 {
+    1 + (8 / array.scalar().bytes()).max(2)
 }
 
 fn scalars_an_element(field: &Field, array: &Array) -> usize {
@@ -74,7 +80,7 @@ pub(crate) fn read(field: &Field, array: &Array, path: &Path) -> Result<Contents
     // Each number comes as an `f64`, and then goes into an element. A sparse format takes what the file holds.
     if matches!(Format::of(path), Ok(Format::Npy | Format::Csv | Format::Png)) {
         let pixels = if Format::of(path) == Ok(Format::Png) { 48 * field.element_count() } else { 0 };
-        check_fits(dense_bytes(field).saturating_mul(3).max(pixels))?;
+        check_fits(dense_bytes(field).saturating_mul(growth(array)).max(pixels))?;
     }
     if matches!(Format::of(path), Ok(Format::Npy | Format::Png)) {
         check_shape(field, array, path, &measure(path, false).map_err(Error::Data)?).map_err(Error::Data)?;
@@ -97,7 +103,15 @@ pub(crate) fn read(field: &Field, array: &Array, path: &Path) -> Result<Contents
     if let Some(number) = (array.ty == Ty::F32).then(|| table.number_beyond_f32()).flatten() {
         return Err(refuse(format!("it holds {number:e}, which needs `f64`")));
     }
-    let is_outside = |&&number: &&f64| !array.ty.is_float() && Const::number(array.ty, number).as_f64() != number;
+    if array.small.is_some() && table.kind != Kind::Complex {
+        add_up_repeats(&mut table);
+    }
+    let is_outside = |&&number: &&f64| match Const::number(array.ty, number) {
+        value if array.small == Some(Small::F16) => {
+            number.is_finite() && UnaryOp::RoundToHalf.eval(value).as_f64().is_infinite()
+        }
+        value => !array.ty.is_float() && (value.as_f64() != number || !array.scalar().can_hold(value)),
+    };
     match (table.kind, kind(array), table.numbers.iter().find(is_outside)) {
         (Kind::Complex, Kind::Complex, _) => {}
         (Kind::Complex, ..) => return Err(refuse("it holds complex numbers".into())),
@@ -130,6 +144,18 @@ pub(crate) fn read(field: &Field, array: &Array, path: &Path) -> Result<Contents
     Ok(Contents::Sparse(if field.sparse_path().is_some() { entries.added_up(field) } else { entries }))
 }
 
+/// Before they are stored, since only the sum must fit a small scalar.
+fn add_up_repeats(table: &mut Table) {
+    let Some(indices) = table.indices.take() else { return };
+    let mut sums: BTreeMap<&[u32], f64> = BTreeMap::new();
+    indices
+        .chunks(table.shape.len())
+        .zip(&table.numbers)
+        .for_each(|(index, number)| *sums.entry(index).or_default() += number);
+    (table.indices, table.numbers) =
+        (Some(sums.keys().copied().flatten().copied().collect()), sums.into_values().collect());
+}
+
 /// Moves indices to a shape that differs only in its axes of size 1.
 fn without_unit_axes(indices: &[u32], from: &[u64], to: &[u32]) -> Vec<u32> {
     let moved = indices.chunks(from.len()).flat_map(|index| {
@@ -149,14 +175,17 @@ pub(crate) fn begin(field: &Field, array: &Array, path: &Path) -> Result<(Format
 pub(crate) fn write(name: &str, field: &Field, array: Array, contents: Contents, path: &Path) -> Result<(), Error> {
     let (format, mut file) = begin(field, &array, path)?;
     // A copy of the numbers, and another as `f64`.
-    check_fits(contents.bytes().saturating_mul(3))?;
+    check_fits(contents.bytes().saturating_mul(growth(&array)))?;
     let (indices, elements) = match contents {
         Contents::Dense(elements) => (None, elements),
         Contents::Sparse(Entries { indices, elements }) => {
             (Some(with_components(&indices, field.shape.len(), &array.shape)), elements)
         }
     };
-    let scalar = [Scalar::Bool, Scalar::I32, Scalar::U32, Scalar::F32, Scalar::F64][array.ty as usize];
+    let scalar = match array.small.filter(|_| array.ty != Ty::Bool) {
+        Some(small) => [Scalar::U8, Scalar::I8, Scalar::U16, Scalar::I16, Scalar::F16][small as usize],
+        None => [Scalar::Bool, Scalar::I32, Scalar::U32, Scalar::F32, Scalar::F64][array.ty as usize],
+    };
     let table = Table {
         shape: array.shape.clone(),
         kind: kind(&array),

@@ -31,11 +31,11 @@ pub(crate) fn elements(field: &Field, initial: &Initial) -> Vec<u8> {
         }
         Initial::File(_) => unreachable!("a file is read, not computed"),
     };
-    let (ty, mut elements) = (field.components[0].ty, vec![0; field.bytes() as usize]);
+    let (first, mut elements) = (field.components[0], vec![0; field.bytes() as usize]);
     let scalars = numbers.iter().flat_map(|number| [number.re, number.im]);
     elements
-        .chunks_mut(ty.bytes() as usize)
+        .chunks_mut(first.bytes() as usize)
         .zip(scalars)
-        .for_each(|(bytes, scalar)| Const::number(ty, scalar).write(bytes));
+        .for_each(|(bytes, scalar)| first.write(Const::number(first.ty, scalar), bytes));
     elements
 }

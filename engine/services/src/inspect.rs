@@ -1,7 +1,7 @@
 //! Looking into the fields of a running scene.
 
 use vortica_ir::layout::Region;
-use vortica_ir::{Const, Element, Field};
+use vortica_ir::{Element, Field};
 use vortica_runtime::internals::{self, Contents, module_of, unknown};
 use vortica_runtime::{Error, Program, Scene, Simulation};
 
@@ -137,7 +137,7 @@ pub fn read_window(simulation: &mut Simulation, name: &str, window: &Window) -> 
     let (contents, field) = read_named(simulation, name)?;
     let component = field.components.get(window.scalar).filter(|_| window.origin.len() == field.shape.len());
     let component = component.ok_or_else(|| Error::Request(format!("the window does not suit `{name}`")))?;
-    let number = |element: &[u8]| Const::read(component.ty, &element[component.offset as usize..]).as_f64();
+    let number = |element: &[u8]| component.read(element).as_f64();
     let ([width, height], step) = (window.size.map(|side| side as usize), window.step.max(1));
     let mut cells = vec![None; width * height];
     match &contents {

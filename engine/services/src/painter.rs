@@ -127,7 +127,12 @@ impl Painter {
             self.uploads.truncate(position);
             self.uploads.push(self.gpu.buffer(size, wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST)?);
         }
-        self.gpu.queue().write_buffer(&self.uploads[position], 0, bytes);
+        // An upload takes whole words.
+        let (words, rest) = bytes.split_at(bytes.len() / 4 * 4);
+        self.gpu.queue().write_buffer(&self.uploads[position], 0, words);
+        if !rest.is_empty() {
+            self.gpu.queue().write_buffer(&self.uploads[position], words.len() as u64, &[rest, &[0; 3]].concat()[..4]);
+        }
         Ok(self.uploads[position].clone())
     }
 }

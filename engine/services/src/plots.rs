@@ -28,7 +28,7 @@ pub fn read_plots(simulation: &mut Simulation) -> Result<Vec<Reading>, Error> {
     }
     let read = |&(_, id)| {
         let (field, bytes) = (&module_of(scene)[id], internals::elements(simulation, id)?);
-        let number = |bytes| Const::read(field.components[0].ty, bytes);
+        let number = |bytes| field.components[0].read(bytes);
         Ok(match field.shape[..] {
             [] => Reading::Scalar(number(&bytes)),
             _ => Reading::Curve(

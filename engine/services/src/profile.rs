@@ -32,7 +32,7 @@ fn bytes_a_run(module: &Module, launch: &Launch, iterations: f64) -> f64 {
         let scalars = field.element_count() as f64 * inst.components().len() as f64;
         for effect in inst.effects() {
             if seen.insert((access.field, access.component, effect.writes)) {
-                bytes += times.min(scalars) * field.components[access.component as usize].ty.bytes() as f64;
+                bytes += times.min(scalars) * field.components[access.component as usize].bytes() as f64;
             }
         }
     });

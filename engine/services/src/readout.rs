@@ -1,6 +1,6 @@
 //! What lies under a point of the picture.
 
-use vortica_ir::{Attribute, Const, FieldPart, Layer, LayerShape, Role};
+use vortica_ir::{Attribute, FieldPart, Layer, LayerShape, Role};
 use vortica_render::cell_at;
 use vortica_runtime::internals::{self, module_of, scalars_of};
 use vortica_runtime::{Error, Simulation};
@@ -59,7 +59,7 @@ fn nearest_particle(
     let distance = |element: &[u8]| {
         let [x, y] = [0, 1].map(|axis| {
             let component = field.components[part.components[axis] as usize];
-            Const::read(component.ty, &element[component.offset as usize..]).as_f64() - f64::from(point[axis])
+            component.read(element).as_f64() - f64::from(point[axis])
         });
         x * x + y * y
     };

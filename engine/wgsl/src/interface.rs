@@ -3,14 +3,17 @@
 use std::sync::Arc;
 
 use vortica_ir::layout::Layout;
+use vortica_ir::passes::specialise;
 use vortica_ir::plan::{Kernel, Launch, Plan, Source};
-use vortica_ir::{Block, FieldId, Inst, ReduceOp, Ty, cost};
+use vortica_ir::{Block, Component, FieldId, Inst, ReduceOp, Ty, cost};
 
 use crate::Spill;
+use crate::coarsen::coarsened;
+use crate::vectors::Vectors;
 
 /// The arguments, the status and the scratch come before the views of fields.
 pub const FIXED_BINDINGS: u32 = 3;
-/// The uniform words that every launch has, in this order. A base for each field follows, and two words an argument.
+/// The uniform words that every launch has, in this order. The first byte of each field follows, and two words an argument.
 pub const HEADER: [&str; 5] = ["launch", "first_group", "group_count", "first_partial", "print_stride"];
 /// The least that any adapter offers.
 pub const MAX_UNIFORM_BYTES: usize = 16 << 10;
@@ -39,7 +42,7 @@ pub struct Abilities {
     pub has_float_atomics: bool,
     pub has_subgroups: bool,
     /// Debian 12's lavapipe ends an invocation's loops after 65,535 passes in all.
-    pub may_cut_loops: bool,
+    pub is_software: bool,
     pub max_storage_buffers: u32,
     pub max_team_bytes: u32,
 }
@@ -51,7 +54,7 @@ impl Abilities {
         has_wide_atomics: true,
         has_float_atomics: true,
         has_subgroups: true,
-        may_cut_loops: false,
+        is_software: false,
         max_storage_buffers: u32::MAX,
         max_team_bytes: 32 << 10,
     };
@@ -61,6 +64,8 @@ impl Abilities {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum View {
     Words,
+    /// Of that many words.
+    Vectors(u32),
     AtomicWords,
     AtomicFloats,
     Doubles,
@@ -77,10 +82,11 @@ pub struct Binding {
 /// All that a shader's text depends on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Interface {
+    /// As the shader runs it, which may be with several of the launch's iterations in one.
     pub kernel: Arc<Kernel>,
     pub abilities: Abilities,
     pub bindings: Vec<Binding>,
-    /// For each field, the binding of its 4-byte scalars and that of its 8-byte ones, where it uses any.
+    /// For each field, the binding of its scalars of up to 4 bytes and that of its 8-byte ones, where it uses any.
     pub field_bindings: Vec<[Option<usize>; 2]>,
     pub spill: Spill,
     pub workgroup_size: u32,
@@ -137,7 +143,10 @@ impl Interface {
         roams: &[bool],
         abilities: Abilities,
     ) -> Result<Interface, Unsupported> {
-        let kernel = &launch.kernel;
+        let mut kernel = coarsened(&launch.kernel).unwrap_or_else(|| Kernel::clone(&launch.kernel));
+        kernel.function = specialise(&kernel.function, &kernel.axis_intervals());
+        let kernel = &Arc::new(kernel);
+        let vectors = Vectors { kernel, definitions: kernel.function.body.definitions(kernel.function.types.len()) };
         let reducing_share = (REDUCING_THREAD_COST / cost::instructions(&kernel.function.body)).clamp(1.0, 64.0) as u32;
         let spill = Spill::of(kernel);
         let workgroup_size = workgroup_size(kernel, &spill);
@@ -161,7 +170,19 @@ impl Interface {
                 other == field
                     || (!roams[id.index()] && !roams[other_id.index()] && layout[other_id].buffer == layout[id].buffer)
             };
-            let bindings = interface.views(field).map(|view| {
+            let mut views = interface.views(field);
+            if views[0] == Some(View::Words) && kernel.fields[field].components.iter().all(|it| it.bytes() == 4) {
+                // Swaps may put it in the place of any field that is laid out alike.
+                let places = layout.placements.iter().filter(|place| place.addressing == kernel.fields[field]);
+                let sizes = [2, 4]
+                    .into_iter()
+                    .filter(|&size| places.clone().all(|place| place.offset % u64::from(4 * size) == 0));
+                views[0] = vectors
+                    .best_size(FieldId(field as u32), &kernel.function.body, sizes)
+                    .map(View::Vectors)
+                    .or(views[0]);
+            }
+            let bindings = views.map(|view| {
                 let view = view.filter(|_| !kernel.in_team[field])?;
                 let known =
                     interface.bindings.iter().position(|binding| binding.view == view && shares_buffer(binding.field));
@@ -181,12 +202,13 @@ impl Interface {
             let (mut is_used, mut is_atomic, mut suits_floats) = (false, false, self.abilities.has_float_atomics);
             self.kernel.function.body.walk(&mut |inst| {
                 let Some(access) = inst.access().filter(|access| access.field.index() == field) else { return };
-                let ty = self.kernel.fields[field].components[access.component as usize].ty;
+                let Component { ty, small, .. } = self.kernel.fields[field].components[access.component as usize];
                 if ty.bytes() == bytes {
                     is_used = true;
-                    is_atomic |= matches!(inst.plain(), Inst::Atomic { .. });
-                    suits_floats &=
-                        ty == Ty::F32 && !matches!(inst.plain(), Inst::Atomic { op, .. } if *op != ReduceOp::Add);
+                    is_atomic |=
+                        matches!(inst.plain(), Inst::Atomic { .. }) || (small.is_some() && inst.written().is_some());
+                    suits_floats &= (ty, small) == (Ty::F32, None)
+                        && !matches!(inst.plain(), Inst::Atomic { op, .. } if *op != ReduceOp::Add);
                 }
             });
             is_used.then_some(match (bytes, is_atomic) {
@@ -197,6 +219,15 @@ impl Interface {
                 (_, false) => View::Doubles,
             })
         })
+    }
+
+    /// In words, if the field is bound as vectors.
+    pub(crate) fn vector_size(&self, field: FieldId) -> Option<u32> {
+        if let View::Vectors(size) = self.bindings[self.field_bindings[field.index()][0]?].view {
+            Some(size)
+        } else {
+            None
+        }
     }
 
     pub fn uses_f64(&self) -> bool {

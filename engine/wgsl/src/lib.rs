@@ -2,10 +2,12 @@
 //!
 //! It depends on no graphics library: what an adapter can do comes in as [`Abilities`].
 
+mod coarsen;
 pub mod interface;
 mod shader;
 mod spill;
 pub mod status;
+mod vectors;
 
 use vortica_ir::layout::Layout;
 use vortica_ir::plan::Plan;

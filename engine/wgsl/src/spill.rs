@@ -4,7 +4,7 @@
 //! constant of a few thousand items, and no time for one into a buffer.
 
 use vortica_ir::locals::Locals;
-use vortica_ir::passes::specialise;
+
 use vortica_ir::plan::Kernel;
 use vortica_ir::{Expr, Inst, Operand};
 
@@ -26,17 +26,12 @@ pub struct Spill {
 
 impl Spill {
     pub(crate) fn of(kernel: &Kernel) -> Spill {
-        let (mut spill, mut variable_bytes) = (Spill::default(), 0);
-        let is_array = |inst: &Inst| matches!(inst, Inst::Array(..));
-        if !kernel.function.body.any(&mut |inst| is_array(inst) || long_table(kernel, inst).is_some()) {
-            return spill;
-        }
-        let function = specialise(&kernel.function, &kernel.axis_intervals());
+        let (mut spill, mut variable_bytes, function) = (Spill::default(), 0, &kernel.function);
         function.body.walk(&mut |inst| {
             let table = long_table(kernel, inst).filter(|table| !spill.tables.contains(table));
             spill.tables.extend(table);
         });
-        for room in Locals::of(&function).rooms {
+        for room in Locals::of(function).rooms {
             let bytes = room.ty.bytes() * u64::from(room.length);
             if room.length <= MAX_VARIABLE_ITEMS && variable_bytes + bytes <= MAX_VARIABLE_BYTES {
                 spill.rooms.push(None);

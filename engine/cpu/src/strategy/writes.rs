@@ -28,7 +28,9 @@ pub(super) fn choose_scatter(kernel: &Kernel, field: FieldId, iterations: f64, t
         if let Some(access) = inst.access().filter(|access| access.field == field) {
             has_atomic |= matches!(inst.plain(), Inst::Atomic { .. });
             is_only_added_to &= matches!(inst.plain(), Inst::Atomic { op: ReduceOp::Add, old: None, .. });
-            types.push(addressing.components[access.component as usize].ty);
+            let component = addressing.components[access.component as usize];
+            is_only_added_to &= component.small.is_none();
+            types.push(component.ty);
             adds += times;
         }
     });

@@ -31,6 +31,8 @@ impl Emitter<'_, '_> {
                 Inst::Array(array, items) => self.fill_array(*array, items),
                 &Inst::Let(reg, Expr::Item(array, index)) => self.read_item(reg, array, index),
                 &Inst::SetItem { array, index, value } => self.set_item(array, index, value),
+                // A loop may count by it.
+                Inst::Let(reg, _) if self.values[reg.index()].is_some() => {}
                 Inst::Let(reg, expr) => self.values[reg.index()] = Some(self.compute(*reg, expr)),
                 Inst::Reduce(id, value) => self.reduce(id.0 as usize, *value),
                 Inst::Check { holds, site, values } => self.check(*holds, *site, values),
@@ -38,6 +40,7 @@ impl Emitter<'_, '_> {
                 Inst::SetSlot(slot, value) => self.set_slot(*slot, *value),
                 Inst::If(branch) if self.lanes.is_uniform(branch.cond) => self.uniform_branch(branch),
                 Inst::If(branch) => self.divergent_branch(branch),
+                Inst::Loop(repeat) if repeat.is_counted() && !self.lanes.diverges(repeat) => self.counted_loop(repeat),
                 Inst::Loop(repeat) => self.repeat(repeat),
                 Inst::Forall(forall) => self.team_loop(forall),
                 Inst::Sparse(_) | Inst::Call(_) | Inst::Visit(_) | Inst::Selected(_) => unreachable!("verified"),
@@ -127,6 +130,53 @@ impl Emitter<'_, '_> {
             blended.extend(self.code.blend(mask, &new, old));
         }
         blended
+    }
+
+    /// The register that stands for the counter plus a scalar from outside, if that is the counter's only use, with
+    /// that scalar.
+    fn offset_counter(&self, repeat: &Loop) -> Option<(Reg, Operand)> {
+        let is_outside = |start: Operand| {
+            self.lanes.is_uniform(start) && start.reg().is_none_or(|reg| self.values[reg.index()].is_some())
+        };
+        repeat.body.insts.iter().filter(|_| self.uses[repeat.counter.index()] == 1).find_map(|inst| {
+            let &Inst::Let(sum, Expr::Binary(BinaryOp::Add, a, b @ Operand::Reg(_))) = inst else { return None };
+            [(a, b), (b, a)]
+                .into_iter()
+                .find(|&(counter, start)| counter == repeat.counter.into() && is_outside(start))
+                .map(|(_, start)| (sum, start))
+        })
+    }
+
+    /// All lanes take the same number of passes, so it is tested after each.
+    fn counted_loop(&mut self, repeat: &Loop) {
+        let (params, inits): (Vec<Reg>, Vec<Operand>) = repeat.carried.iter().map(|it| (it.param, it.init)).unzip();
+        let (counter, start) = self.offset_counter(repeat).unwrap_or((repeat.counter, 0.into()));
+        let (has_sums, count) = (reduces([&repeat.header, &repeat.body]), repeat.count.expect("it is counted"));
+        let before = [self.flatten(&params, &inits), self.sums_if(has_sums)].concat();
+        let (may_be_skipped, [start, count, zero]) =
+            (count.integer().is_none_or(|count| count <= 0), [start, count, 0.into()].map(|it| self.scalar(it)));
+        let end = self.code.b.binary(BinaryOp::Add, count, start);
+        if may_be_skipped {
+            self.code.b.open();
+        }
+        let state = self.code.b.open_loop(&[&[start], &before[..]].concat());
+        self.set(repeat.counter, Lane::Uniform(state[0]));
+        self.set(counter, Lane::Uniform(state[0]));
+        let sums = self.unflatten(&params, &state[1..]);
+        self.set_sums(sums);
+        self.block(&repeat.body);
+        let next = [self.flatten(&params, &repeat.body.yields), self.sums_if(has_sums)].concat();
+        let b = &mut self.code.b;
+        let stepped = b.binary_with(BinaryOp::Add, state[0], 1);
+        let has_more = b.binary(BinaryOp::Ne, stepped, end);
+        b.leave_unless(has_more, &next);
+        let mut after = b.close_loop([vec![stepped], next].concat());
+        if may_be_skipped {
+            let (then, has_passes) = (b.close(after), b.binary(BinaryOp::Lt, zero, count));
+            after = b.branch(has_passes, then, crate::vector::Block { insts: Vec::new(), yields: before });
+        }
+        let sums = self.unflatten(&repeat.carried.iter().map(|it| it.result).collect::<Vec<_>>(), &after);
+        self.set_sums(sums);
     }
 
     fn variables(&self, repeat: &Loop) -> Variables {

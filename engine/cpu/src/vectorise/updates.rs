@@ -52,9 +52,9 @@ impl Emitter<'_, '_> {
     }
 
     /// A small integer stays as it is if the result does not fit.
-    fn updated(&mut self, op: ReduceOp, small: Option<Small>, before: Value, change: Value) -> Value {
+    fn updated(&mut self, op: ReduceOp, component: Component, before: Value, change: Value) -> Value {
         let after = self.code.binary(op.binary(), &[before], &[change])[0];
-        let Some(range) = small.and_then(Small::range) else { return after };
+        let Some(range) = component.limits() else { return after };
         let b = &mut self.code.b;
         let above = b.binary_with(BinaryOp::Sub, after, (*range.start()).into());
         let fits = b.binary_with(BinaryOp::Below, above, i64::from(range.end() - range.start()) + 1);
@@ -64,7 +64,7 @@ impl Emitter<'_, '_> {
     /// Gives what was there, with a `bool` as 0 or 1.
     fn update_plainly(&mut self, op: ReduceOp, component: Component, change: Value, address: &Address) -> Value {
         let before = self.read_scalar(address, self.code.b.kind(change).ty(), component.small)[0];
-        let after = self.updated(op, component.small, before, change);
+        let after = self.updated(op, component, before, change);
         self.write(address, &[after], component.small, None);
         before
     }
@@ -79,7 +79,7 @@ impl Emitter<'_, '_> {
         let guess = self.code.b.access(bits, Op::Load(pointer, small));
         let expected = self.code.b.open_loop(&[guess])[0];
         let before = self.code.decode(&[expected], kind.ty(), component.small)[0];
-        let after = self.updated(op, component.small, before, change);
+        let after = self.updated(op, component, before, change);
         let new = match component.small {
             Some(small) => self.code.encode(&[after], small)[0],
             None => self.code.b.pure(bits, Op::Cast(after)),

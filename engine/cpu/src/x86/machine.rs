@@ -238,6 +238,13 @@ pub struct Block {
     pub yields: Vec<Temp>,
 }
 
+impl Block {
+    /// About how many steps a run takes.
+    pub fn weight(&self) -> usize {
+        self.steps.iter().map(|step| if let Step::Loop(repeat) = step { 1 + repeat.body.weight() } else { 1 }).sum()
+    }
+}
+
 pub struct Loop {
     pub params: Vec<Temp>,
     pub inits: Vec<Temp>,

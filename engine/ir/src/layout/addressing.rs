@@ -34,7 +34,7 @@ impl Addressing {
         let offsets = || components.iter().map(|&k| self.components[k as usize].offset);
         let offset = offsets().min().expect("an access has a component");
         let stride = offsets().fold(0, |divisor, other| common_divisor(divisor, other - offset));
-        let stride = stride.max(self.components[components[0] as usize].ty.bytes());
+        let stride = stride.max(self.components[components[0] as usize].bytes());
         let steps = || offsets().map(|other| (other - offset) / stride);
         let entry = |steps: u64| i32::try_from(steps).expect("large planes lie whole cache lines apart").into();
         let table = steps().ne(0..components.len() as u64).then(|| steps().map(entry).collect());
@@ -44,7 +44,7 @@ impl Addressing {
     /// The bytes from the first scalar to the end of the last.
     pub fn extent(&self) -> u64 {
         let last_cell: u64 = self.digits.iter().map(|digit| u64::from(digit.count - 1) * digit.stride).sum();
-        last_cell + self.components.iter().map(|component| component.offset + component.ty.bytes()).max().unwrap_or(0)
+        last_cell + self.components.iter().map(|component| component.offset + component.bytes()).max().unwrap_or(0)
     }
 
     /// Of the element with these digits.
@@ -54,18 +54,30 @@ impl Addressing {
 
     /// Copies a field that is in no pool from its placed bytes to its elements in C order.
     pub fn unpack(&self, field: &Field, placed: &[u8], elements: &mut [u8]) {
-        self.each_word(field, |at, logical| elements[logical..logical + 4].copy_from_slice(&placed[at..at + 4]));
+        self.copy(field, placed, elements, |at, logical| (at, logical));
     }
 
     pub fn pack(&self, field: &Field, elements: &[u8], placed: &mut [u8]) {
-        self.each_word(field, |at, logical| placed[at..at + 4].copy_from_slice(&elements[logical..logical + 4]));
+        self.copy(field, elements, placed, |at, logical| (logical, at));
     }
 
-    /// Visits each four bytes of the field with their placed and their logical offset.
-    fn each_word(&self, field: &Field, mut visit: impl FnMut(usize, usize)) {
+    /// `route` takes a placed and a logical offset, and gives that in `from` and that in `to`.
+    fn copy(&self, field: &Field, from: &[u8], to: &mut [u8], route: impl Fn(usize, usize) -> (usize, usize)) {
+        fn piece<const SIZE: usize>(from: &[u8], to: &mut [u8], (source, target): (usize, usize)) {
+            to[target..target + SIZE].copy_from_slice(&from[source..source + SIZE]);
+        }
+        match self.components.iter().map(|component| component.bytes()).min() {
+            Some(1) => self.each_piece(field, 1, |at, logical| piece::<1>(from, to, route(at, logical))),
+            Some(2) => self.each_piece(field, 2, |at, logical| piece::<2>(from, to, route(at, logical))),
+            _ => self.each_piece(field, 4, |at, logical| piece::<4>(from, to, route(at, logical))),
+        }
+    }
+
+    /// Visits each `size` bytes of the field with their placed and their logical offset.
+    fn each_piece(&self, field: &Field, size: usize, mut visit: impl FnMut(usize, usize)) {
         let mut words = Vec::new();
         for (placed, logical) in self.components.iter().zip(&field.components) {
-            words.extend((0..placed.ty.bytes()).step_by(4).map(|k| (placed.offset + k, logical.offset + k)));
+            words.extend((0..placed.bytes()).step_by(size).map(|k| (placed.offset + k, logical.offset + k)));
         }
         let element_bytes = field.element.bytes();
         let step = |digit: &Digit| {

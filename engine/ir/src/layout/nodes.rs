@@ -47,7 +47,7 @@ impl Node {
             *offset = end.next_multiple_of(multiple);
             end = *offset + bytes;
         }
-        let widest = children.iter().map(|child| child.widest_scalar(module)).max().unwrap_or(4);
+        let widest = children.iter().map(|child| child.widest_scalar(module)).max().unwrap_or(1);
         let cells = axes.iter().map(|&(_, count)| u64::from(count)).product();
         Node {
             axes,
@@ -73,8 +73,8 @@ impl Node {
     pub(super) fn of_field(module: &Module, id: FieldId, in_planes: bool) -> Vec<Node> {
         let field = &module[id];
         let axes: Vec<_> = ('i'..).map(String::from).zip(field.shape.iter().copied()).collect();
-        let bytes = field.components[0].ty.bytes();
-        let is_even = field.components.iter().all(|component| component.ty.bytes() == bytes);
+        let bytes = field.components[0].bytes();
+        let is_even = field.components.iter().all(|component| component.bytes() == bytes);
         if !(in_planes && is_even && field.components.len() > 1 && field.element_count() > 1) {
             return vec![Node::new(module, axes, vec![Child::whole(module, id)])];
         }
@@ -130,8 +130,8 @@ impl Child {
 
     fn widest_scalar(&self, module: &Module) -> u64 {
         match self {
-            Child::Node(node) if node.pool_cells.is_some() => 4,
-            Child::Node(node) => node.children.iter().map(|child| child.widest_scalar(module)).max().unwrap_or(4),
+            Child::Node(node) if node.pool_cells.is_some() => 1,
+            Child::Node(node) => node.children.iter().map(|child| child.widest_scalar(module)).max().unwrap_or(1),
             Child::Field { field, .. } => module[*field].element.alignment(),
         }
     }

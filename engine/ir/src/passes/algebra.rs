@@ -26,6 +26,7 @@ impl Facts {
         match (op, self.definition(a)) {
             (Neg, Some(&Expr::Unary(Neg, inner))) | (Not, Some(&Expr::Unary(Not, inner))) => inner,
             (Bitcast(_), Some(&Expr::Unary(Bitcast(_), inner))) => inner,
+            (RoundToHalf, Some(Expr::Unary(RoundToHalf, _))) => a,
             (Convert(to), Some(&Expr::Unary(Convert(_), inner)))
                 if to.is_integer() && ty.is_integer() && self.ty(inner) == to =>
             {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::promote_reductions;
 use crate::{
     Access, Action, Block, Builder, Call, Const, Emit, Expr, FieldId, Function, Index, Inst, Located, Module, Operand,
-    Reg, SiteId, Span, Ty, Visit, locate,
+    Reg, SiteId, Span, Ty, Visit, Writer, locate,
 };
 
 /// A `forall` updates a field of rank 0 through a reduction for each of up to this many parts, and else by a scatter.
@@ -146,8 +146,11 @@ impl Expander<'_> {
         self.is_parallel |= matches!(inst, Inst::Forall(_));
         copy.blocks_mut().zip(inst.blocks()).for_each(|(new, old)| *new = self.nested(old, names));
         self.is_parallel = was_parallel;
-        let after =
-            if let Inst::Forall(forall) = &mut copy { promote_reductions(forall, self.out, 0) } else { Vec::new() };
+        let after = if let Inst::Forall(forall) = &mut copy {
+            promote_reductions(forall, &mut Writer(self.out, self.module), 0)
+        } else {
+            Vec::new()
+        };
         self.out.push(copy);
         self.out.extend(after);
         Vec::new()
@@ -243,21 +246,29 @@ impl Expander<'_> {
             let access = Access { field: visit.at.field, index: located.write_index.clone(), component: 0 };
             let (ty, components) = (self.out.ty(value), column(parts, k));
             let push = |out: &mut Builder, inst| out.push_selected(inst, visit.at.selector, components.clone());
-            match visit.action {
+            let component = self.module[visit.at.field].components[components[0] as usize];
+            let new = match visit.action {
                 Action::Update(op) if self.is_parallel => {
-                    let old = wants_old.then(|| self.out.reg(ty));
+                    let old = (wants_old || component.limits().is_some()).then(|| self.out.reg(ty));
                     push(self.out, Inst::Atomic { op, access, value, old });
-                    found.extend(old.map(Operand::from));
+                    if let Some(old) = old.filter(|_| component.limits().is_some()) {
+                        let new = self.out.binary(op.binary(), old.into(), value);
+                        self.check_fit(component, new, visit.at.misfit);
+                    }
+                    found.extend(old.filter(|_| wants_old).map(Operand::from));
+                    continue;
                 }
                 Action::Update(op) => {
                     let old = self.out.reg(ty);
                     push(self.out, Inst::Let(old, Expr::Load(access.clone())));
-                    let new = self.out.binary(op.binary(), old.into(), value);
-                    push(self.out, Inst::Store(access, new));
                     found.extend(wants_old.then_some(Operand::Reg(old)));
+                    self.out.binary(op.binary(), old.into(), value)
                 }
-                Action::Read | Action::Write => push(self.out, Inst::Store(access, value)),
-            }
+                Action::Read | Action::Write => value,
+            };
+            self.check_fit(component, new, visit.at.misfit);
+            let stored = self.rounded_for(component, new);
+            push(self.out, Inst::Store(access, stored));
         }
         found
     }

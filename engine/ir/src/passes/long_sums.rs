@@ -8,12 +8,15 @@ use std::collections::BTreeMap;
 use super::updates::{contested_accesses, keeps_updates_in_place};
 use crate::plan::Target;
 use crate::{
-    Access, BinaryOp, Block, Builder, Const, Emit, Expr, Field, FieldId, Forall, Function, Inst, Module, Operand,
-    ReduceOp, Role, SiteId, Ty, UnaryOp, Writer, cost,
+    Access, BinaryOp, Block, Builder, Component, Const, Emit, Expr, Field, FieldId, Forall, Function, Inst, Module,
+    Operand, ReduceOp, Role, SiteId, Ty, UnaryOp, Writer, cost,
 };
 
 /// For each element of the field, from which on a sum is long.
 const MANY_TERMS: f64 = 4096.0;
+/// An `f16` loses from its second term on. Its temporary is left out only where it would dwarf the terms: with more
+/// elements than this for each, and more than `MAX_SUMS` in all.
+const ELEMENTS_FOR_A_HALF_TERM: f64 = 64.0;
 /// What a loop is taken to add when its count is not a constant, and at most when it visits a sparse field.
 const UNKNOWN_TERMS: f64 = (1 << 24) as f64;
 const MAX_STRIPES: f64 = 1024.0;
@@ -52,7 +55,8 @@ pub(super) fn keep_exact(module: &mut Module, function: &mut Function, target: T
 /// The additions of one loop to the floats of one width in a field.
 struct Scatter {
     field: FieldId,
-    ty: Ty,
+    /// The first of them.
+    like: Component,
     /// In rising order.
     components: Vec<u32>,
     /// For the component that takes the most.
@@ -86,13 +90,19 @@ fn find(module: &Module, forall: &Forall) -> Vec<Scatter> {
     let is_plain = !keeps_updates_in_place(forall);
     let mut scatters: Vec<Scatter> = Vec::new();
     for ((field, component), terms) in terms.into_iter().filter(|_| is_plain) {
-        let ty = module[field].components[component as usize].ty;
-        if !ty.is_float() || terms < MANY_TERMS * module[field].element_count() as f64 {
+        let (like, elements) = (module[field].components[component as usize], module[field].element_count() as f64);
+        let is_long = match like.small {
+            Some(_) => elements <= MAX_SUMS.max(ELEMENTS_FOR_A_HALF_TERM * terms),
+            None => terms >= MANY_TERMS * elements,
+        };
+        if !like.ty.is_float() || !is_long {
             continue;
         }
-        match scatters.iter_mut().find(|scatter| (scatter.field, scatter.ty) == (field, ty)) {
+        match scatters.iter_mut().find(|scatter| (scatter.field, scatter.like.bytes()) == (field, like.bytes())) {
             Some(scatter) => scatter.components.push(component),
-            None => scatters.push(Scatter { field, ty, components: vec![component], terms, choices: choices[&field] }),
+            None => {
+                scatters.push(Scatter { field, like, components: vec![component], terms, choices: choices[&field] })
+            }
         }
     }
     scatters
@@ -109,7 +119,7 @@ struct Sums {
 
 impl Sums {
     fn new(module: &mut Module, scatter: Scatter, target: Target) -> Sums {
-        let (ty, wanted) = match (scatter.ty, target) {
+        let (ty, wanted) = match (scatter.like.ty, target) {
             (Ty::F32, Target::Cpu) => (Ty::F64, 1.0),
             (Ty::F32, Target::Gpu) => (Ty::F32, scatter.terms / CARRIED_TERMS),
             _ => (Ty::F64, scatter.terms.sqrt()),
@@ -204,11 +214,12 @@ impl Sums {
         let has_terms = writer.unequal(total, zero);
         writer.when(has_terms, |writer| {
             let access = Access { field: self.scatter.field, index: index.into(), component: 0 };
-            let before = writer.0.reg(self.scatter.ty);
+            let before = writer.0.reg(self.scatter.like.ty);
             writer.0.push_selected(Inst::Let(before, Expr::Load(access.clone())), k, components.into());
             let before = writer.0.convert(before.into(), self.ty);
             let after = writer.add(before, total);
-            let after = writer.0.convert(after, self.scatter.ty);
+            let after = writer.0.convert(after, self.scatter.like.ty);
+            let after = writer.rounded_for(self.scatter.like, after);
             writer.0.push_selected(Inst::Store(access, after), k, components.into());
         });
     }

@@ -10,6 +10,7 @@ mod fuse;
 mod interior;
 mod interval;
 mod long_sums;
+mod resident;
 mod simplify;
 mod trees;
 mod updates;
@@ -20,7 +21,7 @@ pub use dead_code::remove as remove_dead_code;
 pub use expand::{Touch, Touches, expand, expand_visit, expand_with_marks};
 pub use interior::interior;
 pub use interval::Interval;
-pub use updates::promote_reductions;
+use updates::promote_reductions;
 
 use crate::plan::Target;
 use crate::verify::Stage;
@@ -39,6 +40,7 @@ pub enum Pass {
     FuseLoops,
     LowerTrees,
     MoveArrays,
+    GatherLaunches,
 }
 
 /// Runs passes on the entry points of one module.
@@ -60,8 +62,9 @@ impl Optimiser {
             Pass::Simplify => *function = tidy(function, &[], false),
             Pass::FuseValues => values::fuse(module, function, &mut self.spares),
             Pass::ReuseValues => values::reuse_memory(module, function),
-            Pass::ResolveUpdates => updates::resolve(function),
+            Pass::ResolveUpdates => updates::resolve(module, function),
             Pass::KeepSumsExact => long_sums::keep_exact(module, function, self.target),
+            Pass::GatherLaunches => resident::gather(module, function),
             Pass::FuseLoops => fuse::fuse(function),
             Pass::LowerTrees => {
                 trees::lower(module, function);
@@ -89,6 +92,7 @@ pub fn optimise(module: &Module, target: Target, is_wanted: impl Fn(usize) -> bo
         &[ResolveUpdates, KeepSumsExact, FuseLoops, Simplify],
         if has_trees { &[LowerTrees, Simplify] } else { &[] },
         &[MoveArrays],
+        if target == Target::Gpu { &[GatherLaunches] } else { &[] },
     ]
     .concat();
     let mut optimiser = Optimiser::new(module, target);

@@ -5,28 +5,29 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::effects::Reach;
 use crate::ownership::Ownership;
 use crate::{
-    Access, BinaryOp, Block, Builder, Expr, FieldId, Forall, Function, Inst, Operand, ReduceOp, Reduction, ReductionId,
-    Reg,
+    Access, BinaryOp, Block, Builder, Emit, Expr, FieldId, Forall, Function, Inst, Module, Operand, ReduceOp,
+    Reduction, ReductionId, Reg, Writer,
 };
 
 /// Of fields with an axis, in one loop. Each takes a register, and on a GPU a pass over the workgroup.
 const MAX_PROMOTED_SCALARS: usize = 64;
 
-pub(super) fn resolve(function: &mut Function) {
+pub(super) fn resolve(module: &Module, function: &mut Function) {
     let mut builder = Builder::with_types(std::mem::take(&mut function.types));
     function.body.rewrite(&mut |inst, out| {
         let Inst::Forall(mut forall) = inst else { return out.push(inst) };
-        store_private_updates(&mut forall, &mut builder);
-        let after = promote_reductions(&mut forall, &mut builder, MAX_PROMOTED_SCALARS);
+        let writer = &mut Writer(&mut builder, module);
+        store_private_updates(&mut forall, writer);
+        let after = promote_reductions(&mut forall, writer, MAX_PROMOTED_SCALARS);
         out.push(Inst::Forall(forall));
         out.extend(after);
     });
     function.types = builder.types;
 }
 
-fn store_private_updates(forall: &mut Forall, builder: &mut Builder) {
+fn store_private_updates(forall: &mut Forall, writer: &mut Writer) {
     let mut private: FxHashMap<FieldId, bool> = FxHashMap::default();
-    let ownership = Ownership::new(&forall.axes, &forall.body, builder.types.len());
+    let ownership = Ownership::new(&forall.axes, &forall.body, writer.0.types.len());
     forall.body.walk(&mut |inst| {
         if let Inst::Atomic { access, .. } = inst.plain() {
             private.entry(access.field).or_insert_with(|| ownership.writes_are_private(access.field));
@@ -34,12 +35,17 @@ fn store_private_updates(forall: &mut Forall, builder: &mut Builder) {
     });
     forall.body.rewrite(&mut |inst, out| match *inst.plain() {
         Inst::Atomic { op, ref access, value, old } if private[&access.field] => {
-            let ty = builder.ty(value);
-            let (before, after) = (old.unwrap_or_else(|| builder.reg(ty)), builder.reg(ty));
+            let (before, component) =
+                (old.unwrap_or_else(|| writer.0.reg(writer.0.ty(value))), writer.component(access));
             let [mut load, mut store] = [inst.clone(), inst.clone()];
             *load.plain_mut() = Inst::Let(before, Expr::Load(access.clone()));
-            *store.plain_mut() = Inst::Store(access.clone(), after.into());
-            out.extend([load, Inst::Let(after, Expr::Binary(op.binary(), before.into(), value)), store]);
+            let update = writer.block(|writer| {
+                let after = writer.0.binary(op.binary(), before.into(), value);
+                let (fits, after) = (writer.fits(component, after), writer.rounded_for(component, after));
+                vec![writer.0.select(fits, after, before.into())]
+            });
+            *store.plain_mut() = Inst::Store(access.clone(), update.yields[0]);
+            out.extend([load].into_iter().chain(update.insts).chain([store]));
         }
         _ => out.push(inst),
     });
@@ -88,7 +94,7 @@ fn promotable(body: &Block, is_invariant: impl Fn(Operand) -> bool) -> FxHashSet
 /// Turns the updates of a scalar that all iterations share into a reduction, where the loop does nothing else with
 /// it. Those of rank 0 always become one, and up to `most` with an index. Returns the instructions
 /// that must follow the loop, to apply the totals.
-pub fn promote_reductions(forall: &mut Forall, builder: &mut Builder, most: usize) -> Vec<Inst> {
+pub(super) fn promote_reductions(forall: &mut Forall, Writer(builder, module): &mut Writer, most: usize) -> Vec<Inst> {
     if !forall.body.any(&mut |inst| matches!(inst, Inst::Atomic { .. })) {
         return Vec::new();
     }
@@ -107,7 +113,7 @@ pub fn promote_reductions(forall: &mut Forall, builder: &mut Builder, most: usiz
                 forall.reductions.push(Reduction { id, op, total });
                 room -= usize::from(!access.index.is_empty());
                 let index = access.index.iter().map(|&index| invariants.recompute(index, builder)).collect();
-                apply_total(builder, op, Access { index, ..*access }, total);
+                apply_total(&mut Writer(builder, module), op, Access { index, ..*access }, total);
                 id
             });
             out.push(Inst::Reduce(id, value));
@@ -117,13 +123,16 @@ pub fn promote_reductions(forall: &mut Forall, builder: &mut Builder, most: usiz
     builder.close(Vec::new()).insts
 }
 
-fn apply_total(builder: &mut Builder, op: ReduceOp, access: Access, total: Reg) {
-    let (ty, has_index) = (builder.ty(total.into()), !access.index.is_empty());
-    builder.open();
-    let before = builder.define(ty, Expr::Load(access.clone()));
-    let after = builder.binary(op.binary(), before, total.into());
-    builder.push(Inst::Store(access, after));
-    let apply = builder.close(Vec::new());
+fn apply_total(writer: &mut Writer, op: ReduceOp, access: Access, total: Reg) {
+    let (ty, has_index) = (writer.0.ty(total.into()), !access.index.is_empty());
+    let apply = writer.block(|writer| {
+        let before = writer.0.define(ty, Expr::Load(access.clone()));
+        let after = writer.0.binary(op.binary(), before, total.into());
+        let after = writer.rounded_for(writer.component(&access), after);
+        writer.0.push(Inst::Store(access, after));
+        Vec::new()
+    });
+    let builder = writer.out();
     if !has_index {
         return builder.extend(apply.insts);
     }

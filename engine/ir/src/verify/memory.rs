@@ -37,7 +37,9 @@ impl<'a> Verifier<'a> {
         let access = selected.inst.access().filter(|_| selected.inst.selected().is_none());
         let access = access.ok_or_else(|| Invalid::new("a component is selected for no access", &selected.inst))?;
         let (ty, all) = (self.access(access)?, self.shape_of(access.field).map_or(&[][..], |(_, all)| all));
-        let is_alike = |&k: &u32| all.get(k as usize).is_some_and(|component| component.ty == ty);
+        let small = all[access.component as usize].small;
+        let is_alike =
+            |&k: &u32| all.get(k as usize).is_some_and(|component| (component.ty, component.small) == (ty, small));
         let choices = &selected.components;
         require(choices.len() > 1 && choices[0] == access.component, "not two components, from its own on", access)?;
         require(choices.iter().all(is_alike), "components that differ in type or do not exist", access)

@@ -21,7 +21,7 @@ pub fn declare(module: &mut Module, words: &mut Words) -> bool {
         words.expect("of");
     }
     let ty = words.one_of(&TYPES);
-    let element = Element::Numbers { ty, complex: false, shape: length };
+    let element = Element::Numbers { ty, small: None, complex: false, shape: length };
     let field = Field::of_scalars(name, ty, words.list("[]", Words::number), role);
     let id = module.add_field(Field { components: element.components(), element, ..field });
     if words.take("in ") {

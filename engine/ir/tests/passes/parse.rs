@@ -248,7 +248,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         };
         let values = if words.take(",") { self.operands(words) } else { Vec::new() };
         let (index, bounds, span) = (index.into(), bounds.into(), Span::default());
-        let at = Subscript { field, index, bounds, parts, selector, written: None, span };
+        let at = Subscript { field, index, bounds, parts, selector, written: None, misfit: None, span };
         Inst::Visit(Box::new(Visit { action, at, values, results }))
     }
 

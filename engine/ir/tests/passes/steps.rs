@@ -61,6 +61,7 @@ fn transform(optimiser: &mut Optimiser, function: &mut Function, step: &str) -> 
         "fuse" => optimiser.run(Pass::FuseLoops, function),
         "trees" => optimiser.run(Pass::LowerTrees, function),
         "arrays" => optimiser.run(Pass::MoveArrays, function),
+        "resident" => optimiser.run(Pass::GatherLaunches, function),
         _ => return false,
     }
     true

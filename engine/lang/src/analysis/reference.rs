@@ -29,9 +29,9 @@ const VALUES: [(&str, &str, &str); 7] = [
 ];
 
 #[rustfmt::skip]
-const TYPES: [&str; 23] = [
+const TYPES: [&str; 28] = [
     "bool", "i32", "u32", "f32", "f64", "complex", "vec", "vec2", "vec3", "vec4", "ivec2", "ivec3", "ivec4", "dvec2",
-    "dvec3", "dvec4", "mat", "mat2", "mat3", "mat4", "dmat2", "dmat3", "dmat4",
+    "dvec3", "dvec4", "mat", "mat2", "mat3", "mat4", "dmat2", "dmat3", "dmat4", "u8", "i8", "u16", "i16", "f16",
 ];
 
 /// `number` is the file's place in the library.

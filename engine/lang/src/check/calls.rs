@@ -148,6 +148,9 @@ fn of_instance(body: &mut Body, instance: Rc<Instance>, arguments: Vec<Expr>, sp
 /// Calls what needs no declaration.
 fn of_library(body: &mut Body, name: &str, args: &[Arg], span: Span, usage: Use) -> Checked<Expr> {
     let function = match (Type::named(name), Computation::find(name), BuiltIn::find(name)) {
+        _ if let Some(small) = vortica_ir::Small::named(name) => {
+            return super::types::no_value_is_small(body, small, span);
+        }
         (Some(ty), ..) => return construct(body, &ty, name == "f32", args, span),
         (_, Some(computation), built_in) => return computations::call(body, computation, built_in, args, span),
         (.., Some(built_in)) => return built_ins::call(body, built_in, args, span, usage),

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use vortica_ir::Span;
+use vortica_ir::{Field, Span};
 
 use super::arguments::check_arity;
 use super::body::Body;
@@ -11,7 +11,7 @@ use super::expressions::{expr, field_or_value};
 use super::whole::{self, on_fields};
 use crate::Diagnostic;
 use crate::diagnostic::{Checked, Report};
-use crate::library::{Action, BuiltIn, Computation, Elements, LIBRARY};
+use crate::library::{Action, BuiltIn, Computation, Elements, LENGTH, LIBRARY};
 use crate::names::Meaning;
 use crate::syntax::ast::{self, Arg, ExprKind as Written, Operator};
 use crate::typed::terms::{Formula, Index};
@@ -55,7 +55,7 @@ fn compute(body: &mut Body, computation: &Computation, args: &[Arg], values: Vec
         passed[0] = whole::snapshot(body, passed[0].clone())?;
     }
     for &wanted in computation.options {
-        let given = (fixed..args.len()).find(|&k| label(&args[k]) == Some(wanted));
+        let given = (fixed..args.len()).find(|&k| label(&args[k]).unwrap_or(LENGTH) == wanted);
         let value = given.map(|k| option(body, wanted, values[k].clone(), &field)).transpose()?;
         passed.push(value.unwrap_or_else(|| Expr::constant(Value::nothing(), span)));
     }
@@ -91,9 +91,12 @@ fn operand(
 ) -> Checked<Rc<FieldType>> {
     let (name, fixed) = (computation.name, 1 + computation.others.len());
     let is_in_place = |k: usize| match label(&args[k]) {
-        None => k < fixed,
+        None => k < fixed || (k == fixed && computation.options.first() == Some(&LENGTH)),
         Some(label) if k < fixed => k > 0 && computation.others[k - 1] == label,
-        Some(own) => computation.options.contains(&own) && args[..k].iter().all(|earlier| label(earlier) != Some(own)),
+        Some(own) => {
+            computation.options.contains(&own)
+                && args[fixed..k].iter().all(|earlier| label(earlier).unwrap_or(LENGTH) != own)
+        }
     };
     let is_taken = |field: &&Rc<FieldType>| {
         computation.elements.include(&field.element)
@@ -126,6 +129,8 @@ fn option(body: &mut Body, name: &str, value: Expr, field: &FieldType) -> Checke
         ("axis", _) => {
             body.error(span, format!("the axis of {} must be a constant from 0 to {}", field.describe(), rank - 1))
         }
+        (LENGTH, Some(length)) if (1..=Field::MAX_AXIS.into()).contains(&length) => Ok(number(length)),
+        (LENGTH, _) => body.error(span, format!("the length must be a constant from 1 to {}", Field::MAX_AXIS)),
         ("count", _) if rank > 1 => {
             body.error(span, format!("`count` is for a field of rank 1, not {}", field.describe()))
         }

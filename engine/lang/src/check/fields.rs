@@ -12,7 +12,7 @@ use crate::diagnostic::{Checked, Report};
 use crate::names::Global;
 use crate::syntax::ast::{Expr, ExprKind, FieldsDecl, Format, LayoutNode, Levels, Name, NodeWord};
 use crate::typed::DeclaredField;
-use crate::values::{BOOL, EdgeRule, FieldType, I32, Keeping, Origin, Shape, Type};
+use crate::values::{BOOL, EdgeRule, FieldType, I32, Keeping, Origin, Packed, Shape, Type};
 
 pub(super) fn check(
     body: &mut Body,
@@ -22,13 +22,13 @@ pub(super) fn check(
     nodes: &[&LayoutNode],
 ) -> Checked<DeclaredField> {
     let (name, span) = (global.full_name.as_str(), global.name.span);
-    let (element, source) = (types::resolve_data(body, &decl.element, "a field"), source_of(body, name, decl));
+    let (element, source) = (types::resolve_element(body, &decl.element), source_of(body, name, decl));
     let shape = match decl.shape.first() {
         Some(size) if !nodes.is_empty() => {
             body.error(size.span, "in a layout, a field's shape comes from the nodes above it")
         }
         Some(_) => {
-            let holds_integers = element.as_ref().is_ok_and(|ty| ty.kinds().iter().all(|kind| kind.is_integer()));
+            let holds_integers = element.as_ref().is_ok_and(|(ty, _)| ty.kinds().iter().all(|kind| kind.is_integer()));
             written_shape(body, decl, source.as_deref(), holds_integers)
         }
         None => layouts::shape_under(body, nodes, span),
@@ -62,8 +62,7 @@ pub(super) fn local(body: &mut Body, name: &Name, decl: &FieldsDecl) -> Checked<
             "declare it at the top level",
         );
     }
-    let (element, shape) =
-        (types::resolve_data(body, &decl.element, "a field"), written_shape(body, decl, None, false));
+    let (element, shape) = (types::resolve_element(body, &decl.element), written_shape(body, decl, None, false));
     with_edges(body, &name.text, decl, element?, &shape?, Origin::Local)?.within_limits(body, name.span)
 }
 
@@ -71,7 +70,7 @@ fn with_edges(
     body: &mut Body,
     name: &str,
     decl: &FieldsDecl,
-    element: Type,
+    (element, packed): (Type, Option<Rc<Packed>>),
     shape: &[u32],
     origin: Origin,
 ) -> Checked<FieldType> {
@@ -87,7 +86,7 @@ fn with_edges(
             return body.error_with_hint(first, message, "give one rule for all axes, or one for each");
         }
     };
-    Ok(FieldType::new(element, shape, &edges, origin).named(name))
+    Ok(FieldType { packed, ..FieldType::new(element, shape, &edges, origin).named(name) })
 }
 
 /// The file after `from`, which is looked for beside the scene, or the one that `--load` puts in its place.
@@ -132,6 +131,10 @@ fn levels(body: &mut Body, format: &Format, field: &FieldType) -> Checked<Vec<(u
             span,
             format!("a tensor has an axis, and holds integers, reals or complex numbers, but `{name}` is {given}"),
         );
+    }
+    if field.packed.is_some() {
+        let message = format!("a tensor cannot be stored as {}", field.type_name());
+        return body.error_with_hint(span, message, format!("use {}", field.element));
     }
     let (levels, mut order) = match &format.levels {
         Levels::AllSparse => (vec![true; rank], (0..rank).collect::<Vec<_>>()),

@@ -116,7 +116,8 @@ fn swap(body: &mut Body, args: &[&ast::Expr], span: Span) -> Checked<Expr> {
     })?;
     let (a, b) = (&swapped[0].1, &swapped[1].1);
     let is_alike = |ty: &vortica_ir::Ty| a.element.closed(*ty) == b.element.closed(*ty);
-    if a.shape != b.shape || ![vortica_ir::Ty::F32, vortica_ir::Ty::F64].iter().any(is_alike) {
+    let are_stored_apart = a.is_declared() && b.is_declared() && a.stored_element() != b.stored_element();
+    if a.shape != b.shape || are_stored_apart || ![vortica_ir::Ty::F32, vortica_ir::Ty::F64].iter().any(is_alike) {
         let sides = format!("{} is {} and {} is {}", a.title(), a.describe(), b.title(), b.describe());
         return body.error(span, format!("`swap` needs one type and shape, but {sides}"));
     } else if a.is_list() || b.is_list() {

@@ -84,7 +84,11 @@ fn is_needed(code: &mut Code, field: &FieldType, index: &[Operand], value: &Valu
 }
 
 pub fn swap(code: &mut Code, [a, b]: [&Rc<FieldType>; 2], span: Span) -> Checked<()> {
-    if is_held(code, a.id()) || is_held(code, b.id()) || a.element != b.element {
+    if is_held(code, a.id())
+        || is_held(code, b.id())
+        || a.element != b.element
+        || a.stored_element() != b.stored_element()
+    {
         return swap_by_assigning(code, [a, b], span);
     } else if a.is_tensor() || b.is_tensor() {
         return swap_tensors(code, [a, b], span);
@@ -98,7 +102,7 @@ pub fn swap(code: &mut Code, [a, b]: [&Rc<FieldType>; 2], span: Span) -> Checked
     filled.map_or(Ok(()), |(field, _)| scan_for_nan(code, field.id(), span))
 }
 
-/// For fields that cannot change places: one has no width and the other has, or one holds a file's data.
+/// For fields that cannot change places: one has no width or is stored smaller, or one holds a file's data.
 fn swap_by_assigning(code: &mut Code, fields: [&Rc<FieldType>; 2], span: Span) -> Checked<()> {
     if let Some(tensor) = fields.into_iter().find(|field| field.is_tensor()) {
         let hint = "both must be tensors of one format, and in `on start` neither can be loaded from a file";

@@ -89,10 +89,38 @@ impl Element {
         located
     }
 
+    /// For a write, which may not fit.
+    fn target(&self, code: &mut Code, part: &Selection, span: Span) -> Subscript {
+        let components = &code.unit.module[self.field.id()].components;
+        let mut limited: Vec<String> = Vec::new();
+        for component in part.alternatives[0].iter().map(|&k| components[k]) {
+            let text = component
+                .small
+                .zip(component.limits())
+                .map(|(small, all)| format!("{small} ({} to {})", all.start(), all.end()));
+            limited.extend(text.filter(|text| !limited.contains(text)));
+        }
+        let misfit = (!limited.is_empty()).then(|| {
+            let template =
+                format!("{{}} does not fit in {}, which stores {}", self.field.title(), limited.join(" and "));
+            code.template_site(&template, &[0.into()], span)
+        });
+        Subscript { misfit, ..self.subscript(code, part, span) }
+    }
+
     fn subscript(&self, code: &mut Code, part: &Selection, span: Span) -> Subscript {
         let parts = part.alternatives.iter().map(|atoms| atoms.iter().map(|&k| k as u32).collect()).collect();
         let (index, bounds, span) = (self.index.clone(), self.bounds.clone(), code.scene_span(span));
-        Subscript { field: self.field.id(), index, bounds, parts, selector: part.selector, written: None, span }
+        Subscript {
+            field: self.field.id(),
+            index,
+            bounds,
+            parts,
+            selector: part.selector,
+            written: None,
+            misfit: None,
+            span,
+        }
     }
 }
 
@@ -180,7 +208,7 @@ fn change(
     wants_old: bool,
     span: Span,
 ) -> Vec<Operand> {
-    let (field, at) = (&element.field, element.subscript(code, part, span));
+    let (field, at) = (&element.field, element.target(code, part, span));
     // An infinity is the usual way to leave a least or greatest alone.
     let is_watched = is_watched(code, field.id()) && matches!(action, Action::Write | Action::Update(ReduceOp::Add));
     if field.is_dense() && !is_watched {
@@ -217,6 +245,6 @@ fn for_writing(code: &mut Code, field: &FieldType, index: &[Operand], span: Span
 
 /// Writes an item of a list whose slot has just been made.
 pub(super) fn fill(code: &mut Code, item: &Element, value: &Value, span: Span) {
-    let at = item.subscript(code, &Selection::whole(&value.ty), span);
+    let at = item.target(code, &Selection::whole(&value.ty), span);
     visit(code, Action::Write, at, value.operands().collect(), false);
 }

@@ -45,6 +45,8 @@ const fn computation(name: &'static str, elements: Elements, options: &'static [
     Computation { name, elements, rank: None, others: &[], options }
 }
 
+/// The one option that needs no name where it comes first.
+pub const LENGTH: &str = "n";
 const REDUCING: &[&str] = &["axis", "count"];
 
 pub static COMPUTATIONS: &[Computation] = &[
@@ -62,6 +64,8 @@ pub static COMPUTATIONS: &[Computation] = &[
     Computation { rank: Some(1), ..computation("argsort", Elements::RealScalars, &["count"]) },
     computation("fft", Elements::Scalars, &["axis"]),
     computation("ifft", Elements::Scalars, &["axis"]),
+    computation("rfft", Elements::RealScalars, &["axis"]),
+    computation("irfft", Elements::Scalars, &[LENGTH, "axis"]),
     computation("fftshift", Elements::Any, &["axis"]),
     computation("ifftshift", Elements::Any, &["axis"]),
     Computation { rank: Some(2), ..computation("transpose", Elements::Any, &[]) },

@@ -148,6 +148,7 @@ pub fn has_function(name: &str) -> bool {
         || BuiltIn::find(name).is_some()
         || Computation::find(name).is_some()
         || Type::named(name).is_some()
+        || vortica_ir::Small::named(name).is_some()
 }
 
 /// Those that a scene can call, but for the types.

@@ -299,8 +299,10 @@ impl<'a> Walk<'a> {
     }
 
     fn type_name(&mut self, name: &str, span: Span) -> Meaning {
-        let is_built_in =
-            name == "field" || Type::named(name).is_some() || (self.globals.is_none() && Mark::named(name).is_some());
+        let is_built_in = name == "field"
+            || Type::named(name).is_some()
+            || vortica_ir::Small::named(name).is_some()
+            || (self.globals.is_none() && Mark::named(name).is_some());
         let mut found = self.globals.map_or(Vec::new(), |globals| globals.meanings(name, span.file, Usage::Named));
         found.retain(|global| !is_built_in || matches!(global.kind, GlobalKind::Struct(_)));
         match self.only(&found, span) {

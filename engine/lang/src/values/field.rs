@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use vortica_ir::{Field, FieldId, Span};
+use vortica_ir::{Element, Field, FieldId, Span};
 
 use super::Type;
 use crate::diagnostic::{Checked, Report};
@@ -19,11 +19,20 @@ pub struct FieldType {
     /// Empty if the scene has given it none.
     pub name: Rc<str>,
     pub element: Type,
+    /// Of one that `field` declares with small scalars. Every other keeps its scalars whole.
+    pub packed: Option<Rc<Packed>>,
     pub shape: Vec<u32>,
     /// Of each axis.
     pub edges: Vec<EdgeRule>,
     pub origin: Origin,
     pub keeping: Keeping,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Packed {
+    pub element: Element,
+    /// As the scene writes it.
+    pub type_name: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,7 +73,7 @@ impl FieldType {
     /// A dense one with no name.
     pub fn new(element: Type, shape: &[u32], edges: &[EdgeRule], origin: Origin) -> FieldType {
         let (shape, edges) = (shape.into(), edges.into());
-        FieldType { id: None, name: "".into(), element, shape, edges, origin, keeping: Keeping::Dense }
+        FieldType { id: None, name: "".into(), element, packed: None, shape, edges, origin, keeping: Keeping::Dense }
     }
 
     /// The same with no edge rule.
@@ -118,12 +127,20 @@ impl FieldType {
 
     /// As `f32[17, 3]`.
     pub fn describe(&self) -> String {
-        if self.shape.is_empty() { self.element.to_string() } else { format!("{}{:?}", self.element, self.shape) }
+        if self.shape.is_empty() { self.type_name() } else { format!("{}{:?}", self.type_name(), self.shape) }
+    }
+
+    pub fn type_name(&self) -> String {
+        self.packed.as_ref().map_or_else(|| self.element.to_string(), |packed| packed.type_name.clone())
+    }
+
+    pub fn stored_element(&self) -> Element {
+        self.packed.as_ref().map_or_else(|| self.element.element(), |packed| packed.element.clone())
     }
 
     /// As the IR has it, but for how it is stored.
     pub fn to_field(&self, span: Span) -> Field {
-        let (element, name, type_name) = (self.element.element(), self.name.to_string(), self.element.to_string());
+        let (element, name, type_name) = (self.stored_element(), self.name.to_string(), self.type_name());
         Field {
             name,
             type_name,
@@ -137,7 +154,7 @@ impl FieldType {
 
     pub fn within_limits(self, report: &mut impl Report, span: Span) -> Checked<Rc<FieldType>> {
         let (title, shape) = (self.title(), &self.shape);
-        let bytes = shape.iter().fold(self.element.element().bytes(), |bytes, &size| bytes.saturating_mul(size.into()));
+        let bytes = shape.iter().fold(self.stored_element().bytes(), |bytes, &size| bytes.saturating_mul(size.into()));
         if shape.len() > MAX_RANK {
             report.error(span, format!("{title} has {} axes, and a field can have at most {MAX_RANK}", shape.len()))
         } else if shape.iter().any(|&size| size > Field::MAX_AXIS) {

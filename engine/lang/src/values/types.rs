@@ -3,7 +3,7 @@
 use std::fmt;
 use std::rc::Rc;
 
-use vortica_ir::{Element, Span, Ty};
+use vortica_ir::{Element, Small, Span, Ty};
 
 use super::{Callee, FieldType};
 
@@ -148,6 +148,8 @@ pub struct Struct {
     /// Of its name, where the scene declares it.
     pub span: Span,
     pub members: Vec<(String, Type)>,
+    /// How a field stores each scalar. It is empty if none is small.
+    pub smalls: Vec<Option<Small>>,
     /// In all members.
     atoms: usize,
     is_open: bool,
@@ -158,13 +160,25 @@ impl Struct {
     pub fn new(name: &str, span: Span, members: Vec<(String, Type)>) -> Struct {
         let types = || members.iter().map(|(_, ty)| ty);
         let (is_open, is_data) = (types().any(Type::is_open), types().all(Type::is_data));
-        Struct { name: name.into(), span, is_open, is_data, atoms: types().map(Type::atoms).sum(), members }
+        Struct {
+            name: name.into(),
+            span,
+            smalls: Vec::new(),
+            is_open,
+            is_data,
+            atoms: types().map(Type::atoms).sum(),
+            members,
+        }
+    }
+
+    pub fn stored_as(self, smalls: Vec<Option<Small>>) -> Struct {
+        if smalls.iter().any(Option::is_some) { Struct { smalls, ..self } } else { self }
     }
 
     /// The same with other types for its members.
     pub fn with_members(&self, types: impl IntoIterator<Item = Type>) -> Type {
         let members = self.members.iter().map(|(name, _)| name.clone()).zip(types);
-        Type::Struct(Rc::new(Struct::new(&self.name, self.span, members.collect())))
+        Type::Struct(Rc::new(Struct::new(&self.name, self.span, members.collect()).stored_as(self.smalls.clone())))
     }
 }
 
@@ -350,15 +364,15 @@ impl Type {
                     Shape::Vector(size) => vec![size as u32],
                     Shape::Matrix(rows, columns) => vec![rows as u32, columns as u32],
                 };
-                Element::Numbers { ty: scalar.kind.settled(), complex: scalar.is_complex, shape }
+                Element::Numbers { ty: scalar.kind.settled(), small: None, complex: scalar.is_complex, shape }
             }
             Type::Struct(structure) => {
                 Element::Record(structure.members.iter().map(|(name, ty)| (name.clone(), ty.element())).collect())
             }
             Type::Tuple(parts) => numbered(parts.iter().map(Type::element).collect()),
             Type::Array(element, length) => match element.element() {
-                Element::Numbers { ty, complex, shape } => {
-                    Element::Numbers { ty, complex, shape: [vec![*length as u32], shape].concat() }
+                Element::Numbers { ty, small, complex, shape } => {
+                    Element::Numbers { ty, small, complex, shape: [vec![*length as u32], shape].concat() }
                 }
                 record => numbered(vec![record; *length]),
             },

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use glam::DVec2;
-use vortica_ir::{Attribute, Const, FieldId};
+use vortica_ir::{Attribute, FieldId};
 
 use crate::{Picture, RenderError};
 
@@ -30,8 +30,7 @@ impl Values {
                     fields.get(&part.field).ok_or_else(|| RenderError::MissingField { field: field.name.clone() })?;
                 let numbers = bytes.chunks(field.element.bytes() as usize).flat_map(|element| {
                     let components = part.components.iter().map(|&k| field.components[k as usize]);
-                    components
-                        .map(|component| Const::read(component.ty, &element[component.offset as usize..]).as_f64())
+                    components.map(|component| component.read(element).as_f64())
                 });
                 numbers.collect()
             }

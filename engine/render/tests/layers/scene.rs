@@ -40,7 +40,7 @@ impl Scene {
     /// A field in C order, with as many components as `scalars` fill.
     pub fn field<T: Into<Const> + Copy>(&mut self, shape: &[u32], scalars: &[T]) -> FieldPart {
         let width = scalars.len() as u32 / shape.iter().product::<u32>();
-        let element = Element::Numbers { ty: scalars[0].into().ty, complex: false, shape: vec![width] };
+        let element = Element::Numbers { ty: scalars[0].into().ty, small: None, complex: false, shape: vec![width] };
         let digit = |axis: usize| {
             let stride = u64::from(shape[axis + 1..].iter().product::<u32>()) * element.bytes();
             Digit { axis, divisor: 1, count: shape[axis], stride }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use vortica_ir::device::{Prints, Stop};
 use vortica_ir::interp::{self, World};
-use vortica_ir::{Const, FieldId, Input, Module, SiteId, SparseOp, Storage, Ty};
+use vortica_ir::{Component, Const, FieldId, Input, Module, SiteId, SparseOp, Storage};
 
 use crate::clock::Clock;
 
@@ -50,15 +50,14 @@ impl Reference<'_> {
         outcome.map(|_| self.clock.end_run(entry, outer))
     }
 
-    fn locate(&self, id: FieldId, index: &[u32], component: u32) -> (Ty, usize) {
+    fn locate(&self, id: FieldId, index: &[u32], component: u32) -> (Component, usize) {
         let field = &self.module[id];
         let element = index.iter().zip(&field.shape).fold(0, |outer, (&index, &size)| {
             assert!(index < size, "lowering let an index outside `{}` through", field.name);
             // Each element of a sparse field is kept on its own.
             if field.sparse_path().is_some() { 0 } else { outer * size as usize + index as usize }
         });
-        let component = field.components[component as usize];
-        (component.ty, element * self.arrays.element_bytes[id.index()] + component.offset as usize)
+        (field.components[component as usize], element * self.arrays.element_bytes[id.index()])
     }
 }
 
@@ -68,16 +67,20 @@ impl World for Reference<'_> {
     }
 
     fn load(&self, field: FieldId, index: &[u32], component: u32) -> Const {
-        let (ty, offset) = self.locate(field, index, component);
+        let (component, offset) = self.locate(field, index, component);
         let bytes = match self.module[field].sparse_path() {
             Some(_) => self.arrays.cells.element(self.module, field, index),
             None => Some(&self.arrays.fields[field.index()][..]).filter(|bytes| !bytes.is_empty()),
         };
-        bytes.map_or(Const::zero(ty), |bytes| Const::read(ty, &bytes[offset..]))
+        bytes.map_or(Const::zero(component.ty), |bytes| component.read(&bytes[offset..]))
+    }
+
+    fn component(&self, field: FieldId, component: u32) -> Option<Component> {
+        Some(self.module[field].components[component as usize])
     }
 
     fn store(&mut self, field: FieldId, index: &[u32], component: u32, value: Const) {
-        let (_, offset) = self.locate(field, index, component);
+        let (component, offset) = self.locate(field, index, component);
         let bytes = match (&self.module[field], &mut self.arrays.fields[field.index()]) {
             (sparse, _) if sparse.sparse_path().is_some() => self.arrays.cells.element_mut(self.module, field, index),
             (dense, bytes) if bytes.is_empty() => {
@@ -90,7 +93,7 @@ impl World for Reference<'_> {
             }
             (_, bytes) => bytes,
         };
-        value.write(&mut bytes[offset..]);
+        component.write(value, &mut bytes[offset..]);
     }
 
     fn reserve(&mut self, field: FieldId, count: u32) -> Result<(), Stop> {

@@ -6,14 +6,14 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use vortica_files::{Replacement, open_regular};
 
-use super::{Header, Snapshot};
+use super::{Header, Snapshot, version_1};
 use crate::Error;
 use crate::contents::{Contents, Entries};
 use crate::error::cannot_write;
 use crate::room::check_fits;
 
 const MAGIC: &[u8; 16] = b"VORTICA-SNAPSHOT";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const CUT_OFF: &str = "it is cut off";
 
 #[derive(Serialize, Deserialize)]
@@ -61,9 +61,9 @@ impl Snapshot {
         if reader.bytes(length.min(MAGIC.len() as u64))? != MAGIC {
             return Err("it is not a checkpoint of Vortica's".into());
         }
-        match reader.word()? {
-            VERSION => {}
-            other => return Err(format!("it has version {other}, and this Vortica reads version {VERSION}")),
+        let version = reader.word()?;
+        if !(1..=VERSION).contains(&version) {
+            return Err(format!("it has version {version}, and this Vortica reads versions 1 to {VERSION}"));
         }
         let header = reader.word().and_then(|length| reader.bytes(length.into()))?;
         let Contained { header, bytes } =
@@ -77,10 +77,17 @@ impl Snapshot {
                 }),
             })
         };
-        let contents: Vec<Contents> = bytes.into_iter().map(field).collect::<Result<_, String>>()?;
+        let mut contents: Vec<Contents> = bytes.into_iter().map(field).collect::<Result<_, String>>()?;
         let expected = reader.checksum.clone().finalize();
         if reader.word()? != expected || reader.left > 0 || contents.len() != header.fields.len() {
             return Err("it is damaged: its checksum does not match".into());
+        }
+        if version == 1 {
+            header
+                .fields
+                .iter()
+                .zip(&mut contents)
+                .try_for_each(|(key, contents)| version_1::migrate(key, contents))?;
         }
         Ok(Snapshot { header, contents })
     }

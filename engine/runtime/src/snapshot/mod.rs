@@ -2,6 +2,7 @@
 
 mod file;
 pub(crate) mod state;
+mod version_1;
 
 use serde::{Deserialize, Serialize};
 use vortica_ir::{Const, Field, FieldId, Indexes, Ty};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use vortica_ir::device::Stop;
-use vortica_ir::{Element, Field, FieldId, Module, Role, SparseNode, Tensor};
+use vortica_ir::{Element, Field, FieldId, Module, Role, SparseNode, Tensor, Ty};
 
 use crate::contents::Contents;
 use crate::storage::Fields;
@@ -23,8 +23,12 @@ pub(crate) struct FieldKey {
 
 fn spell(element: &Element) -> String {
     match element {
-        Element::Numbers { ty, complex, shape } => {
-            let scalar = if *complex { format!("complex<{ty}>") } else { ty.to_string() };
+        Element::Numbers { ty, small, complex, shape } => {
+            let scalar = match small {
+                Some(small) if *ty != Ty::Bool => small.to_string(),
+                _ if *complex => format!("complex<{ty}>"),
+                _ => ty.to_string(),
+            };
             if shape.is_empty() { scalar } else { format!("{scalar}{shape:?}") }
         }
         Element::Record(members) => {

@@ -59,9 +59,8 @@ impl Fields<'_> {
         let digits = placement.addressing.digits.iter().map(|digit| index[digit.axis] / digit.divisor % digit.count);
         let (start, mut element) = (placement.offset + placement.addressing.offset(digits), vec![0; size]);
         for (placed, logical) in placement.addressing.components.iter().zip(&field.components) {
-            let (at, scalar) =
-                (start + placed.offset, &mut element[logical.offset as usize..][..placed.ty.bytes() as usize]);
-            device.read(placement.buffer, at..at + placed.ty.bytes(), &mut |bytes| scalar.copy_from_slice(bytes))?;
+            let (at, scalar) = (start + placed.offset, &mut element[logical.range()]);
+            device.read(placement.buffer, at..at + placed.bytes(), &mut |bytes| scalar.copy_from_slice(bytes))?;
         }
         Ok(element)
     }

@@ -8,18 +8,32 @@ use crate::status;
 
 impl Writer<'_> {
     pub(super) fn block(&mut self, block: &Block) {
-        let mut rest = &block.insts[..];
-        while let Some(inst) = rest.first() {
-            let is_effect = |inst: &Inst| {
-                matches!(inst.plain(), Inst::Store(..) | Inst::Atomic { old: None, .. } | Inst::Print { .. })
-            };
-            let (run, later) = rest.split_at(rest.iter().take_while(|inst| is_effect(inst)).count().max(1));
-            if is_effect(inst) {
-                self.unless_failed(|this| run.iter().for_each(|inst| this.inst(inst)));
-            } else {
-                self.inst(inst);
+        let groups = self.vectors.groups(block, |field| self.interface.vector_size(field));
+        let mut group_at = vec![None; block.insts.len()];
+        for group in groups.iter().filter(|group| group.len() > 1) {
+            group.iter().for_each(|&(position, _)| group_at[position] = Some(group));
+        }
+        let write = |this: &mut Self, position: usize| match group_at[position] {
+            Some(group) => this.access_vector(&block.insts, group, position),
+            None => this.inst(&block.insts[position]),
+        };
+        let is_effect = |inst: &&Inst| {
+            matches!(inst.plain(), Inst::Store(..) | Inst::Atomic { old: None, .. } | Inst::Print { .. })
+        };
+        let mut position = 0;
+        while position < block.insts.len() {
+            match block.insts[position..].iter().take_while(is_effect).count() {
+                0 => {
+                    write(self, position);
+                    position += 1;
+                }
+                effects => {
+                    self.unless_failed(|this| {
+                        (position..position + effects).for_each(|position| write(this, position))
+                    });
+                    position += effects;
+                }
             }
-            rest = later;
         }
     }
 

@@ -10,18 +10,20 @@ mod body;
 mod expressions;
 mod memory;
 mod reductions;
+mod small;
 mod teams;
 
 use std::collections::HashMap;
 
 use vortica_ir::locals::Locals;
-use vortica_ir::passes::specialise;
+
 use vortica_ir::plan::Source;
 use vortica_ir::{Function, Inst, Operand, Site, Ty};
 
 use self::expressions::{from_words, literal};
 use crate::interface::{FIXED_BINDINGS, HEADER, Interface, MAX_ITERATIONS, View};
 use crate::status;
+use crate::vectors::Vectors;
 
 /// Adds a line, formatted as by `format!`.
 macro_rules! emit {
@@ -35,6 +37,7 @@ use emit;
 struct Writer<'a> {
     interface: &'a Interface,
     function: &'a Function,
+    vectors: Vectors<'a>,
     text: String,
     depth: usize,
     locals: Locals,
@@ -49,15 +52,16 @@ struct Writer<'a> {
 
 pub fn shader(interface: &Interface) -> String {
     let kernel = &interface.kernel;
-    let function = specialise(&kernel.function, &kernel.axis_intervals());
+    let function = &kernel.function;
     let mut writer = Writer {
         interface,
-        function: &function,
+        function,
+        vectors: Vectors { kernel, definitions: function.body.definitions(function.types.len()) },
         text: String::new(),
         depth: 0,
-        locals: Locals::of(&function),
+        locals: Locals::of(function),
         tables: Vec::new(),
-        compared: expressions::float_orderings(&function),
+        compared: expressions::float_orderings(function),
         may_have_failed: false,
         has_loops: false,
     };
@@ -66,9 +70,9 @@ pub fn shader(interface: &Interface) -> String {
     if !kernel.reductions.is_empty() {
         writer.finish_entry();
     }
-    let extremes = expressions::extremes(&writer.text);
+    let functions = expressions::extremes(&writer.text) + &small::conversions(&writer.text);
     let tables = writer.tables.iter().enumerate().map(|(k, contents)| format!("const table{k} = {contents};\n"));
-    writer.text + &extremes + &tables.collect::<String>()
+    writer.text + &functions + &tables.collect::<String>()
 }
 
 fn uniform_word(position: usize) -> String {
@@ -93,6 +97,8 @@ impl Writer<'_> {
         for (k, binding) in (0..).zip(&self.interface.bindings) {
             let scalar = match binding.view {
                 View::Words => "u32",
+                View::Vectors(2) => "vec2<u32>",
+                View::Vectors(_) => "vec4<u32>",
                 View::AtomicWords => "atomic<u32>",
                 View::AtomicFloats => "atomic<f32>",
                 View::Doubles => "f64",
@@ -124,7 +130,7 @@ impl Writer<'_> {
         );
         // No driver can know that a dispatch has one row. Lavapipe would see through a uniform, as it inlines some.
         self.line("let zero = group_id.y;");
-        self.line("let two = zero + 2u;");
+        
         HEADER.iter().enumerate().for_each(|(position, name)| emit!(self, "let {name} = {};", uniform_word(position)));
     }
 
@@ -181,6 +187,17 @@ impl Writer<'_> {
         }
     }
 
+    /// Whether a thread with no iteration goes on as one does after a failed check. Lavapipe's loads are much faster
+    /// outside every branch. A launch that is often skipped is better skipped whole.
+    fn runs_idle_threads(&self) -> bool {
+        let kernel = &self.interface.kernel;
+        self.interface.abilities.is_software
+            && kernel.guard.is_none()
+            && !kernel.counts.is_empty()
+            && !kernel.has_teams()
+            && !self.interface.has_shares()
+    }
+
     /// Neighbouring threads take neighbours along the last axis, so that their accesses coalesce.
     fn iterations(&mut self) {
         let size = self.interface.workgroup_size;
@@ -197,7 +214,8 @@ impl Writer<'_> {
             self.has_loops = true;
         } else {
             emit!(self, "let iteration = group * {size}u + thread;");
-            self.line("if (iteration < total) {");
+            self.may_have_failed = self.runs_idle_threads();
+            self.line(if self.may_have_failed { "ok = iteration < total; {" } else { "if (iteration < total) {" });
         }
         let rank = self.interface.kernel.counts.len();
         emit!(self, "let rest{rank} = iteration;");
@@ -213,14 +231,18 @@ impl Writer<'_> {
     }
 
     fn report_fault(&mut self) {
-        let tests_loops = self.has_loops && self.interface.abilities.may_cut_loops;
-        if tests_loops {
-            // Once a driver has begun to cut loops short, it gives this one a single pass.
-            self.line("var passes = 0u;");
-            self.line("loop { passes += 1u; if (passes >= two) { break; } }");
-            emit!(self, "if (passes != two) {{ ok = false; site = {}u; }}", status::LOOPS_CUT);
+        let tests_loops = self.has_loops && self.interface.abilities.is_software;
+        if self.runs_idle_threads() {
+            self.line("ok |= iteration >= total;");
         }
-        if !(tests_loops || self.may_have_failed || self.interface.is_blind()) {
+        if tests_loops {
+            // Once a driver has begun to cut loops short, it gives this one a single pass, and any that it peeled off.
+            self.line("var passes = 0u;");
+            self.line("loop { passes += 1u; if (passes >= zero + 4u) { break; } }");
+            emit!(self, "if (passes != 4u) {{ ok = false; site = {}u; }}", status::LOOPS_CUT);
+        }
+        let has_checks = self.function.body.any(&mut |inst| matches!(inst, Inst::Check { .. }));
+        if !(tests_loops || has_checks || self.interface.is_blind()) {
             return;
         }
         emit!(self, "if (!ok && atomicExchange(&status[{}], 1u) == 0u) {{", status::CLAIMED);

@@ -1,5 +1,6 @@
 //! A team is a workgroup. Its threads share out each of its loops, and meet at a barrier after it.
 
+use vortica_ir::effects::Effects;
 use vortica_ir::{Axis, Forall};
 
 use super::{Writer, emit};
@@ -36,5 +37,10 @@ impl Writer<'_> {
         self.block(&forall.body);
         self.line("}");
         self.line("workgroupBarrier();");
+        let own = Effects::of_plain(&forall.body);
+        let (all, in_team) = (Effects::of_plain(&self.function.body), &self.interface.kernel.in_team);
+        if own.contested_fields(&all).any(|field| !in_team[field.index()]) {
+            self.line("storageBarrier();");
+        }
     }
 }

@@ -53,6 +53,6 @@ fn colour(text: &str, tokens: &[Token], index: usize, ink: &Ink) -> Color32 {
 
 fn is_type(word: &str) -> bool {
     let family = word.strip_suffix(['2', '3', '4']).unwrap_or(word);
-    ["bool", "i32", "u32", "f32", "f64", "complex"].contains(&word)
+    ["bool", "i32", "u32", "f32", "f64", "complex", "u8", "i8", "u16", "i16", "f16"].contains(&word)
         || ["vec", "ivec", "dvec", "mat", "dmat"].contains(&family)
 }

@@ -220,7 +220,7 @@ impl<'a> Selector<'a> {
             Inst::If(branch) => {
                 let mut blocks = Box::new([self.block(&branch.then), self.block(&branch.otherwise)]);
                 let mut condition = self.condition(branch.cond);
-                if blocks[0].steps.len() > blocks[1].steps.len() {
+                if blocks[0].weight() > blocks[1].weight() {
                     blocks.reverse();
                     condition = !condition;
                 }

@@ -17,6 +17,8 @@ use vortica_ir::passes::{Touch, Touches, expand_with_marks};
 use vortica_ir::{FieldId, Forall, Inst, Module, Operand, Site, Span};
 
 use self::copies::{can_be_copied, read_from_copy};
+use vortica_ir::Writer;
+
 use self::survey::{Kind, Survey};
 use self::trial::Verdict;
 use super::Code;
@@ -36,7 +38,7 @@ pub(super) fn settle(code: &mut Code, forall: &mut Forall, is_iteration_named: b
     let (mut updated, mut is_changed, mut outcome) = (Vec::new(), checks_races, Ok(()));
     for field in survey::shared_fields(forall, &touches) {
         let counts_checks = !code.unit.options.stops_on_nan || checks_races;
-        if updates::make_atomic(forall, &touches, field, counts_checks, &mut code.out) {
+        if updates::make_atomic(forall, &touches, field, counts_checks, &mut Writer(&mut code.out, &code.unit.module)) {
             updated.extend(touches.all.iter().find(|touch| touch.storage == field).map(|touch| touch.field));
         }
         outcome = outcome

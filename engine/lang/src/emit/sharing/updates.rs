@@ -1,7 +1,9 @@
 //! Turns `a[k] = a[k] + x` and its kin into atomic updates, where two iterations may have one `k`.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use vortica_ir::{BinaryOp, Builder, Const, Expr, FieldId, Forall, Inst, Operand, ReduceOp, Reg, UnaryOp};
+use vortica_ir::{
+    BinaryOp, Builder, Const, Emit, Expr, FieldId, Forall, Inst, Operand, ReduceOp, Reg, UnaryOp, Writer,
+};
 
 use super::survey::{Kind, Survey, Use};
 use vortica_ir::passes::Touches;
@@ -20,7 +22,7 @@ pub(super) fn make_atomic(
     touches: &Touches,
     field: FieldId,
     counts_checks: bool,
-    out: &mut Builder,
+    writer: &mut Writer,
 ) -> bool {
     let survey = Survey::of(forall, touches, counts_checks);
     let uses = survey.uses_of(field);
@@ -34,19 +36,44 @@ pub(super) fn make_atomic(
     let mut order = 0..;
     forall.body.rewrite(&mut |inst, insts| match (inst.access().and_then(|_| updates.get(&order.next()?)), inst) {
         (Some(steps), Inst::Store(access, _)) => {
-            out.open();
-            for &Step { op, operand, is_negated } in steps {
-                let value = if is_negated { out.unary(UnaryOp::Neg, operand) } else { operand };
-                out.push(Inst::Atomic { op, access: access.clone(), value, old: None });
+            let component = writer.component(&access);
+            // Expansion puts the check that an integer fits right before its store.
+            let misfit = component.limits().and_then(|_| match insts.pop() {
+                Some(Inst::Check { site, .. }) => Some(site),
+                _ => unreachable!("what is computed is checked"),
+            });
+            writer.0.open();
+            for (op, value) in terms(writer.0, steps, component.small.is_some()) {
+                let old = misfit.map(|_| writer.0.reg(component.ty));
+                writer.0.push(Inst::Atomic { op, access: access.clone(), value, old });
+                if let Some(old) = old {
+                    let new = writer.0.binary(op.binary(), old.into(), value);
+                    writer.check_fit(component, new, misfit);
+                }
             }
-            insts.extend(out.close(Vec::new()).insts);
+            insts.extend(writer.0.close(Vec::new()).insts);
         }
         (_, inst) => insts.push(inst),
     });
     if counts_checks && !updates.is_empty() {
-        drop_dead_loads(forall, touches, field, out);
+        drop_dead_loads(forall, touches, field, writer.0);
     }
     !updates.is_empty()
+}
+
+/// What each update joins in. A small scalar takes them as one, as only the last result must fit or be rounded.
+fn terms(out: &mut Builder, steps: &[Step], is_small: bool) -> Vec<(ReduceOp, Operand)> {
+    let mut terms: Vec<(ReduceOp, Operand)> = Vec::new();
+    for &Step { op, operand, is_negated } in steps {
+        let value = if is_negated { out.unary(UnaryOp::Neg, operand) } else { operand };
+        match terms.last_mut() {
+            Some((earlier, joined)) if is_small && *earlier == op && op != ReduceOp::Div => {
+                *joined = out.binary(op.binary(), *joined, value)
+            }
+            _ => terms.push((op, value)),
+        }
+    }
+    terms
 }
 
 /// The interpreter would take them for races.
@@ -66,6 +93,9 @@ fn drop_dead_loads(forall: &mut Forall, touches: &Touches, field: FieldId, out: 
 /// The steps from what the iteration read of the element to what it stores there, if their order does not matter.
 fn steps(survey: &Survey, uses: &[&Use], store: &Use) -> Option<Vec<Step>> {
     let &Inst::Store(_, mut value) = store.inst else { return None };
+    if let Some(&Expr::Unary(UnaryOp::RoundToHalf, exact)) = survey.definition(value) {
+        value = exact;
+    }
     let is_same = |touch: usize, component: u32| {
         component == store.access.component && survey.is_same_element(touch, store.touch)
     };
