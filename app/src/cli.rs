@@ -135,6 +135,7 @@ pub enum StageName {
     Meaning,
     Ir,
     Wgsl,
+    /// The CPU's code as operations on vectors, before it is given to a processor
     Vector,
     Clif,
     Asm,

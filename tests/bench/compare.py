@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Runs each benchmark in Vortica and in its peer, checks that they agree, and prints the speed ratios.
 
 The peer is Taichi or SciPy. PEER_ENGINE=quadrants takes Taichi's fork, and PEER_ENGINE=c takes C with OpenMP and FFTW,
@@ -60,7 +59,7 @@ BENCHMARKS = {
 
 
 def call(command: list[str | Path], cwd: Path | None = None) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, cwd=cwd)
+    done = subprocess.run(command, capture_output=True, text=True, cwd=cwd, check=False)
     if done.returncode:
         raise RuntimeError(f"{' '.join(map(str, command))}\n{done.stderr[-600:]}")
     return done.stdout

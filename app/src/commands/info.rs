@@ -1,12 +1,14 @@
 //! `info`.
 
-use vortica_services::Gpu;
+use vortica_services::{Gpu, Processor};
 
 use super::say;
 
 pub fn info() -> anyhow::Result<()> {
     say(&format!("vortica {}", env!("CARGO_PKG_VERSION")))?;
-    say(&format!("CPU: {}, {} threads", std::env::consts::ARCH, std::thread::available_parallelism()?))?;
+    let (processor, threads) =
+        (Processor::chosen().map_err(anyhow::Error::msg)?, std::thread::available_parallelism()?);
+    say(&format!("CPU: {}, {threads} threads, {processor}", std::env::consts::ARCH))?;
     let adapters = pollster::block_on(Gpu::instance().enumerate_adapters(wgpu::Backends::all()));
     if adapters.is_empty() {
         say("no adapter: scenes run on the CPU, and `record` draws 2D layers in software")?;

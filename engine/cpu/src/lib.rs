@@ -1,6 +1,6 @@
 //! The CPU back end: kernels become vector IR, and that becomes SIMD code, which runs on all cores.
 //!
-//! This is the only crate with `unsafe`, in `jit` (calling generated code) and `pool` (lending a job to threads).
+//! Its `unsafe` is in `jit` (calling generated code) and `pool` (lending a job to threads).
 //! It relies on the IR's invariant that every access that runs is inside its field.
 
 mod abi;

@@ -3,7 +3,8 @@
 //! Launches follow each other within microseconds, less than it takes to wake a sleeping thread, so workers spin for
 //! a short while before they sleep. Each starts on its own share of the chunks, which keeps the same data in the same
 //! core's cache from launch to launch, and then helps with the others'. The caller never waits for a worker that has
-//! not begun.
+//! not begun. Long jobs go through the shares forward and backward by turns, so each begins on what the last left in
+//! the cache.
 
 use std::cell::UnsafeCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -22,6 +23,9 @@ const SPINS_BEFORE_YIELDING: u32 = 2000;
 const OPEN: u64 = 1 << 16;
 const NEXT_JOB: u64 = 1 << 17;
 
+/// A job with fewer chunks leaves too little in the cache to turn around for.
+const LONG_JOB: usize = 64;
+
 /// Takes the number of a chunk.
 type Job<'a> = &'a (dyn Fn(usize) + Sync);
 
@@ -31,6 +35,7 @@ struct Shared {
     /// How many chunks of each thread's share have been taken.
     taken: Vec<CachePadded<AtomicUsize>>,
     sleepers: CachePadded<AtomicUsize>,
+    goes_backward: AtomicBool,
     is_closing: AtomicBool,
 }
 
@@ -52,6 +57,7 @@ impl Pool {
             job: UnsafeCell::new((None, 0)),
             taken: (0..threads.clamp(1, OPEN as usize - 1)).map(|_| CachePadded::default()).collect(),
             sleepers: CachePadded::default(),
+            goes_backward: AtomicBool::new(false),
             is_closing: AtomicBool::new(false),
         };
         Pool { shared: Arc::new(shared), workers: Mutex::default() }
@@ -77,6 +83,10 @@ impl Pool {
             }));
         }
         shared.taken.iter().for_each(|taken| taken.store(0, Relaxed));
+        // One thread keeps to the order of the chunks, so that all it does repeats.
+        if chunks >= LONG_JOB && self.threads() > 1 {
+            shared.goes_backward.fetch_not(Relaxed);
+        }
         // SAFETY: no worker is in a job, as the last call waited for them and the lock keeps out other callers. The
         // borrow is not used after this call, which closes the job and waits again.
         unsafe { *shared.job.get() = (Some(std::mem::transmute::<Job, Job<'static>>(job)), chunks) };
@@ -96,14 +106,15 @@ impl Pool {
 
 impl Shared {
     fn work(&self, number: usize, chunks: usize, job: Job) {
-        let threads = self.taken.len();
+        let (threads, goes_backward) = (self.taken.len(), chunks >= LONG_JOB && self.goes_backward.load(Relaxed));
         for owner in (number..threads).chain(0..number) {
             let (first, end) = (chunks * owner / threads, chunks * (owner + 1) / threads);
             loop {
-                let chunk = first + self.taken[owner].fetch_add(1, Relaxed);
-                if chunk >= end {
+                let taken = self.taken[owner].fetch_add(1, Relaxed);
+                if first + taken >= end {
                     break;
                 }
+                let chunk = if goes_backward { end - 1 - taken } else { first + taken };
                 // Unwinding would end the borrow of the job while other threads are still in it.
                 catch_unwind(AssertUnwindSafe(|| job(chunk))).unwrap_or_else(|_| std::process::abort());
             }

@@ -5,6 +5,7 @@ use std::fmt;
 use crate::x86::Extension;
 
 const VARIABLE: &str = "VORTICA_CPU";
+const INTERPRETED_WIDTHS: [usize; 4] = [4, 8, 16, 32];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Processor {
@@ -20,7 +21,14 @@ impl Processor {
     /// Those whose code this machine runs, the fastest last.
     pub fn available() -> Vec<Processor> {
         let all = [Processor::Portable, Processor::Avx2, Processor::Avx512];
-        all.into_iter().filter(|processor| processor.extension().is_none_or(Extension::is_here)).collect()
+        all.into_iter().filter(|processor| processor.runs_here()).collect()
+    }
+
+    pub fn runs_here(self) -> bool {
+        match self {
+            Processor::Interpreted(width) => INTERPRETED_WIDTHS.contains(&width),
+            _ => self.extension().is_none_or(Extension::is_here),
+        }
     }
 
     /// The one that `VORTICA_CPU` names, or else the fastest.
@@ -29,7 +37,7 @@ impl Processor {
         if name.is_empty() {
             return Ok(*available.last().expect("the portable code runs everywhere"));
         }
-        let mut all = available.iter().copied().chain([4, 8, 16, 32].map(Processor::Interpreted));
+        let mut all = available.iter().copied().chain(INTERPRETED_WIDTHS.map(Processor::Interpreted));
         all.find(|processor| name.eq_ignore_ascii_case(processor.to_string())).ok_or_else(|| {
             let names: Vec<String> = available.iter().map(|processor| format!("`{processor}`")).collect();
             format!("{VARIABLE} is `{}`, but this processor runs only {}", name.display(), names.join(", "))

@@ -23,7 +23,7 @@ pub enum Scalar {
 
 impl Scalar {
     pub(crate) fn is_float(self) -> bool {
-        matches!(self, Scalar::F32 | Scalar::F64)
+        matches!(self, Scalar::F16 | Scalar::F32 | Scalar::F64)
     }
 }
 

@@ -46,10 +46,12 @@ impl Table {
     /// A number that shows that `f32` cannot hold the table: one that would become infinite, or the largest if even that
     /// would lose its digits. A tail that fades to zero beside larger numbers is only rounding.
     pub fn number_beyond_f32(&self) -> Option<f64> {
-        let finite = self.numbers.iter().copied().filter(|number| number.is_finite());
-        let largest = finite.max_by(|a, b| a.abs().total_cmp(&b.abs()))?;
-        let narrow = largest as f32;
-        (!narrow.is_normal() && f64::from(narrow) != largest).then_some(largest)
+        self.largest().filter(|&largest| !(largest as f32).is_normal() && f64::from(largest as f32) != largest)
+    }
+
+    /// The finite number of the greatest size.
+    pub fn largest(&self) -> Option<f64> {
+        self.numbers.iter().copied().filter(|number| number.is_finite()).max_by(|a, b| a.abs().total_cmp(&b.abs()))
     }
 
     pub(crate) fn entry_count(&self) -> usize {

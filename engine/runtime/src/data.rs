@@ -106,11 +106,12 @@ pub(crate) fn read(field: &Field, array: &Array, path: &Path) -> Result<Contents
     if array.small.is_some() && table.kind != Kind::Complex {
         add_up_repeats(&mut table);
     }
-    let is_outside = |&&number: &&f64| match Const::number(array.ty, number) {
-        value if array.small == Some(Small::F16) => {
-            number.is_finite() && UnaryOp::RoundToHalf.eval(value).as_f64().is_infinite()
-        }
-        value => !array.ty.is_float() && (value.as_f64() != number || !array.scalar().can_hold(value)),
+    if let Some(number) = table.largest().filter(|&number| array.small == Some(Small::F16) && is_beyond_f16(number)) {
+        return Err(refuse(format!("it holds {number:e}, which needs `f32`")));
+    }
+    let is_outside = |&&number: &&f64| {
+        let value = Const::number(array.ty, number);
+        !array.ty.is_float() && (value.as_f64() != number || !array.scalar().can_hold(value))
     };
     match (table.kind, kind(array), table.numbers.iter().find(is_outside)) {
         (Kind::Complex, Kind::Complex, _) => {}
@@ -142,6 +143,13 @@ pub(crate) fn read(field: &Field, array: &Array, path: &Path) -> Result<Contents
     let entries = Entries { indices, elements };
     // A dense field and a tensor add them up as they are filled.
     Ok(Contents::Sparse(if field.sparse_path().is_some() { entries.added_up(field) } else { entries }))
+}
+
+/// Whether it would become infinite, or lose digits for being too small.
+fn is_beyond_f16(number: f64) -> bool {
+    const LEAST_NORMAL: f64 = 1.0 / 16384.0;
+    let stored = UnaryOp::RoundToHalf.eval(Const::number(Ty::F32, number)).as_f64();
+    stored.is_infinite() || (stored.abs() < LEAST_NORMAL && stored != number)
 }
 
 /// Before they are stored, since only the sum must fit a small scalar.

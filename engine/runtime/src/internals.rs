@@ -5,7 +5,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use vortica_cpu::Cpu;
+use vortica_cpu::{Cpu, Processor};
 use vortica_gpu::{Gpu, GpuCompiler, GpuDevice};
 use vortica_ir::layout::{Layout, Placement};
 use vortica_ir::plan::{Plan, Target};
@@ -27,6 +27,12 @@ use crate::{Engine, EngineOptions, Error, Program, Scene, Simulation, Snapshot, 
 pub fn engine_on(gpu: &Gpu, has_window: bool, options: EngineOptions) -> Engine {
     let gpu = GpuBackend { compiler: Ok(GpuCompiler::new(gpu.clone())).into(), has_window };
     Engine::of(Backends { options, gpu, ..Backends::default() })
+}
+
+/// An engine whose CPU back end makes that code, whatever `VORTICA_CPU` says. None if this machine cannot run it.
+pub fn engine_for(processor: Processor, options: EngineOptions) -> Option<Engine> {
+    let cpu = Ok(Cpu::new(processor, options.threads)).into();
+    processor.runs_here().then(|| Engine::of(Backends { options, cpu, ..Backends::default() }))
 }
 
 /// The engine's adapter, which also draws for the other back ends.

@@ -25,12 +25,13 @@ pub use painter::{Canvas, Painter, Pixels, SoftwarePainter, layer_counts};
 pub use plots::{PlotFile, Reading, plots, read_plots};
 pub use profile::{LaunchProfile, copy_bandwidth, gpu_counters, profile_launches};
 pub use readout::{Readout, readouts};
+pub use vortica_cpu::Processor;
 pub use vortica_gpu::{Gpu, GpuCounters};
 pub use vortica_ir::layout::{Region, RegionKind};
 pub use vortica_ir::{Colormap, Plot};
 pub use vortica_lang::{analysis, lexer, normalise, printable};
 pub use vortica_render::{ViewMap, colormap_sample};
-pub use vortica_runtime::internals::{engine_on, gpu_of};
+pub use vortica_runtime::internals::{engine_for, engine_on, gpu_of};
 
 /// For questions about a scene's text, which must be [normalised](normalise). Hover and completion share what was found
 /// in the last text.

@@ -46,6 +46,15 @@ fn files_of_version_1_are_read_as_they_were_meant() {
 }
 
 #[test]
+fn a_checkpoint_of_version_2_is_read_as_it_was_meant() {
+    for backend in BACKENDS {
+        let call = format!("run small_scalars.vort --resume version_2.checkpoint --frames 1 --backend {backend}");
+        let resumed = vortica_tests::vortica(&in_repository("tests/stored"), &call.split(' ').collect::<Vec<_>>());
+        assert_eq!(resumed.out, "3 4 -12000 0.40014648 true -4 4 1\n", "{}", resumed.err);
+    }
+}
+
+#[test]
 fn parameters_that_were_stored_as_f32_get_their_digits_in_an_f64_scene() {
     let call = "run widths_f64.vort --resume version_1_f64.checkpoint --frames 1 --backend cpu";
     let resumed = vortica_tests::vortica(&in_repository("tests/stored"), &call.split(' ').collect::<Vec<_>>());

@@ -1,14 +1,31 @@
 //! The tests that are written in the scene language pass on every back end.
 
 use std::path::PathBuf;
+use std::process::Command;
 
-use vortica_tests::{files_under, in_repository, vortica};
+use vortica_services::Processor;
+use vortica_tests::{Call, binary, files_under, in_repository, vortica};
 
 use crate::support::{ended_with, tally};
 
 /// Gives the lines of the skipped tests.
 fn pass(backend: &str, scenes: &[&str], at_least: usize) -> Vec<String> {
-    let call = ended_with(0, vortica(&in_repository("tests"), &[&["test", "--backend", backend], scenes].concat()));
+    skipped(vortica(&in_repository("tests"), &[&["test", "--backend", backend], scenes].concat()), at_least)
+}
+
+fn call_as(processor: &str, arguments: &[&str]) -> Call {
+    let mut command = Command::new(binary());
+    command.current_dir(in_repository("tests")).env("VORTICA_CPU", processor).args(arguments).output().unwrap().into()
+}
+
+fn pass_as(processor: Processor, scenes: &[&str], at_least: usize) {
+    println!("as {processor}");
+    let call = call_as(&processor.to_string(), &[&["test", "--backend", "cpu"], scenes].concat());
+    assert_eq!(skipped(call, at_least), [""; 0]);
+}
+
+fn skipped(call: Call, at_least: usize) -> Vec<String> {
+    let call = ended_with(0, call);
     let (passed, _) = tally(&call).split_once(" passed, 0 failed").expect("a tally comes last");
     assert!(passed.parse::<usize>().unwrap() >= at_least, "{}", call.out);
     // Only Vulkan has `f64`.
@@ -22,8 +39,19 @@ fn cases() -> Vec<PathBuf> {
 }
 
 #[test]
-fn the_cases_pass_on_the_cpu() {
-    assert_eq!(pass("cpu", &["cases"], cases().len()), [""; 0]);
+fn the_cases_pass_on_the_cpu_at_every_width() {
+    Processor::available().into_iter().for_each(|processor| pass_as(processor, &["cases"], cases().len()));
+}
+
+#[test]
+fn info_names_the_code_that_the_cpu_gets() {
+    let named = |processor: &str| ended_with(0, call_as(processor, &["info"])).out.lines().nth(1).unwrap().to_owned();
+    assert!(named("").ends_with(&Processor::available().last().unwrap().to_string()));
+    assert!(named("Portable").ends_with("portable"));
+    for arguments in [&["info"][..], &["run", "life", "--backend", "cpu"]] {
+        let call = call_as("sse9", arguments);
+        assert!(call.status != Some(0) && call.err.contains("`sse9`") && call.err.contains("`portable`"), "{call:?}");
+    }
 }
 
 #[test]
@@ -34,11 +62,12 @@ fn the_cases_pass_on_the_gpu() {
 }
 
 #[test]
-fn the_small_cases_pass_on_the_interpreter() {
+fn the_small_cases_pass_on_the_interpreters() {
     let cases = cases();
     let small = cases.iter().filter(|path| !path.file_name().unwrap().to_string_lossy().starts_with("big_"));
     let small: Vec<&str> = small.map(|path| path.to_str().unwrap()).collect();
     assert_eq!(pass("interp", &small, small.len()), [""; 0]);
+    pass_as(Processor::Interpreted(16), &small, small.len());
 }
 
 fn gallery() -> Vec<&'static str> {

@@ -10,6 +10,7 @@ mod races;
 mod recording;
 mod running;
 mod saving;
+mod small_scalars;
 mod support;
 mod used_files;
 

@@ -1,4 +1,4 @@
-//! `fft` and `ifft` agree with the sums that define them.
+//! `fft`, `ifft`, `rfft` and `irfft` agree with the sums that define them.
 
 use std::f64::consts::TAU;
 
@@ -25,6 +25,35 @@ fn transforms_of_mixed_radix_agree_with_the_definition() {
         let fitting = |length, factor| if length * factor <= round.most_elements { length * factor } else { length };
         scene(factors.fold(1, fitting), round)
     });
+}
+
+#[test]
+fn real_transforms_agree_with_the_definition() {
+    scenes_pass(Seeds { cpu: 16, interp: 4, gpu: 2 }, |round| {
+        // So few elements that every bin can be summed.
+        round.most_elements = 1100;
+        real_scene(shape_with(length(round), round), round)
+    });
+}
+
+fn real_scene(shape: Vec<usize>, round: &mut Round) -> Scene {
+    let mut test = Test::new(round);
+    let (real, complex, tolerance) = pick(test.rng, &[("f32", "complex", 1e-5), ("f64", "complex<f64>", 1e-13)]);
+    let numbers: Vec<f64> = small_numbers(test.rng, volume(&shape), 64).iter().map(|x| x / 64.0).collect();
+    let values: Vec<[f64; 2]> = numbers.iter().map(|&x| [x, 0.0]).collect();
+    let a = test.input(real, &shape, &numbers);
+    for axis in (0..shape.len()).map(Some).chain([None]) {
+        let options = axis.map(|axis| format!(", axis: {axis}")).unwrap_or_default();
+        let (halved, mut half) = (axis.unwrap_or(shape.len() - 1), shape.clone());
+        half[halved] = shape[halved] / 2 + 1;
+        let want: Vec<f64> = indices(&half).flat_map(|at| bin(&values, &shape, axis, &at, -1.0)).collect();
+        let check = format!("abs(got - want) <= {:e}", tolerance * (values.len() as f64).sqrt());
+        test.expect(&format!("rfft({a}{options})"), complex, &half, &want, &check);
+        let spectrum = test.input(complex, &half, &want);
+        let check = format!("abs(got - want) <= {tolerance:e}");
+        test.expect(&format!("irfft({spectrum}, {}{options})", shape[halved]), real, &shape, &numbers, &check);
+    }
+    test.finish()
 }
 
 fn scene(length: usize, round: &mut Round) -> Scene {

@@ -8,9 +8,12 @@ use crate::scene::Scene;
 use crate::trees::{Kind, Level, Parts, Tree};
 
 /// With its bytes, and those of its widest scalar.
-const ELEMENTS: [(&str, u64, u64); 10] = [
+const ELEMENTS: [(&str, u64, u64); 13] = [
     ("f32", 4, 4),
-    ("bool", 4, 4),
+    ("bool", 1, 1),
+    ("f16", 2, 2),
+    ("vec<3, u8>", 3, 1),
+    ("Mixed", 4, 2),
     ("f64", 8, 8),
     ("vec2", 8, 4),
     ("vec3", 12, 4),
@@ -54,7 +57,7 @@ fn random_trees(Round { rng, .. }: &mut Round) -> (Scene, Vec<Tree>) {
     let parts =
         Parts { elements: &ELEMENTS.map(|element| element.0), counts, most_children: 4, most_elements: 1 << 22 };
     let mut scene = Scene::default();
-    scene.line("struct Padded { a: f32, b: f64, c: i32 }");
+    scene.line("struct Padded { a: f32, b: f64, c: i32 }\nstruct Mixed { a: i8, b: u16 }");
     let trees = (0..rng.random_range(1..=4)).map(|root| {
         let mut tree = Tree::random(rng, &parts, 2, &format!("f{root}"));
         tree.set_capacities(1, &mut |_, cells| rng.random_bool(0.6).then(|| rng.random_range(1..=cells)));

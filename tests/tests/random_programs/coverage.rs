@@ -41,6 +41,10 @@ const FORMS: &[(&str, &[&str])] = &[
     ("log1p and expm1", &["log1p(expm1("]),
     ("hypot", &["hypot("]),
     ("cbrt", &["cbrt("]),
+    ("a field of f16", &["field narrow: ", "f16"]),
+    ("a field of bytes", &["field narrow: ", "8"]),
+    ("a small scalar that iterations share", &["atomic_m", "(narrow["]),
+    ("a loop of stencil steps", &["for step in"]),
 ];
 
 fn holds(line: &str, pieces: &[&str]) -> bool {

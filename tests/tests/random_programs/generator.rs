@@ -153,6 +153,8 @@ impl Generator {
             names.extend(self.declare_tensors());
             self.declare_tensor_filler();
         }
+        let small = self.chance(0.2).then(|| self.declare_small_field(&mut names));
+        let stencil = self.chance(0.06).then(|| self.declare_stencil(&mut names));
         let module = self.chance(0.25).then(|| self.declare_module());
         for _ in 0..self.between(0..=2) {
             self.declare_function();
@@ -160,6 +162,7 @@ impl Generator {
         self.max_passes = if is_large { 50_000 } else { 6_000 };
         self.block("on start", |this| {
             this.fill_fields();
+            stencil.iter().for_each(|stencil| this.fill_stencil(stencil));
             if module.is_some() {
                 this.line("other.fill()");
                 names.push("other.data".into());
@@ -183,6 +186,8 @@ impl Generator {
             if has_tensors {
                 this.use_tensors();
             }
+            small.iter().for_each(|small| this.use_small_field(small));
+            stencil.iter().for_each(|stencil| this.use_stencil(stencil));
             this.launches();
         });
         Program { scene: self.text, module, names }

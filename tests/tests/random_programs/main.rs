@@ -18,7 +18,9 @@ mod local_fields;
 mod maths;
 mod module;
 mod slices;
+mod small_scalars;
 mod statements;
+mod stencils;
 mod wholes;
 
 use std::io::ErrorKind;
@@ -27,23 +29,40 @@ use std::path::Path;
 
 use vortica_runtime::{Array, Backend, Engine, EngineOptions, Error, Options, Scene, Simulation};
 
+use vortica_services::{Processor, engine_for};
+
 use crate::generator::{BROKEN_LAW, Generator, Program};
 
 const PROGRAMS: u64 = 200;
 const FRAMES: usize = 2;
 /// Shaders are slow to compile, so only the seeds that are multiples of this run on the GPU.
 const GPU_SHARE: u64 = 6;
+/// The vector IR's interpreter is slow too. It has a width that no processor has.
+const INTERPRETED_SHARE: u64 = 7;
+const INTERPRETED: Processor = Processor::Interpreted(32);
+
+/// An engine with its name.
+type Tested = (String, Engine);
 
 #[test]
-fn the_cpu_agrees_with_the_interpreter() {
-    let engines =
-        [1, 3].map(|threads| (format!("the CPU with {threads} thread(s)"), engine(Backend::Cpu, Some(threads))));
-    check_all(seeds(), &engines);
+fn the_cpu_agrees_with_the_interpreter_at_every_width() {
+    let tested = |processor: Processor, threads: usize| {
+        let engine = engine_for(processor, options(Backend::Cpu, Some(threads))).expect("it is available");
+        (format!("the CPU as {processor}, with {threads} thread(s)"), engine)
+    };
+    let processors = Processor::available();
+    let by_threads = [1, 3].map(|threads| processors.iter().map(|&it| tested(it, threads)).collect::<Vec<_>>());
+    let interpreted = tested(INTERPRETED, 1);
+    check_all(seeds(), |seed| {
+        let engines = by_threads[seed as usize % by_threads.len()].iter();
+        engines.chain(seed.is_multiple_of(INTERPRETED_SHARE).then_some(&interpreted)).collect()
+    });
 }
 
 #[test]
 fn the_gpu_agrees_with_the_interpreter() {
-    check_all(seeds().filter(|seed| seed.is_multiple_of(GPU_SHARE)), &[("the GPU".into(), engine(Backend::Gpu, None))]);
+    let gpu = ("the GPU".into(), Engine::new(options(Backend::Gpu, None)));
+    check_all(seeds().filter(|seed| seed.is_multiple_of(GPU_SHARE)), |_| vec![&gpu]);
 }
 
 fn seeds() -> std::ops::Range<u64> {
@@ -59,21 +78,20 @@ fn program(seed: u64) -> Program {
     Generator::new(seed, !seed.is_multiple_of(GPU_SHARE)).program()
 }
 
-fn engine(backend: Backend, threads: Option<usize>) -> Engine {
-    Engine::new(EngineOptions { backend, threads, seed: 7 })
+fn options(backend: Backend, threads: Option<usize>) -> EngineOptions {
+    EngineOptions { backend, threads, seed: 7 }
 }
 
-/// The engines take turns. It goes on after a failure, so that a long run finds more than one bug.
-fn check_all(seeds: impl Iterator<Item = u64>, engines: &[(String, Engine)]) {
+/// It goes on after a failure, so that a long run finds more than one bug.
+fn check_all<'a>(seeds: impl Iterator<Item = u64>, engines_for: impl Fn(u64) -> Vec<&'a Tested>) {
     let (mut count, mut faulted, mut failed) = (0, 0, Vec::new());
     for seed in seeds {
-        let program = program(seed);
-        let engine = &engines[seed as usize % engines.len()];
+        let (program, engines) = (program(seed), engines_for(seed));
         count += 1;
         if count % 1000 == 0 {
             println!("{count} programs so far, and {} failures", failed.len());
         }
-        match catch_unwind(AssertUnwindSafe(|| check(&program, engine))).unwrap_or(Err("a panic".into())) {
+        match catch_unwind(AssertUnwindSafe(|| check(&program, &engines))).unwrap_or(Err("a panic".into())) {
             Ok(has_faulted) => faulted += usize::from(has_faulted),
             Err(why) => {
                 let Program { scene, module, .. } = program;
@@ -89,18 +107,21 @@ fn check_all(seeds: impl Iterator<Item = u64>, engines: &[(String, Engine)]) {
 }
 
 /// Says whether the program faults.
-fn check(Program { scene, module, names }: &Program, (backend, tested): &(String, Engine)) -> Result<bool, String> {
+fn check(Program { scene, module, names }: &Program, engines: &[&Tested]) -> Result<bool, String> {
     let loader = |_: &Path| module.clone().ok_or(ErrorKind::NotFound.into());
     let scene = Scene::compile_with("random.vort".as_ref(), scene, &loader, &Options::default())
         .map_err(|errors| errors.to_string())?;
-    let expected = run(&engine(Backend::Interp, None), &scene, names).map_err(|error| error.to_string())?;
+    let expected =
+        run(&Engine::new(options(Backend::Interp, None)), &scene, names).map_err(|error| error.to_string())?;
     if let Some(fault) = expected.fault.as_ref().filter(|fault| fault.contains(BROKEN_LAW)) {
         return Err(format!("on the interpreter, {fault}"));
     }
-    match run(tested, &scene, names) {
-        Ok(found) => compare(&expected, &found, names).map_err(|why| format!("on {backend}, {why}"))?,
-        Err(Error::LoopsCut(fault)) => println!("skipped on {backend}: {fault}"),
-        Err(error) => return Err(format!("on {backend}, {error}")),
+    for (backend, tested) in engines {
+        match run(tested, &scene, names) {
+            Ok(found) => compare(&expected, &found, names).map_err(|why| format!("on {backend}, {why}"))?,
+            Err(Error::LoopsCut(fault)) => println!("skipped on {backend}: {fault}"),
+            Err(error) => return Err(format!("on {backend}, {error}")),
+        }
     }
     Ok(expected.fault.is_some())
 }

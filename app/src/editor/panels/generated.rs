@@ -61,9 +61,13 @@ impl Generated {
         let listing = self.lister.ask(wanted).map(|(_, listing)| listing);
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 4.0;
-            for (stage, name) in
-                [(Stage::Ir, "IR"), (Stage::Wgsl, "WGSL"), (Stage::Clif, "CLIF"), (Stage::Asm(None), "Assembly")]
-            {
+            for (stage, name) in [
+                (Stage::Ir, "IR"),
+                (Stage::Wgsl, "WGSL"),
+                (Stage::Vector, "Vector"),
+                (Stage::Clif, "CLIF"),
+                (Stage::Asm(None), "Assembly"),
+            ] {
                 ui.selectable_value(&mut self.stage, stage, name);
             }
             widgets::from_right(ui, |ui| {

@@ -125,6 +125,8 @@ fn generated_code_follows_the_cursor() {
     editor.sees("# launch 0 of \"add\", line 5");
     editor.click("WGSL");
     editor.sees("// launch 0 of \"add\"");
+    editor.click("Vector");
+    editor.sees("; launch 0 of \"add\"");
     editor.click("CLIF");
     editor.sees("function ");
 }

@@ -1,27 +1,20 @@
 //! Chooses how a kernel runs: which axis goes in lanes and how many, where its interior is, and how it scatters.
 
+mod lanes;
 mod writes;
 
-use vortica_ir::lanes::{Lanes, Pattern};
 use vortica_ir::passes::{Interval, interior, specialise};
 use vortica_ir::plan::Kernel;
-use vortica_ir::{FieldId, Function, Inst, Operand, Reg, cost};
+use vortica_ir::{FieldId, Function, Inst, Operand, cost};
 
+use self::lanes::{LEAST_WIDTH, Profile, choose_axis, choose_width};
 pub use self::writes::Scatter;
 use self::writes::{can_blend, choose_scatter, has_one_writer};
-use crate::abi::MAX_LANES;
 use crate::schedule;
 use crate::vector::Features;
 
-/// The lanes of the narrowest vector.
-const LEAST_WIDTH: i64 = 4;
-/// In vector instructions: the longest body that runs two vectors of lanes at once, without and with an open loop.
-const MAX_DOUBLED_SIZE: usize = 12;
-const MAX_DOUBLED_LOOP_SIZE: usize = 128;
 /// A border that is no more than this share of the iterations is not worth the long code of gathers.
 const SLIGHT_BORDER: f64 = 1.0 / 256.0;
-/// Lanes pay in such a loop only if they share this many operations for each gather.
-const OPERATIONS_FOR_A_GATHER: f64 = 1.5;
 const MAX_TILE_WIDTH: i64 = 32;
 /// Memory and gathers keep wider vectors from going faster in proportion.
 const MAX_SHARING: usize = 8;
@@ -87,9 +80,8 @@ impl Strategy {
         features.width = choose_width(&function, lane_axis.and_then(|axis| counts[axis]), is_team, features.width);
         let (width, profile) =
             (features.width, lane_axis.filter(|_| !is_team).map(|axis| (axis, Profile::of(&function, axis))));
-        let groups = profile
-            .as_ref()
-            .map_or(usize::from(is_team), |(axis, profile)| choose_groups(profile, counts[*axis], features));
+        let groups =
+            profile.as_ref().map_or(usize::from(is_team), |(axis, profile)| profile.groups(counts[*axis], features));
         let inner = Version { function, groups, width, is_team };
         let border = profile.and_then(|(axis, profile)| {
             let length = counts[axis].unwrap_or(UNKNOWN_COUNT);
@@ -130,91 +122,5 @@ impl Strategy {
             cost,
             is_threaded,
         }
-    }
-}
-
-/// How often one iteration does each kind of thing, with lanes along one axis.
-#[derive(Default)]
-struct Profile {
-    streams: f64,
-    gathers: f64,
-    /// Whether a loop must wait for its own results to know if it goes on.
-    has_open_loop: bool,
-    /// Of instructions that work on vectors, each counted once.
-    size: usize,
-    /// On vectors of floats, which is where lanes gain most.
-    operations: f64,
-    /// The gathers in loops whose lanes part or write apart, where each lane does its own thing.
-    scalar_gathers: f64,
-}
-
-impl Profile {
-    fn of(function: &Function, axis: usize) -> Profile {
-        let lanes = Lanes::of(&function.body, function.types.len(), Some(Reg(axis as u32)));
-        let is_gather = |inst: &Inst| {
-            matches!(inst.plain(), Inst::Atomic { .. })
-                || lanes.pattern(inst) == Some(Pattern::Gather)
-                || inst.item().is_some_and(|(_, index)| !lanes.is_uniform(index))
-        };
-        let mut profile = Profile::default();
-        cost::weigh(&function.body, 1.0, &mut |inst, times| {
-            let is_vector = !inst.results().iter().all(|&reg| lanes.is_uniform(reg.into()));
-            profile.size += usize::from(is_vector);
-            let is_float =
-                matches!(inst, Inst::Let(reg, expr) if expr.is_pure() && function.types[reg.index()].is_float());
-            profile.operations += if is_vector && is_float { times } else { 0.0 };
-            if let Inst::Loop(repeat) = inst
-                && (lanes.diverges(repeat) || repeat.body.any(&mut |inst| !inst.only_computes() && is_gather(inst)))
-            {
-                let mut gathers = 0.0;
-                cost::weigh(&repeat.body, times * cost::passes(repeat), &mut |inst, times| {
-                    gathers += if is_gather(inst) { times } else { 0.0 }
-                });
-                profile.scalar_gathers = profile.scalar_gathers.max(gathers);
-            }
-            match inst {
-                _ if is_gather(inst) => profile.gathers += times,
-                Inst::Loop(repeat) => profile.has_open_loop |= !repeat.is_counted() || lanes.diverges(repeat),
-                _ if lanes.pattern(inst) == Some(Pattern::Stream) => profile.streams += times,
-                _ => {}
-            }
-        });
-        profile
-    }
-}
-
-/// The axis along which most accesses are streams, among those long enough to fill a vector.
-fn choose_axis(function: &Function, counts: &[Option<i64>]) -> Option<usize> {
-    let last = counts.len().checked_sub(1)?;
-    let long = (0..counts.len()).filter(|&axis| counts[axis].is_none_or(|count| count >= LEAST_WIDTH));
-    let scored = long.map(|axis| (if last == 0 { 0.0 } else { Profile::of(function, axis).streams }, axis));
-    Some(scored.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(last, |(_, axis)| axis))
-}
-
-/// The narrowest that takes a row, or the longest row of a team's loops, in one vector.
-fn choose_width(function: &Function, mut count: Option<i64>, is_team: bool, widest: usize) -> usize {
-    if is_team {
-        count = None;
-        function.body.walk(&mut |inst| {
-            if let Inst::Forall(inner) = inst {
-                count = count.max(inner.axes[inner.lane_axis()].count.integer());
-            }
-        });
-    }
-    count.map_or(widest, |count| (count.clamp(LEAST_WIDTH, widest as i64) as usize).next_power_of_two())
-}
-
-fn choose_groups(profile: &Profile, count: Option<i64>, features: Features) -> usize {
-    if profile.scalar_gathers * OPERATIONS_FOR_A_GATHER > profile.operations {
-        return 0;
-    }
-    let length = count.unwrap_or(UNKNOWN_COUNT);
-    // A second vector hides the latency of an open loop, and halves the overhead of a short body. In other code it only
-    // pushes values out of the registers.
-    let wants_two = profile.size <= if profile.has_open_loop { MAX_DOUBLED_LOOP_SIZE } else { MAX_DOUBLED_SIZE };
-    if wants_two && length >= 8 * features.width as i64 {
-        2.min(MAX_LANES / features.width)
-    } else {
-        usize::from(length >= LEAST_WIDTH)
     }
 }

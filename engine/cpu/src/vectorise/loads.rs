@@ -66,7 +66,8 @@ impl Emitter<'_, '_> {
         let access = load.access().expect("a load");
         let (bytes, mut varying) = (self.component(access).bytes() as i64, self.terms(access));
         varying.retain(|&mut (index, _)| !self.lanes.is_uniform(index));
-        load.selected().is_none() && matches!(address.offsets[..], [(_, scale)] if scale == bytes)
+        load.selected().is_none()
+            && matches!(address.offsets[..], [(_, scale)] if scale == bytes)
             && matches!(varying[..], [(index, stride)] if stride == bytes && self.follows_lanes(index, MAX_EDGE_RULE_DEPTH))
     }
 

@@ -1,9 +1,10 @@
 //! Updates of scalars that other lanes or threads may update too.
 
-use vortica_ir::{Access, BinaryOp, Component, Inst, Operand, ReduceOp, Small, Ty};
+use vortica_ir::{Access, BinaryOp, Component, Inst, Operand, ReduceOp, Small, Ty, UnaryOp};
 
 use super::Emitter;
 use super::addresses::Address;
+use super::code::Parts;
 use super::runs::Run;
 use super::stores::value_of;
 use crate::strategy::Scatter;
@@ -33,7 +34,13 @@ impl Emitter<'_, '_> {
             })
         };
         let is_plain = is_alone && self.groups > 0 && component.small.is_none() && component.ty != Ty::Bool;
+        let is_counter =
+            op == ReduceOp::Add && component.ty.is_integer() && component.small.is_none() && self.groups > 0;
         match old {
+            Some(old) if is_counter && address.stride() == Some(0) && self.lanes.is_uniform(values[0]) => {
+                let olds = self.draw_from_counter(&address, component, values[0], is_alone);
+                self.set_parts(old, olds);
+            }
             Some(old) => {
                 let olds = by_lanes(self);
                 self.set_parts(old, olds);
@@ -49,6 +56,31 @@ impl Emitter<'_, '_> {
             }
             None => drop(by_lanes(self)),
         }
+    }
+
+    /// All lanes add the same to one integer, so each group of them needs only one update. Gives what each lane found.
+    fn draw_from_counter(&mut self, address: &Address, component: Component, step: Operand, is_alone: bool) -> Parts {
+        let (step, mask, mut olds) = (self.scalar(step), self.mask.clone(), Parts::new());
+        for group in 0..self.groups {
+            let b = &mut self.code.b;
+            let running = match &mask {
+                Some(mask) => b.pure(Kind::Scalar(Ty::U32), Op::Bits(mask[group])),
+                None => b.scalar(u32::MAX >> (32 - b.features.width)),
+            };
+            let (lower, everywhere) = (b.words(Ty::U32, |lane| (1 << lane) - 1), b.splat(running));
+            let earlier = b.binary(BinaryOp::And, everywhere, lower);
+            let [total, before] = [running, earlier].map(|lanes| {
+                let count = self.code.unary(UnaryOp::CountOnes, &[lanes]);
+                let (count, step) =
+                    (self.code.cast(&count, component.ty), self.code.spread(step, self.code.groups(&count)));
+                self.code.zip(BinaryOp::Mul, &count, &step)[0]
+            });
+            let update = if is_alone { Self::update_plainly } else { Self::update_atomically };
+            let first = update(self, ReduceOp::Add, component, total, address);
+            let first = self.code.b.splat(first);
+            olds.push(self.code.b.binary(BinaryOp::Add, first, before));
+        }
+        olds
     }
 
     /// A small integer stays as it is if the result does not fit.

@@ -7,7 +7,12 @@ use crate::{dense, expand, read, sparse, try_read, written};
 const FORMATS: [(Format, &str); 4] =
     [(Format::Npy, "a.npy"), (Format::Csv, "a.csv"), (Format::MatrixMarket, "a.mtx"), (Format::Tns, "a.tns")];
 
-const TYPES: [(Scalar, Kind); 7] = [
+const TYPES: [(Scalar, Kind); 12] = [
+    (Scalar::U8, Kind::Integer),
+    (Scalar::I8, Kind::Integer),
+    (Scalar::U16, Kind::Integer),
+    (Scalar::I16, Kind::Integer),
+    (Scalar::F16, Kind::Real),
     (Scalar::Bool, Kind::Bool),
     (Scalar::I32, Kind::Integer),
     (Scalar::U32, Kind::Integer),
@@ -20,6 +25,11 @@ const TYPES: [(Scalar, Kind); 7] = [
 fn random_number(rng: &mut SmallRng, scalar: Scalar) -> f64 {
     let number = match scalar {
         Scalar::Bool => rng.random::<bool>().into(),
+        Scalar::U8 => rng.random::<u8>().into(),
+        Scalar::I8 => rng.random::<i8>().into(),
+        Scalar::U16 => rng.random::<u16>().into(),
+        Scalar::I16 => rng.random::<i16>().into(),
+        Scalar::F16 => f64::from(rng.random_range(-2047..=2047)) * 2f64.powi(rng.random_range(-24..=5)),
         Scalar::I32 => rng.random::<i32>().into(),
         Scalar::U32 => rng.random::<u32>().into(),
         Scalar::F32 => f32::from_bits(rng.random()).into(),
@@ -54,7 +64,7 @@ fn what_is_written_reads_back() {
                 continue;
             }
             let mut back = expand(&read(name, written(format, "a", &table, scalar, rank)));
-            if scalar == Scalar::F32 {
+            if matches!(scalar, Scalar::F32 | Scalar::F16) {
                 back.numbers.iter_mut().for_each(|number| *number = (*number as f32).into());
             }
             assert_eq!(back.numbers, expand(&table).numbers, "{name}: {table:?}");

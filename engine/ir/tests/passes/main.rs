@@ -19,7 +19,7 @@ macro_rules! files {
 }
 
 files!(arrays, dead_code, division, effects, expand, fuse, interior, lanes, long_sums, plan, simplify, trees, updates);
-files!(values, verify);
+files!(resident, values, verify);
 
 fn check(name: &str) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/passes/cases/{name}.ir"));

@@ -14,7 +14,7 @@ use crate::words::{Words, named};
 
 const UNARY: &[UnaryOp] = {
     use UnaryOp::*;
-    &[Neg, Not, Abs, Floor, Ceil, Round, Trunc, Sqrt, Rsqrt, HighWord, LowWord, CountOnes, Fence]
+    &[Neg, Not, Abs, Floor, Ceil, Round, Trunc, Sqrt, Rsqrt, HighWord, LowWord, CountOnes, Fence, RoundToHalf]
 };
 const BINARY: &[BinaryOp] = {
     use BinaryOp::*;

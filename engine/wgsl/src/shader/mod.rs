@@ -130,7 +130,7 @@ impl Writer<'_> {
         );
         // No driver can know that a dispatch has one row. Lavapipe would see through a uniform, as it inlines some.
         self.line("let zero = group_id.y;");
-        
+
         HEADER.iter().enumerate().for_each(|(position, name)| emit!(self, "let {name} = {};", uniform_word(position)));
     }
 

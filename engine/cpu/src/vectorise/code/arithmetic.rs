@@ -7,6 +7,9 @@ use super::{Code, Parts, vectors_a_group};
 use crate::vector::Value;
 use crate::vector::{Kind, Op};
 
+/// Newton's step makes an estimate of a root exact if it has this many bits. Heron's needs fewer, and a division.
+const NEWTON_BITS: u32 = 14;
+
 impl Code {
     pub fn unary(&mut self, op: UnaryOp, a: &[Value]) -> Parts {
         let is_vector = self.groups(a) > 0;
@@ -95,7 +98,7 @@ impl Code {
     }
 
     /// A processor's estimate and one step toward the root take a fraction of the time of a root and a division, and
-    /// round no worse.
+    /// are as good within a last place.
     fn inverse_root(&mut self, x: &[Value]) -> Parts {
         let one = self.number(1.0, x);
         let Some(bits) = self.b.features.rsqrt_bits.filter(|_| self.ty(x) == Ty::F32) else {
@@ -104,15 +107,15 @@ impl Code {
         };
         let estimate = self.map(UnaryOp::Rsqrt, x);
         let root = self.zip(Mul, x, &estimate);
-        let error = self.multiply_add([&root, &estimate, &one], true, false);
-        // At 0 and at infinity the estimate is right, and the error NaN.
-        let error = self.zip(Min, &error, &one);
-        let mut weight = self.number(0.5, x);
-        if bits < 14 {
-            let second_order = self.number(0.375, x);
-            weight = self.multiply_add([&error, &second_order, &weight], false, false);
+        let half = self.number(0.5, x);
+        // At 0 and at infinity the estimate is right, and `root` is NaN, which a minimum drops.
+        if bits < NEWTON_BITS {
+            let root = self.zip_with(Min, &root, f64::INFINITY);
+            let other = self.zip(Div, &half, &root);
+            return self.multiply_add([&half, &estimate, &other], false, false);
         }
-        let step = self.zip(Mul, &estimate, &weight);
+        let error = self.multiply_add([&root, &estimate, &one], true, false);
+        let (error, step) = (self.zip(Min, &error, &one), self.zip(Mul, &estimate, &half));
         self.multiply_add([&step, &error, &estimate], false, false)
     }
 

@@ -166,6 +166,10 @@ impl Selector<'_> {
                 self.mask(Instruction::unary(if self.is_evex { KMOV_IN } else { MOVQ }, 16, ones))
             }
         };
+        if !self.is_evex && self.bits_of(b) == Some(0) {
+            let a = self.packed_operand(a);
+            return self.vector(Instruction::binary(ANDPS, self.bytes(kind), mask, a));
+        }
         let (b, a) = (self.temp(b), self.packed_operand(a));
         self.blend(mask, kind.ty() == Ty::F64, self.bytes(kind), a, b)
     }

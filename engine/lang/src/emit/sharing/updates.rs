@@ -38,8 +38,8 @@ pub(super) fn make_atomic(
         (Some(steps), Inst::Store(access, _)) => {
             let component = writer.component(&access);
             // Expansion puts the check that an integer fits right before its store.
-            let misfit = component.limits().and_then(|_| match insts.pop() {
-                Some(Inst::Check { site, .. }) => Some(site),
+            let misfit = component.limits().map(|_| match insts.pop() {
+                Some(Inst::Check { site, .. }) => site,
                 _ => unreachable!("what is computed is checked"),
             });
             writer.0.open();
