@@ -2,4 +2,5 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=gallery");
+    println!("cargo::rerun-if-changed=released");
 }

@@ -20,6 +20,11 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Fill the window with a scene's picture, with its tools, sliders and plots laid over it
+    Play {
+        /// A path, or the name of a gallery scene
+        scene: PathBuf,
+    },
     /// Run `on start` and some frames, drawing nothing
     Run(Run),
     /// Draw after each frame, off screen, into a video, an animation or PNG files
@@ -34,6 +39,15 @@ pub enum Command {
     Check {
         #[arg(required = true)]
         scenes: Vec<PathBuf>,
+    },
+    /// Set the indentation and the spaces of scenes
+    Fmt {
+        /// Files or folders
+        #[arg(required = true)]
+        paths: Vec<PathBuf>,
+        /// Change nothing, and fail if a file is not formatted
+        #[arg(long)]
+        check: bool,
     },
     /// Show where the fields lie in memory
     Layout {
@@ -80,7 +94,7 @@ pub struct Run {
     /// Go on from a checkpoint, in place of `on start`
     #[arg(long, value_name = "FILE")]
     pub resume: Option<PathBuf>,
-    /// Replay the mouse, keys, buttons and sliders of a take
+    /// Replay the mouse, keys, buttons, sliders and strokes of a take
     #[arg(long, value_name = "TAKE")]
     pub input: Option<PathBuf>,
     /// Write a field after the last frame, to .npy, .csv, .vti, .vtp, .mtx or .tns; with %04d in the name, a series;

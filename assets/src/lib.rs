@@ -46,6 +46,7 @@ pub const LIBRARY: &[LibraryFile] = library![
     "neighbours.vort",
     "distances.vort",
     "colour.vort",
+    "tools.vort",
 ];
 
 /// A PNG file.

@@ -6,6 +6,9 @@ use include_dir::{Dir, File, include_dir};
 
 static GALLERY: Dir = include_dir!("$CARGO_MANIFEST_DIR/gallery");
 
+/// The gallery scenes that have changed since a release, as they were. Checkpoints and takes of that time need them.
+static RELEASED: Dir = include_dir!("$CARGO_MANIFEST_DIR/released");
+
 /// The gallery's folders, in the order in which they are shown.
 pub const TOPICS: [&str; 5] = ["fluids", "solids", "particles", "waves", "patterns"];
 
@@ -27,6 +30,23 @@ impl GalleryScene {
     /// The title, what to try, and then the method.
     pub fn heading(&self) -> impl Iterator<Item = &'static str> + use<> {
         self.text.lines().map_while(|line| line.strip_prefix("## "))
+    }
+
+    /// What it shows, in the words that someone might look for.
+    pub fn keywords(&self) -> Option<&'static str> {
+        self.text.lines().find_map(|line| line.strip_prefix("# Keywords: "))
+    }
+
+    /// Whether each word of a search is in its heading, its keywords, its name or its topic.
+    pub fn is_about(&self, search: &str) -> bool {
+        let texts: Vec<&str> = self.heading().chain(self.keywords()).chain([self.name, self.topic]).collect();
+        let known = texts.join(" ").to_lowercase();
+        search.to_lowercase().split_whitespace().all(|word| known.contains(word))
+    }
+
+    /// As that release had it, without its tests, if it has changed since.
+    pub fn as_released(&self, release: &str) -> Option<GalleryScene> {
+        GalleryScene::of(self.topic, RELEASED.get_file(format!("{release}/{}.vort", self.name))?)
     }
 
     /// A JPEG file.

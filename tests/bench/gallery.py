@@ -21,6 +21,7 @@ BINARY = ROOT / "target" / "release" / "vortica"
 TIME_LIMIT = 1800  # seconds for one run, after which it counts as hung
 DRAG_FRAMES = 300
 STROKE_FRAMES = 20
+BRUSH = 0.02  # of the view's height
 OVERSHOOT = 0.1  # of the view's size: a drag goes on when the pointer leaves the picture
 
 Point = tuple[float, float]
@@ -56,7 +57,7 @@ def declarations(scene: Path, keyword: str) -> list[str]:
 def extremes(scene: Path) -> Iterator[str]:
     """A `--set` for each end of each slider, each flipped bool and each choice, other than the defaults."""
     for declaration in declarations(scene, "param"):
-        match = re.fullmatch(r"(\w+)(?:: *\w+)? *= *(.+?)(?: in (.+?)(?: log)?)?", declaration)
+        match = re.fullmatch(r"(\w+)(?:: *\w+)? *= *(.+?)(?: in (.+?))?(?: log| handle)?", declaration)
         if not match:
             raise Failure(f"cannot read `param {declaration}`")
         name, default, span = match.groups()
@@ -111,8 +112,8 @@ def pointer_path() -> Iterator[tuple[Point, bool, bool]]:
             yield place, left and k > 0, right and k > 0
 
 
-def violent_take(low: Point, high: Point, buttons: list[str], keys: list[str]) -> str:
-    """Drags, presses each button and key in mid-drag, and then lets go so that an instability has time to grow."""
+def violent_take(low: Point, high: Point, buttons: list[str], keys: list[str], tools: list[str]) -> str:
+    """Drags, draws, presses each button and key in mid-drag, and then lets go so that an instability can grow."""
     events: list[dict[str, object]] = []
     last: list[float] = []
     for frame, (place, left, right) in enumerate(pointer_path()):
@@ -121,22 +122,26 @@ def violent_take(low: Point, high: Point, buttons: list[str], keys: list[str]) -
         held = keys if frame % STROKE_FRAMES >= STROKE_FRAMES // 2 else []
         hold = {"pos": pos, "delta": delta, "left": left, "right": right, "keys": held}
         events.append({"frame": frame, "hold": hold})
+        if tools and last and frame % 3 == 0:
+            tool, radius = tools[frame // 3 % len(tools)], BRUSH * (high[1] - low[1])
+            stroke = {"tool": tool, "shape": "line", "points": [last, pos], "radius": radius, "erase": not left}
+            events.append({"frame": frame, "stroke": stroke})
         last = pos
     released = {"pos": last, "delta": [0, 0], "left": False, "right": False, "keys": []}
     events.append({"frame": DRAG_FRAMES, "hold": released})
     # Early, since a button that starts the scene afresh would wipe out the harm that the dragging does.
     events += [{"frame": 30 + 10 * k, "press": label} for k, label in enumerate(buttons)]
-    return json.dumps({"format": "vortica take", "version": 1, "last_frame": DRAG_FRAMES + 100, "events": events})
+    return json.dumps({"format": "vortica take", "version": 2, "last_frame": DRAG_FRAMES + 100, "events": events})
 
 
 def soak_runs(vortica: Vortica, scene: Path, frames: int, set_frames: int, folder: Path) -> Iterator[list[str]]:
     yield ["--frames", str(frames)]
     for setting in extremes(scene):
         yield ["--frames", str(set_frames), "--set", setting]
-    buttons = [rest.split('"')[1] for rest in declarations(scene, "on button")]
+    buttons, tools = ([rest.split('"')[1] for rest in declarations(scene, it)] for it in ("on button", "on tool"))
     keys = re.findall(r'\bkey(?:_pressed)?\("(\w+)"\)', scene.read_text("utf-8"))
     take = folder / "take.json"
-    take.write_text(violent_take(*mouse_box(vortica, scene, folder), buttons, keys), "utf-8")
+    take.write_text(violent_take(*mouse_box(vortica, scene, folder), buttons, keys, tools), "utf-8")
     yield ["--input", str(take)]
 
 
@@ -199,7 +204,7 @@ def main() -> int:
     common.add_argument("--threads", type=positive, help="default: one for each core")
     parser = argparse.ArgumentParser(description=__doc__)
     verbs = parser.add_subparsers(dest="verb", required=True)
-    soaking = verbs.add_parser("soak", parents=[common], help="run long, at the ends of each control, and dragging")
+    soaking = verbs.add_parser("soak", parents=[common], help="run long, at the ends of each control, and drawing")
     soaking.add_argument("--frames", type=positive, default=2000, help="of the run with the defaults (default: 2000)")
     soaking.add_argument("--set-frames", type=positive, default=200, help="of each run with a `--set` (default: 200)")
     timing = verbs.add_parser("speed", parents=[common], help="print a Markdown table of frames a second")

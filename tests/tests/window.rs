@@ -28,7 +28,7 @@ const RED: Colour = [0xf2, 0x7d, 0x82];
 const SELECTION: Colour = [0x2b, 0x5a, 0x7d];
 
 /// In the code pane, below the end of the text.
-const CODE_PANE: [u32; 2] = [300, 550];
+const CODE_PANE: [u32; 2] = [300, 470];
 
 /// A click leaves a yellow spot on the ground. A right click starts a frame that takes hours.
 const SCENE: &str = "\
@@ -123,7 +123,7 @@ fn edit_live(backend: &str) {
     // During a slow frame the window still takes text, shows it and saves it.
     editor.click(second, 3);
     editor.click(CODE_PANE, 1);
-    editor.await_screen("the text cursor", |screen| screen.find_near(ACCENT, [100, 340], 150));
+    editor.await_screen("the text cursor", |screen| screen.find_near(ACCENT, [100, 400], 110));
     editor.type_text("oops");
     editor.await_title("*spots.vort — Vortica");
     await_errors(&editor, true);
@@ -213,14 +213,14 @@ fn a_scene_is_opened_edited_broken_mended_tuned_rewound_recorded_and_saved() {
     await_ground(&editor, BLUE);
 
     editor.click(CODE_PANE, 1);
-    editor.type_text("draw circle(vec2(0.5), radius: 0.1, width: 30, color: vec3(1, 1, 0)");
+    editor.type_text("draw circle(vec2(0.5), radius: 0.1, width: 30, color: vec3(1, 1, 0) *");
     await_errors(&editor, true);
-    editor.type_text(")");
+    editor.type_text(" 1)");
     await_errors(&editor, false);
     editor.await_screen("the new layer", |screen| screen.find(YELLOW));
 
-    let in_side_panel = |what| editor.await_screen(what, |screen| screen.find_near(SELECTION, [1150, 200], 120));
-    let slider = in_side_panel("the slider");
+    let among_controls = |what| editor.await_screen(what, |screen| screen.find_near(SELECTION, [790, 540], 60));
+    let slider = among_controls("the slider");
     editor.drag(slider.at([0.9, 0.5]), [1275, slider.at([0.5, 0.5])[1]], 1);
     await_ground(&editor, CYAN);
 
@@ -245,7 +245,7 @@ fn a_scene_is_opened_edited_broken_mended_tuned_rewound_recorded_and_saved() {
 
     editor.press("ctrl+s");
     editor.await_title("spots.vort — Vortica");
-    assert!(fs::read_to_string(files.scene()).unwrap().ends_with("color: vec3(1, 1, 0))"));
+    assert!(fs::read_to_string(files.scene()).unwrap().ends_with("color: vec3(1, 1, 0) * 1)"));
 }
 
 #[test]
@@ -262,9 +262,9 @@ fn neither_a_new_device_nor_a_kill_loses_anything() {
     // Rewinding takes a snapshot of the present, and this comes back to it.
     editor.drag([5, 688], [1270, 688], 1);
     await_spot(&editor, place);
-    editor.click([430, 15], 1);
-    editor.await_screen("the menu", |screen| screen.find_near([0x37, 0x41, 0x51], [637, 100], 12));
-    editor.click([480, 168], 1);
+    editor.click([470, 15], 1);
+    editor.await_screen("the menu", |screen| screen.find_near([0x37, 0x41, 0x51], [679, 100], 12));
+    editor.click([540, 168], 1);
     editor.await_screen("the banner", |screen| screen.find_near([0xe8, 0xbc, 0x6e], [700, 50], 30));
     editor.await_screen("the spot", |screen| screen.find(YELLOW));
 
@@ -301,6 +301,44 @@ fn a_signal_loses_neither_text_nor_a_recording() {
         editor.press("ctrl+s");
         editor.await_title("spots.vort — Vortica");
         assert_eq!(fs::read_to_string(files.scene()).unwrap(), format!("{LATCH}# mine"));
+    }
+}
+
+/// Green, with blue walls.
+const WALLS: &str = "\
+const N = 64
+field wall: bool[N, N]
+on tool \"Wall\" { paint(wall, true) }
+on frame { print(mean(f32(wall))) }
+draw image([if wall[I] { vec3(0, 0, 1) } else { vec3(0, 1, 0) } for I in wall])
+";
+
+#[test]
+fn a_wall_is_drawn_on_a_paused_scene_undone_drawn_again_and_saved_for_any_grid() {
+    for backend in ["cpu", "gpu"] {
+        let (desktop, files) = (Desktop::start(), Files::new(WALLS));
+        let editor = desktop.open(&files.scene(), backend);
+        let ground = await_ground(&editor, GREEN);
+        editor.press("F6");
+        editor.await_idleness();
+        let await_wall = |place| editor.await_screen("the wall", |screen| screen.find_near(BLUE, ground.at(place), 4));
+
+        editor.drag(ground.at([0.3, 0.1]), ground.at([0.3, 0.9]), 1);
+        await_wall([0.3, 0.5]);
+        editor.press("ctrl+z");
+        editor.await_screen("the wall to go", |screen| screen.find(BLUE).is_none().then_some(()));
+        editor.drag(ground.at([0.25, 0.5]), ground.at([0.75, 0.5]), 1);
+        await_wall([0.6, 0.5]);
+        editor.await_title("*spots.vort — Vortica");
+        editor.press("ctrl+s");
+        editor.await_title("spots.vort — Vortica");
+
+        for size in ["N=64", "N=128"] {
+            let arguments = ["run", "spots.vort", "--frames", "1", "--backend", backend, "--set", size];
+            let covered: f64 = vortica_tests::vortica(files.folder.path(), &arguments).out.trim().parse().unwrap();
+            // Half the width long, and as wide as the brush.
+            assert!((covered / (0.5 * 0.03) - 1.0).abs() < 0.15, "{covered} at {size}");
+        }
     }
 }
 

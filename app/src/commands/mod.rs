@@ -1,6 +1,7 @@
 //! The commands. Results go to standard output, and diagnostics and progress to standard error.
 
 mod bench;
+mod fmt;
 mod info;
 mod inspect;
 mod new;
@@ -30,21 +31,14 @@ const WRONG_CALL: u8 = 2;
 const CLOSED_PIPE: u8 = 141;
 
 pub fn dispatch(Cli { scene, command, common }: Cli) -> anyhow::Result<ExitCode> {
-    if matches!(command, None | Some(Command::Run(_) | Command::Record(_))) {
+    if matches!(command, None | Some(Command::Play { .. } | Command::Run(_) | Command::Record(_))) {
         interrupts::catch()?;
     }
     match command {
-        None => {
-            let source = SceneSource::find(scene.as_deref().unwrap_or(FIRST_SCENE.as_ref()))?;
-            editor::open(
-                editor::Opening { source, is_named: scene.is_some(), options: common.options() },
-                common.engine_options(),
-            )?;
-            if interrupts::has_come() {
-                return Ok(interrupts::INTERRUPTED.into());
-            }
-        }
+        None => return open_window(scene.as_deref(), false, &common),
         Some(_) if scene.is_some() => return Err(wrong_call("the command comes first, as in `vortica run SCENE`")),
+        Some(Command::Play { scene }) => return open_window(Some(&scene), true, &common),
+        Some(Command::Fmt { paths, check }) => return fmt::fmt(&paths, check),
         Some(Command::Run(run)) => return run::run(&run, &common),
         Some(Command::Record(record)) => return record::record(&record, &common),
         Some(Command::Test { paths }) => return test::test(&paths, &common),
@@ -64,6 +58,13 @@ pub fn dispatch(Cli { scene, command, common }: Cli) -> anyhow::Result<ExitCode>
         Some(Command::List) => vortica_scenes::gallery().iter().try_for_each(|scene| say(scene.name))?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn open_window(scene: Option<&Path>, is_staged: bool, common: &Common) -> anyhow::Result<ExitCode> {
+    let source = SceneSource::find(scene.unwrap_or(FIRST_SCENE.as_ref()))?;
+    let opening = editor::Opening { source, is_named: scene.is_some(), is_staged, options: common.options() };
+    editor::open(opening, common.engine_options())?;
+    Ok(if interrupts::has_come() { interrupts::INTERRUPTED.into() } else { ExitCode::SUCCESS })
 }
 
 /// Shows an error, and gives the exit status for it.

@@ -7,16 +7,17 @@ use vortica_runtime::{Engine, Error, Orbit, Simulation, View};
 use vortica_services::layer_counts;
 
 use super::schedule::Schedule;
-use super::{compile, prepare, report_all};
+use super::{prepare, report_all};
 use crate::cli::{Common, Record};
 use crate::studio::Studio;
 
 pub fn record(Record { run, output, size, fps }: &Record, common: &Common) -> anyhow::Result<ExitCode> {
-    let (engine, scene) = (Engine::new(common.engine_options()), compile(&run.scene, common)?);
+    let schedule = Schedule::new(run)?;
+    let (engine, scene) = (Engine::new(common.engine_options()), schedule.compile(common)?);
     if layer_counts(&scene) == [0, 0] {
         bail!("{} draws nothing; add a layer such as `draw image(field)`", run.scene.display());
     }
-    let (mut studio, schedule) = (Studio::new(&engine, output, *size, *fps)?, Schedule::new(run)?);
+    let mut studio = Studio::new(&engine, output, *size, *fps)?;
     if studio.has_no_adapter() && layer_counts(&scene)[1] > 0 {
         bail!("a 3D layer needs an adapter, but {}", Error::NoAdapter);
     }

@@ -4,13 +4,14 @@ use std::process::ExitCode;
 
 use vortica_runtime::{Engine, Simulation};
 
+use super::prepare;
 use super::schedule::Schedule;
-use super::{compile, prepare};
 use crate::cli::{Common, Run};
 
 pub fn run(run: &Run, common: &Common) -> anyhow::Result<ExitCode> {
-    let program = prepare(&Engine::new(common.engine_options()), &compile(&run.scene, common)?)?;
+    let schedule = Schedule::new(run)?;
+    let program = prepare(&Engine::new(common.engine_options()), &schedule.compile(common)?)?;
     let mut simulation = Simulation::new(program);
-    let (outputs, status) = Schedule::new(run)?.play(&mut simulation, |_| Ok(()))?;
+    let (outputs, status) = schedule.play(&mut simulation, |_| Ok(()))?;
     outputs.finish(&mut simulation).map(|()| status)
 }

@@ -4,12 +4,13 @@ use std::cell::Cell;
 use std::process::ExitCode;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use vortica_runtime::{Error, Simulation, Snapshot, Take};
+use vortica_runtime::{Error, Scene, Simulation, Snapshot, Take};
 
 use super::outputs::Outputs;
 use super::{CLOSED_PIPE, complain, is_closed_pipe, noting_fallback, say, wrong_call};
-use crate::cli::Run;
+use crate::cli::{Common, Run};
 use crate::interrupts::{self, INTERRUPTED};
+use crate::scene_source::{FIRST_RELEASE, SceneSource};
 
 const DEFAULT_FRAMES: u32 = 60;
 
@@ -31,6 +32,27 @@ impl<'a> Schedule<'a> {
         };
         let frames = run.frames.or(take.as_ref().map(rest_of)).unwrap_or(DEFAULT_FRAMES);
         Ok(Schedule { run, checkpoint, take, frames })
+    }
+
+    /// A gallery scene is run as the first release had it, if that is what the stored files are of.
+    pub fn compile(&self, common: &Common) -> anyhow::Result<Scene> {
+        let (source, options) = (SceneSource::find(&self.run.scene)?, common.options());
+        let Some(released) = source.as_first_released() else { return Ok(source.compile(&options)?) };
+        let noted = |scene: Scene| {
+            let name = self.run.scene.display();
+            complain(&format!("note: running `{name}@{FIRST_RELEASE}`, the scene that the stored file was made with"));
+            scene
+        };
+        let (checkpoint, take) = (self.checkpoint.as_ref(), self.take.as_ref());
+        if checkpoint.map(Snapshot::version).or(take.map(Take::version)) == Some(1) {
+            return Ok(released.compile(&options).map(noted)?);
+        }
+        // Such a run may have been stored again since.
+        let Some(state) = checkpoint.or(take.and_then(Take::first_state)) else { return Ok(source.compile(&options)?) };
+        match source.compile(&options) {
+            Ok(scene) if state.suits(&scene) => Ok(scene),
+            other => Ok(released.compile(&options).ok().filter(|it| state.suits(it)).map(noted).map_or(other, Ok)?),
+        }
     }
 
     pub fn require_pictures(&self, done: &str) -> anyhow::Result<()> {

@@ -3,15 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Context;
 use vortica_runtime::{CompileError, Engine, Error, Program, Scene, Simulation, Test};
 use vortica_services::lexer::{TokenKind, tokens};
 use vortica_services::normalise;
-use walkdir::WalkDir;
 
 use super::{complain, noting_fallback, say, say_why_cpu};
 use crate::cli::Common;
-use crate::scene_source::SceneSource;
+use crate::scene_source::{SceneSource, scene_paths};
 
 /// A comment such as `# fault: word`.
 struct Mark {
@@ -92,23 +90,6 @@ pub fn test(paths: &[PathBuf], common: &Common) -> anyhow::Result<ExitCode> {
         if skipped > 0 { format!(", {skipped} skipped") } else { String::new() }
     ))?;
     Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-}
-
-fn scene_paths(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
-    let mut found = Vec::new();
-    for path in paths {
-        if !path.is_dir() {
-            found.push(path.clone());
-            continue;
-        }
-        for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
-            let entry = entry.with_context(|| format!("cannot list {}", path.display()))?;
-            let is_scene = entry.file_type().is_file()
-                && entry.path().extension().is_some_and(|end| end.eq_ignore_ascii_case("vort"));
-            found.extend(is_scene.then(|| entry.into_path()));
-        }
-    }
-    Ok(found)
 }
 
 impl Tester<'_> {

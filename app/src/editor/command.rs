@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
-use egui::{Key, KeyboardShortcut, Modifiers};
+use egui::{Event, Key, KeyboardShortcut, Modifiers};
 use vortica_runtime::Backend;
 
+use super::edit::Edit;
 use super::file_dialog::Purpose;
+use super::problem::Mark;
 use super::recovery::Orphan;
 use super::runner::Capture;
 use crate::scene_source::SceneSource;
@@ -29,6 +31,12 @@ pub enum Command {
     Reload,
     TogglePlay,
     Step,
+    StepBack,
+    /// Back to that frame.
+    Seek(i32),
+    Edit(Edit),
+    /// Puts the cursor there.
+    GoTo(Mark),
     Reset,
     FindNan,
     SetBackend(Backend),
@@ -43,14 +51,14 @@ pub enum Showing {
     Help,
     Record,
     Find,
+    /// In place of the stage.
+    Editor,
     ToggleCode,
     ToggleFullScreen,
     HomeView,
-    /// A byte of the text.
-    Place(usize),
 }
 
-const SHORTCUTS: [(Command, Modifiers, Key); 19] = {
+const SHORTCUTS: [(Command, Modifiers, Key); 20] = {
     use Command::*;
     const CTRL: Modifiers = Modifiers::COMMAND;
     const NONE: Modifiers = Modifiers::NONE;
@@ -63,6 +71,7 @@ const SHORTCUTS: [(Command, Modifiers, Key); 19] = {
         (Quit, CTRL, Key::Q),
         (Reload, CTRL, Key::Enter),
         (TogglePlay, NONE, Key::F6),
+        (StepBack, Modifiers::SHIFT, Key::F10),
         (Step, NONE, Key::F10),
         (Reset, NONE, Key::F5),
         (FindNan, NONE, Key::F8),
@@ -80,6 +89,9 @@ const SHORTCUTS: [(Command, Modifiers, Key); 19] = {
 
 impl Command {
     pub fn shortcut(&self) -> Option<KeyboardShortcut> {
+        if let Command::Edit(edit) = self {
+            return edit.shortcut();
+        }
         let is_this = |other: &Command| match (self, other) {
             (Command::Browse(a), Command::Browse(b)) => a == b,
             (Command::Show(a), Command::Show(b)) => a == b,
@@ -96,6 +108,19 @@ impl Command {
         let presses = SHORTCUTS.into_iter().flat_map(|(command, modifiers, key)| {
             std::iter::repeat_n(command, context.input_mut(|input| input.count_and_consume_key(modifiers, key)))
         });
-        presses.collect()
+        let mut commands: Vec<Command> = presses.collect();
+        // A text box deals with these itself, in their order among what is typed.
+        if context.memory(|memory| memory.focused()).is_none_or(|id| egui::TextEdit::load_state(context, id).is_none())
+        {
+            let edit_of = |event: &Event| match *event {
+                Event::Key { key, pressed: true, modifiers, .. } => {
+                    Edit::of_key(key, modifiers).filter(|it| it.is_of_whole_text())
+                }
+                _ => None,
+            };
+            let take = |event: &Event| edit_of(event).map(|edit| commands.push(Command::Edit(edit))).is_none();
+            context.input_mut(|input| input.events.retain(take));
+        }
+        commands
     }
 }

@@ -10,7 +10,7 @@ use vortica_runtime::{Diagnostic, Engine, Options, Program, Scene, Sources};
 use super::background::{self, Waker};
 use super::problem::Problem;
 use crate::panics::contain_panic;
-use crate::scene_source::SceneSource;
+use crate::scene_source::{SceneSource, read_among};
 
 pub struct Compiler {
     jobs: Option<Sender<Job>>,
@@ -22,6 +22,10 @@ pub struct Compiler {
 
 pub struct Job {
     pub source: SceneSource,
+    /// Those of the used files that are open.
+    pub module_texts: Vec<(PathBuf, String)>,
+    /// How many strokes have been written into the text.
+    pub strokes_written: u64,
     pub engine: Engine,
     /// Whether it has an outcome even if nothing changed.
     pub is_forced: bool,
@@ -34,6 +38,7 @@ pub struct Outcome {
     /// Every file that the scene is made of, also when it has errors.
     pub files: Vec<PathBuf>,
     pub result: Result<Program, Vec<Problem>>,
+    pub strokes_written: u64,
     pub began: Instant,
 }
 
@@ -41,7 +46,8 @@ impl Compiler {
     pub fn new(options: Options, waker: Waker) -> Compiler {
         let (jobs, inbox) = mpsc::channel();
         let (outbox, outcomes) = mpsc::channel();
-        let worker = Worker { options: options.clone(), inbox, outbox, waker: waker.clone(), reported: None };
+        let worker =
+            Worker { options: options.clone(), inbox, outbox, waker: waker.clone(), reported: None, last: None };
         Compiler { jobs: Some(jobs), outcomes, thread: background::spawn("compiler", || worker.run()), options, waker }
     }
 
@@ -75,14 +81,16 @@ struct Fingerprint {
     files: Vec<(PathBuf, String)>,
     data: Vec<(PathBuf, vortica_files::Stamp)>,
     diagnostics: Vec<Diagnostic>,
+    /// A stroke that is undone before it is compiled leaves the text as it was, but not the run.
+    strokes_written: u64,
 }
 
 impl Fingerprint {
-    fn new(sources: &Sources, diagnostics: &[Diagnostic]) -> Fingerprint {
+    fn new(sources: &Sources, diagnostics: &[Diagnostic], job: &Job) -> Fingerprint {
         let files = sources.files.iter().filter(|file| !file.is_override);
         let files = files.map(|file| (file.path.clone(), file.text.clone())).collect();
         let data = sources.data.iter().map(|path| (path.clone(), vortica_files::stamp(path))).collect();
-        Fingerprint { files, data, diagnostics: diagnostics.to_vec() }
+        Fingerprint { files, data, diagnostics: diagnostics.to_vec(), strokes_written: job.strokes_written }
     }
 }
 
@@ -92,6 +100,8 @@ struct Worker {
     outbox: Sender<Outcome>,
     waker: Waker,
     reported: Option<Fingerprint>,
+    /// Its code serves again if only the drawing changes.
+    last: Option<Program>,
 }
 
 impl Worker {
@@ -101,17 +111,22 @@ impl Worker {
             if let Err(message) = contain_panic(|| while !self.attempt(&mut job) {}) {
                 self.reported = None;
                 let result = Err(vec![Problem::general(message)]);
-                self.report(Outcome { files: vec![job.source.path], result, began: job.began });
+                self.report(vec![job.source.path.clone()], result, &job);
             }
         }
     }
 
     /// Whether the job is done with. If not, it has become a newer one.
     fn attempt(&mut self, job: &mut Job) -> bool {
-        let compiled = job.source.compile(&self.options);
+        let compiled = Scene::compile_with(
+            &job.source.path,
+            &job.source.text,
+            &|path| read_among(&job.module_texts, path),
+            &self.options,
+        );
         let fingerprint = match &compiled {
-            Ok(scene) => Fingerprint::new(scene.sources(), &[]),
-            Err(error) => Fingerprint::new(&error.sources, &error.diagnostics),
+            Ok(scene) => Fingerprint::new(scene.sources(), &[], job),
+            Err(error) => Fingerprint::new(&error.sources, &error.diagnostics, job),
         };
         if !job.is_forced && self.reported.as_ref() == Some(&fingerprint) {
             return true;
@@ -124,10 +139,13 @@ impl Worker {
         let prepare =
             |scene: &Scene| job.engine.prepare(scene).map_err(|error| vec![Problem::of_error(&error, scene.sources())]);
         let result = match compiled {
-            Ok(scene) => prepare(&scene),
+            Ok(scene) => {
+                let same = self.last.as_ref().filter(|_| !job.is_forced).and_then(|last| last.with_setup_of(&scene));
+                same.map_or_else(|| prepare(&scene), Ok)
+            }
             Err(error) => {
                 if let Some(running) = &job.running {
-                    self.report(Outcome { files: files.clone(), result: prepare(running), began: job.began });
+                    self.report(files.clone(), prepare(running), job);
                 }
                 Err(error.diagnostics.iter().map(|it| Problem::of_diagnostic(it, &error.sources)).collect())
             }
@@ -136,7 +154,7 @@ impl Worker {
             return false;
         }
         self.reported = Some(fingerprint);
-        self.report(Outcome { files, result, began: job.began });
+        self.report(files, result, job);
         true
     }
 
@@ -154,7 +172,9 @@ impl Worker {
         is_replaced
     }
 
-    fn report(&self, outcome: Outcome) {
+    fn report(&mut self, files: Vec<PathBuf>, result: Result<Program, Vec<Problem>>, job: &Job) {
+        self.last = result.as_ref().ok().cloned();
+        let outcome = Outcome { files, result, strokes_written: job.strokes_written, began: job.began };
         if self.outbox.send(outcome).is_ok() {
             self.waker.wake();
         }

@@ -4,10 +4,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use vortica_runtime::read_text;
+use vortica_services::drawing::carried_over;
 use vortica_services::normalise;
 
 use super::recovery::{self, Draft};
-use crate::scene_source::SceneSource;
+use super::undo::{Pace, Undo};
+use crate::scene_source::{Encoding, SceneSource};
 
 pub struct Document {
     /// Normalised.
@@ -20,25 +22,7 @@ pub struct Document {
     is_missing: bool,
     /// What another program wrote while there were edits here, until the user chooses a side.
     rival: Option<String>,
-}
-
-/// What normalising takes away and saving puts back.
-#[derive(Clone, Copy)]
-struct Encoding {
-    has_bom: bool,
-    has_crlf: bool,
-}
-
-impl Encoding {
-    fn of(raw: &str) -> Encoding {
-        let has_crlf = raw.split_once('\n').is_some_and(|(first_line, _)| first_line.ends_with('\r'));
-        Encoding { has_bom: raw.starts_with('\u{feff}'), has_crlf }
-    }
-
-    fn apply(self, text: &str) -> String {
-        let bom = if self.has_bom { "\u{feff}" } else { "" };
-        bom.to_owned() + &text.replace('\n', if self.has_crlf { "\r\n" } else { "\n" })
-    }
+    undo: Undo,
 }
 
 impl Document {
@@ -46,6 +30,7 @@ impl Document {
         let text = normalise(&source.text);
         Document {
             saved: text.clone(),
+            undo: Undo::new(&text),
             text,
             path: source.path,
             is_built_in: source.is_built_in,
@@ -58,7 +43,26 @@ impl Document {
     /// Goes on with a draft. If its file has changed since, that is a conflict.
     pub fn recovered(draft: Draft) -> Document {
         let source = SceneSource { path: draft.path, text: draft.saved, is_built_in: draft.is_built_in };
-        Document { text: normalise(&draft.text), ..Document::new(source) }
+        let mut document = Document::new(source);
+        document.replace_text(normalise(&draft.text));
+        document
+    }
+
+    /// Of whatever has been done to the text since this was last called.
+    pub fn note_edit(&mut self, pace: Pace) {
+        self.undo.note(&self.text, pace);
+    }
+
+    /// As one step for Undo.
+    pub fn replace_text(&mut self, text: String) {
+        self.note_edit(Pace::Gradual);
+        self.text = text;
+        self.note_edit(Pace::AtOnce);
+    }
+
+    /// Gives the byte at which the change ends.
+    pub fn undo(&mut self, redoes: bool) -> Option<usize> {
+        self.undo.step(&mut self.text, redoes)
     }
 
     /// What a crash would lose.
@@ -100,7 +104,7 @@ impl Document {
         self.rival.is_some()
     }
 
-    /// Takes the file's text if another program changed it; with edits here, that is a conflict instead.
+    /// Takes the file's text if another program changed it; with edits here other than strokes, that is a conflict instead.
     pub fn read_again(&mut self) -> io::Result<()> {
         self.file().map(read_text).map_or(Ok(()), |result| self.accept_file(result))
     }
@@ -121,6 +125,9 @@ impl Document {
         self.rival = Some(raw);
         if self.text == self.saved || self.text == on_disk {
             self.resolve_conflict(Side::File);
+        } else if let Some(merged) = carried_over(&self.saved, &self.text, &on_disk) {
+            self.resolve_conflict(Side::Editor);
+            self.replace_text(merged);
         }
         Ok(())
     }
@@ -130,7 +137,7 @@ impl Document {
         self.saved = normalise(&raw);
         self.encoding = Encoding::of(&raw);
         if winner == Side::File {
-            self.text.clone_from(&self.saved);
+            self.replace_text(self.saved.clone());
         }
     }
 

@@ -10,6 +10,7 @@ mod command;
 mod compiler;
 mod consent;
 mod document;
+mod edit;
 mod file_dialog;
 mod input;
 mod meter;
@@ -25,6 +26,7 @@ mod settings;
 #[cfg(test)]
 mod tests;
 mod theme;
+mod undo;
 mod watcher;
 mod window;
 mod workbench;

@@ -1,49 +1,77 @@
 //! An error or a fault as the panels show it, with a place that follows the text as it is edited.
 
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use vortica_runtime::{Diagnostic, Error, Location, Sources, Span};
+use vortica_services::{is_same_file, split_drawing};
 
 pub struct Problem {
     pub location: Option<Location>,
     pub message: String,
     /// Notes and the hint.
     pub details: Vec<String>,
-    mark: Option<Mark>,
+    /// Of a fault.
+    pub frame: Option<i32>,
+    /// Its own place, and then those of its notes.
+    pub marks: Vec<Mark>,
 }
 
-/// Bytes of the scene's own file, as its text was when it was compiled.
+/// Bytes of one of the scene's files, as its text was then.
+#[derive(Clone)]
 pub struct Mark {
+    /// None for the scene's own.
+    pub module: Option<PathBuf>,
     range: Range<usize>,
+    /// Without the drawing at its end, unless the mark is in that.
     text: String,
+    is_in_drawing: bool,
 }
 
 impl Mark {
     /// Its bytes in `text`, a later version of the file.
     pub fn range_in(&self, text: &str) -> Range<usize> {
+        let text = if self.is_in_drawing { text } else { split_drawing(text).0 };
         let start = follow(self.range.start, &self.text, text);
         start..follow(self.range.end, &self.text, text).max(start)
     }
 
+    /// None in a `--set`.
     pub fn new(span: Span, sources: &Sources) -> Option<Mark> {
-        let range = span.start as usize..span.end as usize;
-        (span.file == 0).then(|| Mark { range, text: sources.file(span).text.clone() })
+        let file = sources.files.get(span.file as usize).filter(|file| !file.is_override)?;
+        Some(Mark::in_text((span.file > 0).then_some(&file.path), &file.text, span.start as usize..span.end as usize))
+    }
+
+    pub fn in_text(module: Option<&Path>, text: &str, range: Range<usize>) -> Mark {
+        let code = split_drawing(text).0;
+        let is_in_drawing = range.end > code.len();
+        Mark {
+            module: module.map(PathBuf::from),
+            range,
+            text: if is_in_drawing { text } else { code }.into(),
+            is_in_drawing,
+        }
+    }
+
+    pub fn is_in(&self, module: Option<&Path>) -> bool {
+        self.module.as_deref().zip(module).map_or(self.module.as_deref() == module, |(a, b)| is_same_file(a, b))
     }
 }
 
 impl Problem {
     pub fn general(message: impl Into<String>) -> Problem {
-        Problem { location: None, message: message.into(), details: Vec::new(), mark: None }
+        Problem { location: None, message: message.into(), details: Vec::new(), frame: None, marks: Vec::new() }
     }
 
     pub fn of_diagnostic(diagnostic: &Diagnostic, sources: &Sources) -> Problem {
         let notes = diagnostic.notes.iter().map(|note| format!("{}: {}", brief(&sources.locate(note.span)), note.text));
-        let mut spans = [diagnostic.span].into_iter().chain(diagnostic.notes.iter().map(|note| note.span));
+        let spans = [diagnostic.span].into_iter().chain(diagnostic.notes.iter().map(|note| note.span));
         Problem {
             location: Some(sources.locate(diagnostic.span)),
             message: diagnostic.message.clone(),
             details: notes.chain(diagnostic.hint.clone()).collect(),
-            mark: spans.find_map(|span| Mark::new(span, sources)),
+            frame: None,
+            marks: spans.filter_map(|span| Mark::new(span, sources)).collect(),
         }
     }
 
@@ -53,13 +81,14 @@ impl Problem {
             location: Some(fault.location.clone()),
             message: format!("{} (frame {})", fault.message, fault.frame),
             details: Vec::new(),
-            mark: Mark::new(fault.span, sources),
+            frame: Some(fault.frame),
+            marks: Mark::new(fault.span, sources).into_iter().collect(),
         }
     }
 
-    /// The bytes that it is about in `text`, a later version of the scene's own file.
-    pub fn range_in(&self, text: &str) -> Option<Range<usize>> {
-        Some(self.mark.as_ref()?.range_in(text))
+    /// The bytes that it is about in `text`, a later version of that module or of the scene's own file.
+    pub fn range_in(&self, module: Option<&Path>, text: &str) -> Option<Range<usize>> {
+        Some(self.marks.iter().find(|mark| mark.is_in(module))?.range_in(text))
     }
 }
 

@@ -1,5 +1,8 @@
 //! One open scene: decides when its text is compiled, and gathers what the threads report for the panels to show.
 
+mod strokes;
+mod texts;
+
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,7 +10,7 @@ use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use vortica_runtime::{Backend, Const, Engine, Options, Printed, Program, Take, read_text};
-use vortica_services::{Canvas, Readout, Statistics, plots};
+use vortica_services::{Canvas, Projection, Readout, Statistics, plots};
 
 use super::background::Waker;
 use super::charts::Charts;
@@ -17,7 +20,7 @@ use super::document::{Document, Side};
 use super::meter::Speed;
 use super::problem::Problem;
 use super::profile::Profile;
-use super::runner::{Cells, Finding, Order, Past, Progress, Query, Report, Runner, Task};
+use super::runner::{Cells, Finding, Load, Order, Past, Progress, Query, Report, Runner, Task};
 use super::watcher::Watcher;
 
 const TYPING_PAUSE: Duration = Duration::from_millis(350);
@@ -44,18 +47,26 @@ pub struct Findings {
     pub statistics: Vec<(String, Statistics)>,
     pub window: Option<Cells>,
     pub activity: Vec<(Cells, u64)>,
+    pub is_nan_drawn: bool,
     /// Changes whenever a window or an activity comes.
     pub version: u64,
 }
 
 pub struct Session {
     pub document: Document,
+    /// The used files that have been opened.
+    pub modules: Vec<Document>,
+    /// Which of those the code pane shows, if any.
+    tab: Option<usize>,
+    strokes_written: u64,
     pub runner: Runner,
     /// The last good program.
     pub program: Option<Program>,
     /// Parallel to the program's parameters.
     pub param_values: Vec<Vec<Const>>,
     pub picture: Option<Canvas>,
+    /// Of that picture.
+    pub projection: Option<Projection>,
     pub frame: i32,
     pub speed: Option<Speed>,
     /// What the last reload did, and how long it took.
@@ -66,6 +77,7 @@ pub struct Session {
     pub fault: Option<Problem>,
     /// Why changes on disk are not being followed.
     pub file_trouble: Option<Problem>,
+    module_trouble: Option<Problem>,
     pub printed: VecDeque<Printed>,
     pub charts: Charts,
     pub profile: Profile,
@@ -110,6 +122,10 @@ impl Session {
     pub fn new(document: Document, options: Options, services: &Services, is_playing: bool) -> Session {
         let mut session = Session {
             document,
+            modules: Vec::new(),
+            tab: None,
+            strokes_written: 0,
+            projection: None,
             runner: Runner::new(services.engine.clone(), services.waker.clone(), is_playing),
             program: None,
             param_values: Vec::new(),
@@ -120,6 +136,7 @@ impl Session {
             errors: Vec::new(),
             fault: None,
             file_trouble: None,
+            module_trouble: None,
             printed: VecDeque::new(),
             charts: Charts::default(),
             profile: Profile::default(),
@@ -153,7 +170,8 @@ impl Session {
 
     pub fn problems(&self) -> impl Iterator<Item = &Problem> {
         let watching = self.watcher.as_ref().err().filter(|_| self.document.file().is_some());
-        self.errors.iter().chain(&self.fault).chain(&self.first_nan).chain(&self.file_trouble).chain(watching)
+        let others = [&self.fault, &self.first_nan, &self.file_trouble, &self.module_trouble];
+        self.errors.iter().chain(others.into_iter().flatten()).chain(watching)
     }
 
     pub fn can_run(&self) -> bool {
@@ -206,6 +224,8 @@ impl Session {
     fn job(&self, is_forced: bool) -> Job {
         Job {
             source: self.document.source(),
+            module_texts: self.module_texts(),
+            strokes_written: self.strokes_written,
             engine: self.services.engine.clone(),
             is_forced,
             running: None,
@@ -223,7 +243,7 @@ impl Session {
 
     pub fn allow_outside_files(&mut self) {
         if let Some(program) = self.consent.allow() {
-            self.load(program, Instant::now());
+            self.load(program, self.strokes_written, Instant::now());
         }
     }
 
@@ -242,14 +262,16 @@ impl Session {
     fn note_reading(&mut self, outcome: std::io::Result<()>) {
         self.file_trouble =
             outcome.err().map(|it| Problem::general(format!("cannot read {}: {it}", self.document.name())));
+        self.module_trouble = self.read_modules();
     }
 
     pub fn resolve_conflict(&mut self, winner: Side) {
-        self.document.resolve_conflict(winner);
+        self.documents_mut().find(|it| it.has_conflict()).into_iter().for_each(|it| it.resolve_conflict(winner));
         self.compile(false);
     }
 
     pub fn save_to(&mut self, path: &Path) -> std::io::Result<()> {
+        self.write_values();
         self.document.save_to(path)?;
         self.file_trouble = None;
         self.compile(false);
@@ -323,15 +345,15 @@ impl Session {
         self.watch();
         self.consent.drop_withheld();
         match outcome.result.map(|program| self.consent.admit(program)) {
-            Ok(Some(program)) => self.load(program, outcome.began),
+            Ok(Some(program)) => self.load(program, outcome.strokes_written, outcome.began),
             Ok(None) => self.errors = vec![Problem::general(WITHHELD)],
             Err(errors) => self.errors = errors,
         }
     }
 
-    fn load(&mut self, program: Program, began: Instant) {
+    fn load(&mut self, program: Program, strokes_written: u64, began: Instant) {
         self.errors.clear();
-        self.runner.load(program, began, std::mem::take(&mut self.after_load));
+        self.runner.load(Load { program, strokes_written, began }, std::mem::take(&mut self.after_load));
     }
 
     fn watch(&mut self) {
@@ -352,10 +374,7 @@ impl Session {
             }
             Report::Summary(text, took) => self.summary = Some((text, took)),
             Report::ParamValues(values) => self.param_values = values,
-            Report::Progress(frame, speed) => {
-                self.first_nan.take_if(|_| frame < self.frame);
-                (self.frame, self.speed) = (frame, speed);
-            }
+            Report::Progress(frame, speed) => (self.frame, self.speed) = (frame, speed),
             Report::Past(past) => self.past = past,
             Report::Profiled(launches) => {
                 self.program.iter().for_each(|program| self.profile.add_frame(&launches, program.scene().sources()));
@@ -368,7 +387,15 @@ impl Session {
                 self.is_take_unsaved &= !self.take.as_ref().is_some_and(|take| Arc::ptr_eq(take, &saved));
             }
             Report::WritingEnded => {}
-            Report::Found(problem) => (self.first_nan, self.fault_count) = (Some(problem), self.fault_count + 1),
+            Report::Found(problem) => {
+                self.notice = Some(problem.message.clone());
+                (self.first_nan, self.fault_count) = (Some(problem), self.fault_count + 1);
+            }
+            Report::BegunAnew => {
+                let was_found = self.first_nan.take().is_some();
+                self.notice.take_if(|_| was_found);
+                self.findings.is_nan_drawn = false;
+            }
             Report::Done(what) => self.notice = Some(what),
             // Each may say where a result was kept.
             Report::Failed(why) => match &mut self.failure {
@@ -384,7 +411,8 @@ impl Session {
                 self.printed.drain(..self.printed.len().saturating_sub(MAX_CONSOLE_LINES));
             }
             Report::Plotted(frame, readings) => self.charts.add(frame, readings),
-            Report::Picture(canvas) => {
+            Report::Picture(canvas, projection) => {
+                self.projection = Some(projection);
                 if let Some(old) = self.picture.replace(canvas) {
                     self.runner.give_back(old);
                 }
@@ -403,6 +431,7 @@ impl Findings {
     fn accept(&mut self, answer: Finding) {
         match answer {
             Finding::Readouts(readouts) => self.readouts = readouts,
+            Finding::IsNanDrawn(is_drawn) => self.is_nan_drawn = is_drawn,
             Finding::Statistics(statistics) => self.statistics = statistics,
             Finding::Window(cells) => (self.window, self.version) = (Some(cells), self.version + 1),
             Finding::Activity(activity) => (self.activity, self.version) = (activity, self.version + 1),

@@ -43,7 +43,9 @@ pub struct Settings {
     /// In points.
     pub code_width: Option<f32>,
     pub side_width: f32,
+    pub controls_height: f32,
     pub drawer_height: f32,
+    pub wraps_lines: bool,
     pub rewind_mebibytes: u32,
     /// The newest first.
     permissions: Vec<Permission>,
@@ -65,7 +67,9 @@ impl Default for Settings {
             recent: Vec::new(),
             code_width: None,
             side_width: 256.0,
-            drawer_height: 190.0,
+            controls_height: 176.0,
+            drawer_height: 176.0,
+            wraps_lines: true,
             rewind_mebibytes: 256,
             permissions: Vec::new(),
         }

@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, anyhow, bail};
-use egui::ViewportId;
 use egui::epaint::ClippedShape;
+use egui::{ViewportCommand, ViewportId};
 use vortica_files::leftovers;
 use vortica_runtime::{Engine, EngineOptions};
 use winit::application::ApplicationHandler;
@@ -233,6 +233,9 @@ impl Editor {
         let context = self.egui.egui_ctx().clone();
         let texture = self.workbench.picture().map(|canvas| self.screen.texture_of(canvas));
         let output = context.run_ui(self.egui.take_egui_input(&self.window), |ui| self.workbench.show(ui, texture));
+        let commands = output.viewport_output.get(&ViewportId::ROOT).map_or(&[][..], |it| &it.commands);
+        let pasted = commands.contains(&ViewportCommand::RequestPaste).then(|| self.egui.clipboard_text()).flatten();
+        self.egui.egui_input_mut().events.extend(pasted.map(egui::Event::Paste));
         self.egui.handle_platform_output(&self.window, output.platform_output);
         self.screen.update_textures(output.textures_delta);
         let delay = output.viewport_output.get(&ViewportId::ROOT).map_or(Duration::MAX, |it| it.repaint_delay);

@@ -27,6 +27,8 @@ pub struct Opening {
     pub source: SceneSource,
     /// Whether the user chose it.
     pub is_named: bool,
+    /// Whether the picture fills the window at first.
+    pub is_staged: bool,
     /// Its overrides and data files are for this scene only.
     pub options: Options,
 }
@@ -41,6 +43,8 @@ pub struct Workbench {
     stored_settings: Option<Settings>,
     folders: Folders,
     recovery: Recovery,
+    /// One for each of the session's modules.
+    module_recoveries: Vec<Recovery>,
     orphans: Vec<Orphan>,
     question: Option<Question>,
     dialog: Option<FileDialog>,
@@ -50,7 +54,11 @@ pub struct Workbench {
 }
 
 impl Workbench {
-    pub fn new(Opening { source, is_named, options }: Opening, services: Services, folders: Folders) -> Workbench {
+    pub fn new(
+        Opening { source, is_named, is_staged, options }: Opening,
+        services: Services,
+        folders: Folders,
+    ) -> Workbench {
         let (loaded, mut orphans) = (Settings::load(&folders), recovery::orphans(&folders.recovery));
         let path = if source.is_built_in { Some(source.path.clone()) } else { std::path::absolute(&source.path).ok() };
         let orphan =
@@ -71,6 +79,7 @@ impl Workbench {
             settings: loaded.clone().unwrap_or_default(),
             stored_settings: loaded.clone().ok(),
             recovery: Recovery::new(&folders.recovery),
+            module_recoveries: Vec::new(),
             folders,
             orphans,
             question: loaded.err().map(|reason| Question::Failure { heading: "The settings were not read", reason }),
@@ -79,6 +88,7 @@ impl Workbench {
             has_quit: false,
             wants_new_device: false,
         };
+        workbench.panes.is_staged = is_staged && orphan.is_none();
         workbench.settle_in(orphan);
         workbench
     }
@@ -100,8 +110,8 @@ impl Workbench {
     }
 
     pub fn title(&self) -> String {
-        let document = &self.session.document;
-        format!("{}{} — Vortica", if document.is_unsaved() { "*" } else { "" }, document.name())
+        let is_unsaved = self.session.documents().any(Document::is_unsaved);
+        format!("{}{} — Vortica", if is_unsaved { "*" } else { "" }, self.session.document.name())
     }
 
     pub fn picture(&self) -> Option<&Canvas> {
@@ -168,8 +178,13 @@ impl Workbench {
         let around = Surroundings { settings: &mut self.settings, orphans: &self.orphans, commands: &mut commands };
         self.panes.show(ui, &mut self.session, around, picture, is_asking);
 
-        let document = &self.session.document;
         let mut standing = self.question_of_session();
+        let is_meant = |document: &&Document| match self.question.as_ref().or(standing.as_ref()) {
+            Some(Question::Conflict) => document.has_conflict(),
+            Some(Question::Unsaved) => document.is_unsaved(),
+            _ => true,
+        };
+        let document = self.session.documents().find(is_meant).unwrap_or(&self.session.document);
         let answer = self.question.as_mut().or(standing.as_mut()).and_then(|it| it.show(ui.ctx(), document));
         if answer.is_some() || !commands.is_empty() {
             ui.ctx().request_repaint();
@@ -186,13 +201,17 @@ impl Workbench {
     /// One that stands for as long as its cause does.
     fn question_of_session(&self) -> Option<Question> {
         let outside_files = || self.session.consent.question().map(|files| Question::OutsideFiles(files.into()));
-        self.session.document.has_conflict().then_some(Question::Conflict).or_else(outside_files)
+        self.session.documents().any(Document::has_conflict).then_some(Question::Conflict).or_else(outside_files)
     }
 
     fn keep_draft(&mut self) {
-        self.recovery.keep(self.session.document.draft().filter(|_| !self.has_quit));
-        if let Some(error) = self.recovery.take_failure() {
-            self.session.notice = Some(format!("unsaved text would not survive a crash: {error}"));
+        let count = self.session.modules.len().max(self.module_recoveries.len());
+        self.module_recoveries.resize_with(count, || Recovery::new(&self.folders.recovery));
+        for (position, recovery) in [&mut self.recovery].into_iter().chain(&mut self.module_recoveries).enumerate() {
+            recovery.keep(self.session.documents().nth(position).and_then(Document::draft).filter(|_| !self.has_quit));
+            if let Some(error) = recovery.take_failure() {
+                self.session.notice = Some(format!("unsaved text would not survive a crash: {error}"));
+            }
         }
     }
 
@@ -225,6 +244,10 @@ impl Workbench {
             Command::TogglePlay if session.can_run() => session.runner.set_playing(!session.is_running()),
             Command::Step if session.can_run() => session.runner.step(),
             Command::TogglePlay | Command::Step => {}
+            Command::StepBack => session.runner.order(Order::StepBack),
+            Command::Seek(frame) => session.runner.order(Order::Seek(frame)),
+            Command::Edit(edit) => self.panes.edit(edit, session),
+            Command::GoTo(mark) => self.panes.go_to(&mark, session),
             Command::Reset => session.runner.reset(),
             Command::FindNan => session.runner.order(Order::FindNan),
             Command::SetBackend(backend) => session.set_backend(backend),
@@ -262,12 +285,14 @@ impl Workbench {
     }
 
     pub(super) fn use_file(&mut self, purpose: Purpose, path: &Path) {
-        let runner = &mut self.session.runner;
         match purpose {
             Purpose::Open => match SceneSource::find(path) {
                 Ok(source) => self.ask_to_depart(Goal::Open(source)),
                 Err(error) => self.fail("The file was not opened", format!("{error:#}")),
             },
+            Purpose::Save if let Err(reason) = self.session.save_modules() => {
+                self.fail("A used file was not saved", reason)
+            }
             Purpose::Save => match self.session.save_to(path) {
                 Ok(()) => {
                     self.settings.note_file(path);
@@ -275,18 +300,19 @@ impl Workbench {
                 }
                 Err(error) => self.fail("The scene was not saved", format!("cannot write {}: {error}", path.display())),
             },
-            Purpose::Export(name) => runner.order(Order::Export(name, path.into())),
+            Purpose::Export(name) => self.session.runner.order(Order::Export(name, path.into())),
             Purpose::Capture(_) => self.panes.record.set_path(path),
             Purpose::OpenTake => {
                 self.panes.bring_up(Showing::Record);
                 self.ask_to_depart(Goal::Order(Order::LoadTake(path.into())));
             }
             Purpose::SaveTake => {
-                self.session.take.iter().for_each(|take| runner.order(Order::SaveTake(take.clone(), path.into())));
+                let Session { take, runner, .. } = &mut self.session;
+                take.iter().for_each(|take| runner.order(Order::SaveTake(take.clone(), path.into())));
                 self.go_on_departing();
             }
-            Purpose::OpenCheckpoint => runner.order(Order::LoadCheckpoint(path.into())),
-            Purpose::SaveCheckpoint => runner.order(Order::SaveCheckpoint(path.into())),
+            Purpose::OpenCheckpoint => self.session.runner.order(Order::LoadCheckpoint(path.into())),
+            Purpose::SaveCheckpoint => self.session.runner.order(Order::SaveCheckpoint(path.into())),
         }
     }
 
@@ -295,7 +321,7 @@ impl Workbench {
         self.session.read_file();
         match self.session.document.file().map(PathBuf::from) {
             None => self.browse(Purpose::Save),
-            Some(_) if self.session.document.has_conflict() => self.departure = None,
+            Some(_) if self.session.documents().any(Document::has_conflict) => self.departure = None,
             Some(path) if self.session.file_trouble.is_some() => self.question = Some(Question::Unreadable(path)),
             Some(path) => self.use_file(Purpose::Save, &path),
         }

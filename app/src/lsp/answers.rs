@@ -3,11 +3,14 @@
 use line_index::LineIndex;
 use lsp_types::{
     CompletionItem, CompletionItemKind, CompletionOptions, DiagnosticSeverity, Documentation, Hover, HoverContents,
-    InitializeResult, Location, MarkupContent, MarkupKind, OneOf, ServerCapabilities, ServerInfo, TextDocumentSyncKind,
-    Uri,
+    InitializeResult, Location, MarkupContent, MarkupKind, OneOf, ParameterInformation, ParameterLabel,
+    ServerCapabilities, ServerInfo, SignatureHelp, SignatureHelpOptions, SignatureInformation, TextDocumentSyncKind,
+    TextEdit, Uri,
 };
+use serde_json::{Value, json};
 use vortica_runtime::{Diagnostic, Sources};
-use vortica_services::analysis::{Analysis, Symbol, SymbolKind};
+use vortica_services::analysis::{Analysis, Heading, Signature, Symbol, SymbolKind, outline};
+use vortica_services::formatted;
 
 use super::positions::{range_of, uri_of};
 
@@ -20,6 +23,14 @@ pub fn introduction() -> InitializeResult {
             completion_provider: Some(completion),
             hover_provider: Some(true.into()),
             definition_provider: Some(OneOf::Left(true)),
+            references_provider: Some(OneOf::Left(true)),
+            rename_provider: Some(OneOf::Left(true)),
+            document_symbol_provider: Some(OneOf::Left(true)),
+            document_formatting_provider: Some(OneOf::Left(true)),
+            signature_help_provider: Some(SignatureHelpOptions {
+                trigger_characters: Some(vec!["(".into(), ",".into()]),
+                ..Default::default()
+            }),
             ..Default::default()
         },
     }
@@ -62,6 +73,45 @@ pub fn definition(analysis: &Analysis, offset: usize, uri: &Uri) -> Option<Locat
     Some(Location::new(uri, range_of(&LineIndex::new(&file.text), span.start as usize..span.end as usize)))
 }
 
+pub fn signature(analysis: &Analysis, offset: usize) -> Option<SignatureHelp> {
+    let Signature { label, doc, parameters, active } = analysis.signature(offset)?;
+    let parameter = |range| ParameterInformation {
+        label: ParameterLabel::Simple(str::to_owned(&label[range])),
+        documentation: None,
+    };
+    let parameters: Vec<_> = parameters.into_iter().map(parameter).collect();
+    // One past the end stands for none.
+    let active_parameter = Some(active.unwrap_or(parameters.len()) as u32);
+    let (documentation, parameters) = (Some(Documentation::MarkupContent(markdown(doc))), Some(parameters));
+    let signatures = vec![SignatureInformation { label, documentation, parameters, active_parameter }];
+    Some(SignatureHelp { signatures, active_signature: Some(0), active_parameter })
+}
+
+pub fn symbols(text: &str) -> Vec<Value> {
+    let lines = LineIndex::new(text);
+    let symbol = |Heading { name, kind, at, whole }| {
+        let kind = match kind {
+            SymbolKind::Constant => lsp_types::SymbolKind::CONSTANT,
+            SymbolKind::Parameter => lsp_types::SymbolKind::PROPERTY,
+            SymbolKind::Field => lsp_types::SymbolKind::VARIABLE,
+            SymbolKind::Type => lsp_types::SymbolKind::STRUCT,
+            SymbolKind::Function => lsp_types::SymbolKind::FUNCTION,
+            _ => lsp_types::SymbolKind::EVENT,
+        };
+        // The protocol's own type cannot be built without a member that is deprecated.
+        json!({"name": name, "kind": kind, "range": range_of(&lines, whole), "selectionRange": range_of(&lines, at)})
+    };
+    outline(text).into_iter().map(symbol).collect()
+}
+
+/// None if the text has a mistake of syntax.
+pub fn formatting(text: &str) -> Option<Vec<TextEdit>> {
+    let new = formatted("".as_ref(), text).ok()?;
+    Some(
+        (new != text).then(|| TextEdit::new(range_of(&LineIndex::new(text), 0..text.len()), new)).into_iter().collect(),
+    )
+}
+
 fn markdown(value: String) -> MarkupContent {
     MarkupContent { kind: MarkupKind::Markdown, value }
 }
@@ -71,7 +121,8 @@ fn completion_item((rank, symbol): (usize, &Symbol)) -> CompletionItem {
         SymbolKind::Function => CompletionItemKind::FUNCTION,
         SymbolKind::Member => CompletionItemKind::FIELD,
         SymbolKind::Local | SymbolKind::Field => CompletionItemKind::VARIABLE,
-        SymbolKind::Parameter => CompletionItemKind::PROPERTY,
+        SymbolKind::Colormap => CompletionItemKind::ENUM_MEMBER,
+        SymbolKind::Parameter | SymbolKind::Option => CompletionItemKind::PROPERTY,
         SymbolKind::Keyword => CompletionItemKind::KEYWORD,
         SymbolKind::Constant => CompletionItemKind::CONSTANT,
         SymbolKind::Type => CompletionItemKind::STRUCT,
@@ -81,6 +132,7 @@ fn completion_item((rank, symbol): (usize, &Symbol)) -> CompletionItem {
         kind: Some(kind),
         detail: Some(symbol.signature.clone()),
         documentation: Some(Documentation::MarkupContent(markdown(symbol.doc.clone()))),
+        insert_text: (symbol.kind == SymbolKind::Option).then(|| format!("{}: ", symbol.name)),
         sort_text: Some(format!("{rank:05}")),
         ..Default::default()
     }

@@ -1,7 +1,9 @@
-//! A language server on the analysis that the editor uses: errors, completion, hover and go to definition.
+//! A language server on the analysis that the editor uses: errors, completion, hover, definitions, uses, renaming,
+//! signatures, an outline and formatting.
 
 mod answers;
 mod positions;
+mod uses;
 
 use std::collections::HashMap;
 use std::io::{self, Write};
@@ -10,15 +12,19 @@ use std::path::Path;
 use line_index::LineIndex;
 use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use lsp_types::notification::{DidCloseTextDocument, Exit, Notification as _, PublishDiagnostics};
-use lsp_types::request::{Completion, GotoDefinition, HoverRequest, Initialize, Request as _, Shutdown};
+use lsp_types::request::{
+    Completion, DocumentSymbolRequest, Formatting, GotoDefinition, HoverRequest, Initialize, References, Rename,
+    Request as _, Shutdown, SignatureHelpRequest,
+};
 use lsp_types::{PublishDiagnosticsParams, TextDocumentIdentifier, TextDocumentPositionParams, Uri};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use vortica_runtime::{Options, Scene, read_text};
 use vortica_services::analysis::Analysis;
-use vortica_services::{analyse, normalise};
+use vortica_services::{analyse, is_same_file, normalise};
 
-use self::answers::{complete, definition, describe, hover, introduction};
+use self::answers::{complete, definition, describe, formatting, hover, introduction, signature, symbols};
 use self::positions::{offset_of, path_of, strictly_escaped};
 use crate::panics::contain_panic;
 
@@ -51,8 +57,7 @@ pub fn serve() -> anyhow::Result<()> {
 impl Server {
     /// An open text comes before its file.
     fn read(&self, path: &Path) -> io::Result<String> {
-        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
-        let open = self.0.iter().find(|(uri, _)| real(&path_of(uri)) == real(path));
+        let open = self.0.iter().find(|(uri, _)| is_same_file(&path_of(uri), path));
         open.map_or_else(|| read_text(path), |(_, text)| Ok(text.clone()))
     }
 
@@ -94,6 +99,15 @@ impl Server {
             GotoDefinition::METHOD => {
                 self.look_up(params, |analysis, offset, uri| json!(definition(analysis, offset, uri)))
             }
+            SignatureHelpRequest::METHOD => {
+                self.look_up(params, |analysis, offset, _| json!(signature(analysis, offset)))
+            }
+            References::METHOD => parsed(params).map(|params| json!(self.references(&params))),
+            Rename::METHOD => {
+                parsed(params).and_then(|params| self.rename(&params).map_err(|why| (ErrorCode::RequestFailed, why)))
+            }
+            DocumentSymbolRequest::METHOD => self.text_of(params).map(|text| json!(text.map(symbols))),
+            Formatting::METHOD => self.text_of(params).map(|text| json!(text.and_then(formatting))),
             _ => Err((ErrorCode::MethodNotFound, format!("there is no method {method}"))),
         };
         match result {
@@ -102,15 +116,24 @@ impl Server {
         }
     }
 
+    fn text_of(&self, params: Value) -> Result<Option<&str>, Refusal> {
+        let TextDocumentIdentifier { uri } = parsed(with_strict_uri(params)["textDocument"].take())?;
+        Ok(self.0.get(&uri).map(String::as_str))
+    }
+
     /// Asks about an offset in an open text. Of any other text, nothing is known.
-    fn look_up(&self, params: Value, ask: fn(&Analysis, usize, &Uri) -> Value) -> Result<Value, (ErrorCode, String)> {
-        let TextDocumentPositionParams { text_document: TextDocumentIdentifier { uri }, position } =
-            serde_json::from_value(with_strict_uri(params))
-                .map_err(|error| (ErrorCode::InvalidParams, error.to_string()))?;
+    fn look_up(&self, params: Value, ask: fn(&Analysis, usize, &Uri) -> Value) -> Result<Value, Refusal> {
+        let TextDocumentPositionParams { text_document: TextDocumentIdentifier { uri }, position } = parsed(params)?;
         let Some(text) = self.0.get(&uri) else { return Ok(Value::Null) };
         let (path, loader) = (path_of(&uri), |path: &Path| self.read(path));
         Ok(ask(&Analysis { loader: &loader, ..analyse(&path, text) }, offset_of(text, position), &uri))
     }
+}
+
+type Refusal = (ErrorCode, String);
+
+fn parsed<T: DeserializeOwned>(params: Value) -> Result<T, Refusal> {
+    serde_json::from_value(with_strict_uri(params)).map_err(|error| (ErrorCode::InvalidParams, error.to_string()))
 }
 
 fn with_strict_uri(mut params: Value) -> Value {

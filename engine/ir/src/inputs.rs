@@ -1,6 +1,6 @@
 //! What a scene can read of the world outside its fields.
 
-use crate::{Const, Module, Ty};
+use crate::{Brush, BrushInput, Const, Module, Ty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Input {
@@ -27,6 +27,7 @@ pub enum Input {
     /// An index into [`KEY_NAMES`].
     Key(u8),
     KeyPressed(u8),
+    Brush(BrushInput),
     Param {
         param: u32,
         component: u32,
@@ -75,6 +76,7 @@ pub struct Inputs {
     /// Its position, its unit axis, and the steps from that axis to the picture's right and top edges.
     pub camera: [[f32; 3]; 4],
     pub params: Vec<Vec<Const>>,
+    pub brush: Brush,
 }
 
 impl Inputs {
@@ -89,7 +91,7 @@ impl Inputs {
         self.events.keys_pressed |= now.keys & !before.keys;
     }
 
-    /// Takes a parameter, or a part of the mouse other than its ray.
+    /// Takes a parameter, a part of a stroke, or a part of the mouse other than its ray.
     pub fn write(&mut self, input: Input, value: Const) {
         let mut controls = self.controls;
         match input {
@@ -100,6 +102,7 @@ impl Inputs {
             Input::MousePressed => self.events.mouse_pressed = value.is_true(),
             Input::MouseReleased => self.events.mouse_released = value.is_true(),
             Input::Param { param, component } => self.params[param as usize][component as usize] = value,
+            Input::Brush(input) => self.brush.write(input, value),
             _ => unreachable!("lowering lets no other input be set"),
         }
         self.set_controls(controls);
@@ -127,6 +130,7 @@ impl Inputs {
             Input::KeyPressed(key) => (self.events.keys_pressed >> key & 1 == 1).into(),
             Input::MouseRay(axis) => self.mouse_ray()[usize::from(axis)].into(),
             Input::Camera { vector, axis } => self.camera[usize::from(vector)][usize::from(axis)].into(),
+            Input::Brush(input) => self.brush.read(input),
             Input::Key(key) => (self.controls.keys >> key & 1 == 1).into(),
             Input::Param { param, component } => self.params[param as usize][component as usize],
             Input::NarrowedParam { param, component } => {

@@ -1,10 +1,11 @@
 //! A whole compiled scene: fields, parameters, entry points, and the texts of its faults and prints.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use crate::{
     Callee, CalleeId, Component, Const, Drawing, Element, Function, Indexes, Initial, Inst, NodeId, Operand, Path,
-    Role, SparseNode, Storage, Tensor, Tree, Ty,
+    Role, SparseNode, Storage, Stroke, Tensor, Tree, Ty,
 };
 
 /// A range of bytes in one of the scene's source files.
@@ -55,6 +56,10 @@ pub struct Module {
     pub start_text: u64,
     /// The hidden `bool` that `stop()` sets.
     pub stop_flag: Option<FieldId>,
+    /// The hidden field that holds a polygon's corners while a tool runs.
+    pub brush_corners: Option<FieldId>,
+    /// What is drawn after `on start`, each with where it is written. No code depends on it.
+    pub setup: Arc<[(Stroke, Span)]>,
 }
 
 impl Module {
@@ -94,6 +99,8 @@ impl Module {
             drawing: self.drawing.clone(),
             start_text: self.start_text,
             stop_flag: self.stop_flag,
+            brush_corners: self.brush_corners,
+            setup: self.setup.clone(),
         }
     }
 
@@ -296,6 +303,8 @@ pub enum Control {
     Choice(Vec<String>),
     /// An sRGB `vec3`.
     Color,
+    /// A point to drag in the picture, with a range for its sliders if it has one.
+    Handle(Option<[f64; 2]>),
 }
 
 #[derive(Clone, Debug)]
@@ -315,6 +324,7 @@ pub enum EntryKind {
     /// Computes the field expressions that layers or plots show.
     Draw,
     Button,
+    Tool,
     Test,
     /// A kernel or formula on its own, to list its code.
     Listed,

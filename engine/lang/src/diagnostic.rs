@@ -81,19 +81,22 @@ impl Diagnostic {
 
     /// `path:line:column: message`, then the source line with a caret, the notes and the hint.
     pub fn render(&self, sources: &Sources) -> String {
-        let excerpt = |span: Span, kind: AnnotationKind, label: Option<&str>| {
-            let text = &sources.file(span).text;
+        let mark = |span: Span, kind: AnnotationKind, label: Option<&str>| {
             // Only the first line of a long construct is shown.
-            let rest_of_line = text[span.start as usize..].find('\n').unwrap_or(usize::MAX);
+            let rest_of_line = sources.file(span).text[span.start as usize..].find('\n').unwrap_or(usize::MAX);
             let range = span.start as usize..span.start as usize + rest_of_line.min((span.end - span.start) as usize);
-            Snippet::source(text).annotation(kind.span(range).label(label.map(String::from)))
+            kind.span(range).label(label.map(String::from))
         };
+        let noted = |note: &Note| mark(note.span, AnnotationKind::Context, Some(&note.text));
+        let excerpt = |span: Span| Snippet::source(&sources.file(span).text);
+        let (near, far): (Vec<&Note>, _) = self.notes.iter().partition(|note| note.span.file == self.span.file);
+        let own = excerpt(self.span).annotation(mark(self.span, AnnotationKind::Primary, None));
         let title = format!("{}: {}", sources.locate(self.span), self.message);
         let mut group =
-            Level::ERROR.no_name().primary_title(title).element(excerpt(self.span, AnnotationKind::Primary, None));
-        for note in &self.notes {
-            let path = (note.span.file != self.span.file).then(|| sources.file(note.span).path.display().to_string());
-            group = group.element(excerpt(note.span, AnnotationKind::Context, Some(&note.text)).path(path));
+            Level::ERROR.no_name().primary_title(title).element(own.annotations(near.into_iter().map(noted)));
+        for note in far {
+            let path = sources.file(note.span).path.display().to_string();
+            group = group.element(excerpt(note.span).annotation(noted(note)).path(path));
         }
         group = group.elements(self.hint.iter().map(|hint| Level::HELP.with_name("hint").message(hint)));
         printable(&Renderer::plain().render(&[group]))

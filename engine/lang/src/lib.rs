@@ -22,8 +22,9 @@ mod values;
 use std::path::{Path, PathBuf};
 
 pub use diagnostic::{Diagnostic, Note, printable};
-pub use load::MAX_SOURCE_BYTES;
-pub use source::{Location, SourceFile, Sources, normalise};
+pub use load::{MAX_SOURCE_BYTES, is_same_file};
+pub use source::{Location, SourceFile, Sources, normalise, split_drawing};
+pub use syntax::format::formatted;
 pub use syntax::lexer;
 use vortica_ir::{Module, Span};
 
@@ -33,7 +34,7 @@ use self::names::Names;
 /// Expressions and scalars, over the whole scene, with every call in its place.
 const MAX_WORK: usize = 3_000_000;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Options {
     /// Names of constants or parameters, each with an expression that replaces its value.
     pub overrides: Vec<(String, String)>,

@@ -83,6 +83,10 @@ fn identity(path: &Path) -> PathBuf {
     })
 }
 
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    a == b || identity(a) == identity(b)
+}
+
 /// Errors quote a used file, so it must be a scene's text; and reading a pipe would wait forever. A file that is not on
 /// disk is left to the loader.
 fn check_usable(path: &Path) -> io::Result<()> {

@@ -60,3 +60,15 @@ impl Sources {
         Location { path: file.path.clone(), line: before.matches('\n').count() + 1, column }
     }
 }
+
+/// Parts a text before the `setup` at its end, with the newline that comes before that. The second part is empty unless
+/// the block is written as the editor writes it: `setup {` and `}` at the margin, and all between them indented.
+pub fn split_drawing(text: &str) -> (&str, &str) {
+    let is_block = |start: &usize| {
+        let inside = text[start + "\nsetup {\n".len()..].trim_end().strip_suffix('}');
+        inside.is_some_and(|it| {
+            it.split_inclusive('\n').all(|line| line.starts_with([' ', '\t', '\n']) && line.ends_with('\n'))
+        })
+    };
+    text.split_at(text.rfind("\nsetup {\n").filter(is_block).unwrap_or(text.len()))
+}

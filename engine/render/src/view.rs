@@ -44,7 +44,7 @@ pub struct PixelRect {
 
 impl Viewport {
     pub fn fit(picture: &Picture, target_size: [u32; 2]) -> Result<Viewport, RenderError> {
-        let corners @ [start, end] = view_box(picture);
+        let corners @ [start, end] = picture.flat_view();
         let target_size = UVec2::from(target_size).as_dvec2();
         let extent = end - start;
         if !extent.is_finite() || !extent.recip().is_finite() {
@@ -92,18 +92,4 @@ pub fn cell_at(picture: &Picture, layer: &Layer, point: [f32; 2]) -> Option<[u32
     let [width, height, _] = picture.shape(&layer.color);
     let is_inside = share.to_array().iter().all(|share| (0.0..1.0).contains(share));
     is_inside.then(|| (share * UVec2::new(width, height).as_dvec2()).as_uvec2().into())
-}
-
-fn view_box(picture: &Picture) -> [DVec2; 2] {
-    let drawing = &picture.module.drawing;
-    if let Some(view) = drawing.view {
-        return picture.corners(view);
-    }
-    let grid = drawing.layers.iter().find_map(|layer| match &layer.shape {
-        LayerShape::Image { .. } => Some(&layer.color),
-        LayerShape::Arrows { vectors, .. } => Some(vectors),
-        _ => None,
-    });
-    let [width, height, _] = grid.map_or([1; 3], |grid| picture.shape(grid));
-    [DVec2::ZERO, DVec2::new(f64::from(width) / f64::from(height), 1.0)]
 }

@@ -1,7 +1,7 @@
 //! All that a user can do to a running scene, as data that can be kept and done again.
 
 use serde::{Deserialize, Serialize};
-use vortica_ir::{Const, Controls, KEY_NAMES, Ty};
+use vortica_ir::{Const, Controls, KEY_NAMES, Stroke, Ty};
 
 use crate::{Error, Orbit, Simulation};
 
@@ -17,6 +17,9 @@ pub enum Action {
     /// A button's label.
     Press(String),
     Look(View),
+    Stroke(#[serde(with = "crate::strokes::stored")] Stroke),
+    /// `on change` ran without waiting for a frame, as it does in a paused editor.
+    Change {},
 }
 
 /// [`Controls`] as they are stored.
@@ -103,6 +106,8 @@ impl Simulation {
             }
             Action::Press(label) => self.press(label)?,
             Action::Look(view) => self.set_view(*view),
+            Action::Stroke(stroke) => self.draw(stroke)?,
+            Action::Change {} => self.apply_changes()?,
         }
         Ok(())
     }
@@ -112,7 +117,8 @@ impl Simulation {
         match action {
             Action::Hold(hands) => *hands == self.clock.inputs.controls.into(),
             Action::Look(view) => *view == self.view,
-            Action::Set(..) | Action::Press(_) => false,
+            Action::Change {} => !self.program.scene.module().has_on_change(),
+            Action::Set(..) | Action::Press(_) | Action::Stroke(_) => false,
         }
     }
 }

@@ -1,6 +1,8 @@
 //! The inputs, and the counts that advance them in the same way on every back end.
 
-use vortica_ir::{Const, Events, Input, Inputs, Module};
+use vortica_ir::{Const, EntryKind, Events, Input, Inputs, Module};
+
+use crate::picture::view_of;
 
 #[derive(Clone)]
 pub(crate) struct Clock {
@@ -10,11 +12,13 @@ pub(crate) struct Clock {
     pub has_changed: bool,
     /// As the last frame saw it.
     pub camera: Option<[[f32; 3]; 4]>,
+    /// Whether more strokes follow at once, so that a device need not send off its work after this one.
+    pub has_more_strokes: bool,
 }
 
 impl Clock {
     pub fn new(inputs: Inputs) -> Clock {
-        Clock { inputs, runs_begun: 0, has_changed: false, camera: None }
+        Clock { inputs, runs_begun: 0, has_changed: false, camera: None, has_more_strokes: false }
     }
 
     pub fn reset(&mut self) {
@@ -37,7 +41,11 @@ impl Clock {
     }
 
     /// Gives the enclosing run, as a test runs frames inside its own.
-    pub fn begin_run(&mut self, entry: usize) -> u32 {
+    pub fn begin_run(&mut self, module: &Module, entry: usize) -> u32 {
+        // A test may have set a parameter that the view depends on.
+        if module.entries[entry].kind == EntryKind::Tool && self.inputs.brush.is_at_first_piece() {
+            self.inputs.brush.view = view_of(module, &self.inputs);
+        }
         // Drawing must not change the random numbers that follow.
         self.runs_begun = self.runs_begun.wrapping_add((!matches!(entry, Module::DRAW | Module::PLOT)).into());
         std::mem::replace(&mut self.inputs.run, self.runs_begun)

@@ -132,6 +132,11 @@ impl Program {
         }
     }
 
+    /// The same code for a scene that differs only in the `setup` at its end. Nothing is compiled.
+    pub fn with_setup_of(&self, scene: &Scene) -> Option<Program> {
+        (self.test.is_none() && self.scene.has_code_of(scene)).then(|| Program { scene: scene.clone(), ..self.clone() })
+    }
+
     pub fn is_on_gpu(&self) -> bool {
         !matches!(self.code, Code::Interp | Code::Cpu(_))
     }

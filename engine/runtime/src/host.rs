@@ -40,8 +40,12 @@ impl Host<'_> {
         if let Some(change) = self.clock.take_change(self.program.module(), entry) {
             self.run(change)?;
         }
-        let (plan, outer) = (&self.program.plan, self.clock.begin_run(entry));
+        let (plan, outer) = (&self.program.plan, self.clock.begin_run(self.program.scene.module(), entry));
         let outcome = interp::run(&plan.entries[entry], self);
+        if outcome.is_ok() && self.clock.has_more_strokes {
+            self.clock.end_run(entry, outer);
+            return Ok(());
+        }
         // Ended even after a fault, so that what was printed before it is shown. The device's fault is the earlier one.
         let ended = self.device.end_frame(self.clock.inputs.frame);
         let ended = ended.and_then(|()| if outcome.is_err() { self.device.finish() } else { Ok(()) });

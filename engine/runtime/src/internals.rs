@@ -141,5 +141,5 @@ pub fn stored<'a>(snapshot: &'a Snapshot, field: &Field) -> Option<&'a Contents>
 
 /// A take of these events. It begins from `start`, or else as `beginning` does.
 pub fn take_of(beginning: Take, start: Option<Arc<Snapshot>>, events: Vec<Event>, last_frame: i32) -> Take {
-    Take { start, log: Log { last_frame, events, ..beginning.log } }
+    Take::new(start, Log { last_frame, events, ..beginning.log })
 }

@@ -15,6 +15,15 @@ impl World for Settings<'_> {
     }
 }
 
+/// The corners of the view. If the settings fault, the picture says so, and strokes take the unit cube.
+pub(crate) fn view_of(module: &Module, inputs: &Inputs) -> [[f32; 3]; 2] {
+    let Ok(settings) = interp::run(&module.drawing.settings, &mut Settings(inputs)) else {
+        return [[0.0; 3], [1.0; 3]];
+    };
+    let picture = Picture { module, settings: &settings, frame: inputs.frame, orbit: Default::default() };
+    picture.view().map(|corner| corner.as_vec3().into())
+}
+
 impl Simulation {
     /// Fills the hidden fields that layers show, and gives the settings.
     pub(crate) fn compute_picture(&mut self, size: [u32; 2]) -> Result<Vec<Const>, Error> {

@@ -29,7 +29,7 @@ pub enum Reload {
         new: Vec<String>,
         kept: usize,
     },
-    /// It, or something that it calls, changed.
+    /// It, or something that it calls, changed, or a stroke of the set-up changed or went.
     RanStart,
     /// This field's shape changed.
     Restarted(String),
@@ -88,7 +88,13 @@ impl Simulation {
             after.declared_fields().partition(|&id| earlier(id).is_some_and(|old| is_kept(&before[old], &after[id])));
         let reshaped = new.iter().find(|&&id| earlier(id).is_some_and(|old| before[old].shape != after[id].shape));
 
-        let reason = if reshaped.is_some() || has_new_start(before, after) {
+        let (setup, drawn) = (scene.setup_strokes(), self.setup.len());
+        let has_new_code = !old_scene.has_code_of(&scene) || old.backend_name() != program.backend_name();
+
+        let reason = if reshaped.is_some()
+            || (has_new_code && has_new_start(before, after))
+            || !setup.starts_with(&self.setup)
+        {
             Start::Afresh
         } else if new.is_empty() {
             Start::Needless
@@ -115,9 +121,12 @@ impl Simulation {
         }
         let previous = fresh.and_then(|fresh| self.storage.replace(fresh)).filter(|_| reason != Start::Afresh);
         let inputs = self.clock.inputs.clone();
-        self.clock.inputs = Inputs { params: kept_params(before, after, &self.clock.inputs), ..self.clock.inputs };
-        (self.program, self.fault, self.clock.has_changed) = (program, None, report != Reload::Started);
-        if reshaped.is_some() {
+        self.clock.inputs = Inputs { params: kept_params(before, after, &self.clock.inputs), ..inputs.clone() };
+        let is_only_drawn_on = !has_new_code && old_scene.setup().len() != setup.len();
+        self.clock.has_changed = report != Reload::Started && (self.clock.has_changed || !is_only_drawn_on);
+        let earlier_setup = std::mem::replace(&mut self.setup, setup);
+        (self.program, self.fault) = (program, None);
+        if reason == Start::Afresh {
             self.clock.reset();
         }
         let started = if reason == Start::Needless { Ok(()) } else { self.run_start(reason) };
@@ -131,11 +140,15 @@ impl Simulation {
                 // Nothing is lost: the old program goes on with the old fields.
                 let error = self.explain(stop);
                 (self.program, self.storage, self.clock.inputs) = (old.clone(), Some(previous), inputs);
-                (self.fault, self.unfinished_start) = (None, Start::Needless);
+                (self.fault, self.unfinished_start, self.setup) = (None, Start::Needless, earlier_setup);
                 return Err(error);
             }
         }
-        started.map(|()| report)
+        started?;
+        if reason != Start::Afresh {
+            self.draw_setup_from(drawn)?;
+        }
+        Ok(report)
     }
 
     /// These fields are put back after every `on start`, as long as they keep their type and shape.

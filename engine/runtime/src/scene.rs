@@ -9,8 +9,8 @@ use vortica_files::{Stamp, stamp};
 use vortica_ir::layout::Layout;
 use vortica_ir::plan::Target;
 use vortica_ir::verify::verify;
-use vortica_ir::{EntryKind, Field, Initial, Module, Param, Span, passes};
-use vortica_lang::{Compilation, Loader, MAX_SOURCE_BYTES, Measurer, Options, Sources};
+use vortica_ir::{EntryKind, Field, Initial, Module, Param, Span, Stroke, passes};
+use vortica_lang::{Compilation, Loader, MAX_SOURCE_BYTES, Measurer, Options, SourceFile, Sources, split_drawing};
 
 use crate::{Array, CompileError, Diagnostic, data};
 
@@ -26,7 +26,7 @@ struct Compiled {
     stamps: Vec<Stamp>,
 }
 
-/// An `on button`.
+/// An `on button` or an `on tool`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Button {
     pub label: String,
@@ -132,8 +132,36 @@ impl Scene {
     }
 
     pub fn buttons(&self) -> Vec<Button> {
-        let buttons = self.module().entries.iter().filter(|entry| entry.kind == EntryKind::Button);
-        buttons.map(|entry| Button { label: entry.name.clone(), doc: entry.doc.clone() }).collect()
+        self.labelled(EntryKind::Button)
+    }
+
+    pub fn tools(&self) -> Vec<Button> {
+        self.labelled(EntryKind::Tool)
+    }
+
+    fn labelled(&self, kind: EntryKind) -> Vec<Button> {
+        let entries = self.module().entries.iter().filter(|entry| entry.kind == kind);
+        entries.map(|entry| Button { label: entry.name.clone(), doc: entry.doc.clone() }).collect()
+    }
+
+    /// The strokes that follow `on start`, each with where it is written.
+    pub fn setup(&self) -> &[(Stroke, Span)] {
+        &self.module().setup
+    }
+
+    pub(crate) fn setup_strokes(&self) -> Vec<Stroke> {
+        self.setup().iter().map(|(stroke, _)| stroke.clone()).collect()
+    }
+
+    /// Whether the two differ at most in a `setup` at the end of their own files, which no code depends on.
+    pub(crate) fn has_code_of(&self, other: &Scene) -> bool {
+        let (own, others) = (&self.sources().files, &other.sources().files);
+        let is_same = |(a, b): (&SourceFile, &SourceFile)| {
+            a.path == b.path && split_drawing(&a.text).0.trim_end() == split_drawing(&b.text).0.trim_end()
+        };
+        own.len() == others.len()
+            && own.iter().zip(others).all(is_same)
+            && (self.0.stamps == other.0.stamps && self.0.options == other.0.options)
     }
 
     pub fn tests(&self) -> Vec<Test> {

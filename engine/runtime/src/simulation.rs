@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use vortica_ir::device::Stop;
-use vortica_ir::{Const, Controls, EntryKind, Field, FieldId, Input, Inputs, Inst, Module, SiteKind, Span};
+use vortica_ir::{Const, Controls, EntryKind, Field, FieldId, Input, Inputs, Inst, Module, SiteKind, Span, Stroke};
 use vortica_lang::printable;
 
 use crate::clock::Clock;
@@ -31,6 +31,8 @@ pub struct Simulation {
     pub(crate) timings: Option<Vec<Timing>>,
     pub(crate) view: View,
     pub(crate) pinned: Vec<String>,
+    /// What a start draws.
+    pub(crate) setup: Vec<Stroke>,
     /// Their contents, while `on start` runs.
     pub(crate) unplaced: Vec<(FieldKey, Contents)>,
     output: Vec<Printed>,
@@ -61,6 +63,7 @@ impl Simulation {
     pub fn new(program: Program) -> Simulation {
         Simulation {
             clock: Clock::new(Inputs::new(program.scene.module(), program.seed)),
+            setup: program.scene.setup_strokes(),
             program,
             storage: None,
             fault: None,
@@ -74,7 +77,7 @@ impl Simulation {
         }
     }
 
-    /// Starts, or starts again: zeroed fields, frame 0, and `on start`. Parameters keep their values.
+    /// Starts, or starts again: zeroed fields, frame 0, `on start` and the set-up. Parameters keep their values.
     pub fn start(&mut self) -> Result<(), Error> {
         self.collect_output();
         self.unplaced = self.read_pinned();
@@ -88,6 +91,7 @@ impl Simulation {
         (self.fault, self.unfinished_start) = (None, reason);
         self.program.scene.clone().held_loads().try_for_each(|(name, path)| self.load(name, path))?;
         self.run(Module::START)?;
+        self.draw_setup_from(0)?;
         self.finish()?;
         self.put_back_pinned()?;
         self.unfinished_start = Start::Needless;
@@ -114,6 +118,12 @@ impl Simulation {
         let (entries, buttons) = (&self.program.scene.module().entries, self.program.scene.buttons());
         let entry = entries.iter().position(|entry| entry.kind == EntryKind::Button && entry.name == label);
         self.run(entry.ok_or_else(|| unknown("button", label, buttons.iter().map(|button| button.label.as_str())))?)
+    }
+
+    /// Runs `on change` now if it is due, and not before the next frame.
+    pub fn apply_changes(&mut self) -> Result<(), Error> {
+        self.unless_faulted(Simulation::aim_camera)?;
+        self.clock.take_change(self.program.scene.module(), Module::FRAME).map_or(Ok(()), |change| self.run(change))
     }
 
     /// Runs a test on fresh fields, after `on start`. The program must be prepared for that test.

@@ -9,16 +9,18 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::cannot_write;
 use crate::room::check_fits;
+use crate::strokes::StoredStroke;
 use crate::{Action, Error, Simulation, Snapshot};
 
 const FORMAT: &str = "vortica take";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// Parsing takes up to this many times a file's size in memory.
 const PARSED_GROWTH: u64 = 4;
 
 /// Recorded input, with the state that it begins from.
 #[derive(Clone)]
 pub struct Take {
+    version: u32,
     /// Without it, the take begins with `on start`.
     pub(crate) start: Option<Arc<Snapshot>>,
     pub(crate) log: Log,
@@ -31,6 +33,9 @@ pub(crate) struct Log {
     /// What is done before `on start`.
     #[serde(default)]
     pub setup: Vec<Action>,
+    /// What is drawn after `on start`, in place of the scene's set-up. That may hold the strokes of the events by now.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub strokes: Option<Vec<StoredStroke>>,
     pub last_frame: i32,
     /// In order.
     pub events: Vec<Event>,
@@ -64,7 +69,7 @@ impl Take {
     /// An empty take that begins with the simulation's present state.
     pub fn from_here(simulation: &mut Simulation) -> Result<Take, Error> {
         let log = Log { last_frame: simulation.frame(), seed: simulation.clock.inputs.seed, ..Log::default() };
-        Ok(Take { start: Some(Arc::new(simulation.snapshot()?)), log })
+        Ok(Take::new(Some(Arc::new(simulation.snapshot()?)), log))
     }
 
     /// An empty take for a simulation that has just started. It holds no fields, so it suits the scene at any size.
@@ -77,7 +82,22 @@ impl Take {
         let sets =
             moved.map(|(param, value)| Action::Set(param.name.clone(), value.iter().map(|it| it.as_f64()).collect()));
         let setup = sets.chain([Action::Hold(inputs.controls.into()), Action::Look(simulation.view)]).collect();
-        Take { start: None, log: Log { seed: inputs.seed, setup, ..Log::default() } }
+        let strokes = Some(simulation.setup.iter().cloned().map(StoredStroke).collect());
+        Take::new(None, Log { seed: inputs.seed, setup, strokes, ..Log::default() })
+    }
+
+    pub(crate) fn new(start: Option<Arc<Snapshot>>, log: Log) -> Take {
+        Take { version: VERSION, start, log }
+    }
+
+    /// Of the format that it was read from, or else the present one.
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+
+    /// None if it begins with `on start`.
+    pub fn first_state(&self) -> Option<&Snapshot> {
+        self.start.as_deref()
     }
 
     /// Whether it begins from stored fields, and not with `on start`.
@@ -110,7 +130,11 @@ impl Take {
             self.log.setup.iter().filter(|it| !matches!(it, Action::Set(name, _) if scene.is_overridden(name)));
         setup.try_for_each(|action| replay(simulation, action))?;
         simulation.clock.inputs.seed = self.log.seed;
-        simulation.start()
+        let Some(strokes) = &self.log.strokes else { return simulation.start() };
+        let own = std::mem::replace(&mut simulation.setup, strokes.iter().map(|stroke| stroke.0.clone()).collect());
+        let started = simulation.start().map_err(unsuitable);
+        simulation.setup = own;
+        started
     }
 
     /// Does what was done before the simulation's next frame, and runs that frame. Past the end, nothing is held.
@@ -155,18 +179,19 @@ impl Take {
     fn parse(text: &str) -> Result<Take, String> {
         match serde_json::from_str(text).map_err(|error| format!("it is cut off, or not a take: {error}"))? {
             Heading { format, .. } if format != FORMAT => return Err("it is not a take".into()),
-            Heading { version: VERSION, .. } => {}
+            Heading { version: 1..=VERSION, .. } => {}
             Heading { version, .. } => {
-                return Err(format!("it has version {version}, and this Vortica reads version {VERSION}"));
+                return Err(format!("it has version {version}, and this Vortica reads versions 1 to {VERSION}"));
             }
         }
-        let Stored { mut log, start, .. } = serde_json::from_str(text).map_err(|error| error.to_string())?;
+        let Stored { heading, mut log, start } = serde_json::from_str(text).map_err(|error| error.to_string())?;
         log.events.sort_by_key(|event| event.frame);
         let decode = |start: String| {
             let bytes = BASE64_STANDARD.decode(start).map_err(|error| error.to_string())?;
             Snapshot::read(&bytes[..], bytes.len() as u64).map(Arc::new)
         };
         Ok(Take {
+            version: heading.version,
             start: start.map(decode).transpose().map_err(|why| format!("its first state is unusable: {why}"))?,
             log,
         })
@@ -174,8 +199,12 @@ impl Take {
 }
 
 fn replay(simulation: &mut Simulation, action: &Action) -> Result<(), Error> {
-    simulation.act(action).map_err(|error| match error {
+    simulation.act(action).map_err(unsuitable)
+}
+
+fn unsuitable(error: Error) -> Error {
+    match error {
         Error::Request(why) => Error::Data(format!("the take does not suit the scene: {why}")),
         other => other,
-    })
+    }
 }

@@ -62,6 +62,23 @@ impl History {
         self.events.truncate(self.events.partition_point(|event| event.frame < frame));
     }
 
+    /// Forgets all from the snapshot's frame on, as the run goes on from that.
+    pub fn go_on_from(&mut self, snapshot: Arc<Snapshot>) {
+        self.branch(snapshot.frame());
+        self.snapshots.pop_if(|last| last.frame() == snapshot.frame());
+        self.snapshots.push(snapshot);
+        self.thin_out();
+    }
+
+    pub fn budget(&self) -> u64 {
+        self.budget
+    }
+
+    /// Whether a snapshot may be small enough to keep. What sparse fields and tensors take shows only once it is made.
+    pub fn has_room_for(&self, simulation: &Simulation) -> bool {
+        dense_bytes(module_of(simulation.program().scene())) <= self.budget / 2
+    }
+
     pub fn record(&mut self, simulation: &Simulation, action: &Action) {
         if !self.snapshots.is_empty() || (self.beginning.is_some() && simulation.frame() < MAX_FRAMES_BACK) {
             self.events.push(Event { frame: simulation.frame(), action: action.clone() });
@@ -86,11 +103,11 @@ impl History {
         let has_changed = self.events.last().is_some_and(|event| event.frame == frame);
         let has_one =
             self.snapshots.last().is_some_and(|last| last.frame() > frame || (last.frame() == frame && !has_changed));
-        if has_one || dense_bytes(module_of(simulation.program().scene())) > self.budget / 2 {
+        if has_one || !self.has_room_for(simulation) {
             return Ok(());
         }
         let began = Instant::now();
-        // What sparse fields and tensors take shows only now.
+
         let snapshot = simulation.snapshot().map(|snapshot| (snapshot.bytes() <= self.budget / 2).then_some(snapshot));
         let pause =
             if matches!(snapshot, Ok(Some(_))) { MAX_PAUSE.min(began.elapsed() * TIME_SHARE) } else { MAX_PAUSE };
@@ -122,6 +139,13 @@ impl History {
     /// The snapshot nearest to a frame.
     pub fn nearest(&self, frame: i32) -> Option<&Arc<Snapshot>> {
         self.snapshots.iter().min_by_key(|snapshot| snapshot.frame().abs_diff(frame))
+    }
+
+    /// The run from the last snapshot before a frame, or else from its start, until that frame.
+    pub fn up_to(&self, simulation: &Simulation, frame: i32) -> Option<Take> {
+        let start = self.snapshots.iter().rfind(|snapshot| snapshot.frame() <= frame).cloned();
+        let beginning = self.beginning.clone().or_else(|| start.as_ref().map(|_| Take::from_start(simulation)))?;
+        Some(internals::take_of(beginning, start, self.events.clone(), frame))
     }
 
     /// The run from the last snapshot before the first NaN, or else from its start, until now.

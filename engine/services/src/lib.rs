@@ -4,12 +4,14 @@
 //! It serves the `vortica` program, and may change in any release. Nothing here knows winit or egui.
 
 mod defaults;
+pub mod drawing;
 mod history;
 mod inspect;
 mod listing;
 mod painter;
 mod plots;
 mod profile;
+mod projection;
 mod readout;
 
 use std::path::Path;
@@ -24,12 +26,13 @@ pub use listing::{Stage, listing};
 pub use painter::{Canvas, Painter, Pixels, SoftwarePainter, layer_counts};
 pub use plots::{PlotFile, Reading, plots, read_plots};
 pub use profile::{LaunchProfile, copy_bandwidth, gpu_counters, profile_launches};
-pub use readout::{Readout, readouts};
+pub use projection::{Plane, Projection};
+pub use readout::{Readout, is_nan_drawn, readouts};
 pub use vortica_cpu::Processor;
 pub use vortica_gpu::{Gpu, GpuCounters};
 pub use vortica_ir::layout::{Region, RegionKind};
 pub use vortica_ir::{Colormap, Plot};
-pub use vortica_lang::{analysis, lexer, normalise, printable};
+pub use vortica_lang::{analysis, formatted, is_same_file, lexer, normalise, printable, split_drawing};
 pub use vortica_render::{ViewMap, colormap_sample};
 pub use vortica_runtime::internals::{engine_for, engine_on, gpu_of};
 

@@ -39,13 +39,29 @@ pub fn readouts(simulation: &mut Simulation, point: [f32; 2], reach: f32) -> Res
             .declared_fields()
             .filter(|&id| drawn.role != Role::Declared && module[id].shape == drawn.shape && is_dense(&module[id]));
         for id in [part.field].into_iter().chain(alike).take(MAX_READOUTS) {
-            let name = if module[id].role == Role::Declared { &module[id].name } else { "drawn" };
+            let name = if module[id].role == Role::Declared { &module[id].name } else { "(picture)" };
             let values = scalars_of(&module[id], &internals::element(simulation, id, &index)?).collect();
             readouts.push(Readout { place: format!("{name}{index:?}"), values });
         }
         break;
     }
     Ok(readouts)
+}
+
+/// Whether a field that a visible layer shows holds a NaN. It reads all of those fields.
+pub fn is_nan_drawn(simulation: &mut Simulation) -> Result<bool, Error> {
+    let (scene, settings) = (simulation.program().scene().clone(), internals::settings(simulation)?);
+    let attributes = |layer: &Layer| layer.attributes().map(|attribute| attribute?.field());
+    let mut fields: Vec<_> =
+        internals::picture(simulation, &settings).shown_layers().flat_map(attributes).flatten().collect();
+    fields.sort();
+    fields.dedup();
+    for id in fields {
+        if internals::contents(simulation, id)?.scalars(&module_of(&scene)[id]).any(f64::is_nan) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn nearest_particle(

@@ -1,7 +1,7 @@
 //! What the renderer is given for one picture.
 
 use glam::{DVec2, DVec3};
-use vortica_ir::{Attribute, Bounds, Const, Layer, Module, Setting};
+use vortica_ir::{Attribute, Bounds, Const, Layer, LayerShape, Module, Setting};
 
 use crate::Orbit;
 
@@ -41,6 +41,27 @@ impl Picture<'_> {
         let drawing = &self.module.drawing;
         let flat = drawing.view.map_or([DVec2::ZERO, DVec2::ONE], |view| self.corners(view));
         [0, 1].map(|end| flat[end].extend(drawing.depth.map_or(end as f64, |depth| self.number(depth[end]))))
+    }
+
+    /// The corners of the view of a 2D scene.
+    pub fn flat_view(&self) -> [DVec2; 2] {
+        let drawing = &self.module.drawing;
+        if let Some(view) = drawing.view {
+            return self.corners(view);
+        }
+        let grid = drawing.layers.iter().find_map(|layer| match &layer.shape {
+            LayerShape::Image { .. } => Some(&layer.color),
+            LayerShape::Arrows { vectors, .. } => Some(vectors),
+            _ => None,
+        });
+        let [width, height, _] = grid.map_or([1; 3], |grid| self.shape(grid));
+        [DVec2::ZERO, DVec2::new(f64::from(width) / f64::from(height), 1.0)]
+    }
+
+    /// Those of any scene. A 2D one reaches from 0 to 1 along z.
+    pub fn view(&self) -> [DVec3; 2] {
+        let [low, high] = self.flat_view();
+        if self.module.drawing.is_3d() { self.space() } else { [low.extend(0.0), high.extend(1.0)] }
     }
 
     /// The sizes of the first three axes; 1 for an axis that the attribute lacks.

@@ -55,6 +55,16 @@ fn a_checkpoint_of_version_2_is_read_as_it_was_meant() {
 }
 
 #[test]
+fn a_take_of_version_2_is_read_as_it_was_meant() {
+    for backend in BACKENDS {
+        let call = format!("run tools.vort --input version_2.take --backend {backend}");
+        let replayed = vortica_tests::vortica(&in_repository("tests/stored"), &call.split(' ').collect::<Vec<_>>());
+        // The take's box in place of the scene's, its line, its eraser, and two changes before one frame.
+        assert_eq!(replayed.out, "0 4 0\n1 14 0\n2 13 0\n3 13 2\n", "{}", replayed.err);
+    }
+}
+
+#[test]
 fn parameters_that_were_stored_as_f32_get_their_digits_in_an_f64_scene() {
     let call = "run widths_f64.vort --resume version_1_f64.checkpoint --frames 1 --backend cpu";
     let resumed = vortica_tests::vortica(&in_repository("tests/stored"), &call.split(' ').collect::<Vec<_>>());
@@ -67,14 +77,14 @@ fn a_damaged_or_unsuitable_file_is_refused_with_the_cause() {
     let folder = with_stored_files();
     let [good, take] = ["version_1.checkpoint", "version_1.take"].map(|name| fs::read(folder.path(name)).unwrap());
     let changed = |at: usize| [&good[..at], &[good[at] ^ 2], &good[at + 1..]].concat();
-    let newer_take = String::from_utf8_lossy(&take).replace("\"version\": 1", "\"version\": 2");
+    let newer_take = String::from_utf8_lossy(&take).replace("\"version\": 1", "\"version\": 3");
     let cases = [
         ("resume", good[..good.len() - 9].to_vec(), "cut off"),
         ("resume", changed(good.len() - 20), "checksum"),
         ("resume", changed(16), "version 3"),
         ("resume", take.clone(), "not a checkpoint"),
         ("input", take[..take.len() / 2].to_vec(), "cut off"),
-        ("input", newer_take.into(), "version 2"),
+        ("input", newer_take.into(), "version 3"),
         ("input", String::from_utf8_lossy(&take).replace("\"Press\"", "\"Push\"").into_bytes(), "no button"),
     ];
     for (option, bytes, cause) in cases {
@@ -169,4 +179,25 @@ fn a_jump_or_an_infinity_that_is_never_stored_raises_no_alarm() {
     for backend in BACKENDS {
         assert_eq!(folder.call(&format!("run scene.vort --stop-on-nan --backend {backend}"), 0).out, "3.0\n");
     }
+}
+
+#[test]
+fn what_was_stored_with_a_gallery_scene_of_the_first_release_still_runs_under_its_name() {
+    let folder = Folder::with_scene("");
+    let changed = vortica_scenes::gallery().into_iter().filter(|scene| scene.as_released("0.1.0").is_some());
+    for name in changed.map(|scene| scene.name) {
+        folder.call(&format!("run {name}@0.1.0 --backend cpu --frames 1 --checkpoint a"), 0);
+        folder.call(&format!("run {name} --backend cpu --frames 1 --resume a"), 0);
+    }
+
+    // Today's scene has no such parameter, and does not read the mouse.
+    let events = r#"[{"frame": 0, "set": ["material", [2]]}, {"frame": 1, "hold": {"pos": [0.5, 0.9], "left": true}}]"#;
+    let take = format!(r#"{{"format": "vortica take", "version": 1, "last_frame": 4, "events": {events}}}"#);
+    fs::write(folder.path("a.take"), take).unwrap();
+    let replay = |name: &str| {
+        let call = folder.call(&format!("run {name} --backend cpu --input a.take --checkpoint a"), 0);
+        (call.err, fs::read(folder.path("a")).unwrap())
+    };
+    let ((note, state), (_, released)) = (replay("sand"), replay("sand@0.1.0"));
+    assert!(note.contains("running `sand@0.1.0`") && state == released, "{note}");
 }

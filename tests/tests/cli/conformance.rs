@@ -107,3 +107,20 @@ fn list_names_the_gallery() {
     assert_eq!(call.out.lines().collect::<Vec<_>>(), gallery());
     assert!(gallery().len() >= 32);
 }
+
+#[test]
+fn the_gallery_is_searched_by_phenomenon_and_half_of_it_can_be_drawn_in_or_dragged() {
+    let scenes = vortica_scenes::gallery();
+    for (search, name) in [
+        ("interference", "ripples"),
+        ("Optics", "ripples"),
+        ("gravity", "galaxies"),
+        ("3D", "plume"),
+        ("drag lift", "street"),
+    ] {
+        assert!(scenes.iter().any(|scene| scene.name == name && scene.is_about(search)), "{search}");
+    }
+    assert!(scenes.iter().all(|scene| scene.keywords().is_some() && !scene.is_about("gravity tax")));
+    let is_playable = |text: &str| text.contains("\non tool ") || text.contains(" handle");
+    assert!(scenes.iter().filter(|scene| is_playable(scene.text)).count() >= 20);
+}

@@ -36,7 +36,7 @@ fn it_reports_errors_completes_explains_and_finds_definitions() {
         json!({"method": "textDocument/didChange", "params": change}),
         at("textDocument/hover", 23),
         at("textDocument/definition", 23),
-        at("textDocument/rename", 23),
+        at("textDocument/codeLens", 23),
         json!({"method": "exit"}),
     ]);
     assert_eq!(answers[0]["result"]["capabilities"]["hoverProvider"], true);
@@ -48,6 +48,39 @@ fn it_reports_errors_completes_explains_and_finds_definitions() {
     let range = json!({"start": {"line": 1, "character": 6}, "end": {"line": 1, "character": 7}});
     assert_eq!(answers[5]["result"], json!({"uri": URI, "range": range}));
     assert_eq!(answers[6]["error"]["code"], -32601);
+}
+
+#[test]
+fn it_finds_uses_renames_helps_with_a_call_outlines_and_formats() {
+    let text = "fn mixed(a: f32, share = 0.5) { a*share }\r\nconst 𝜌 = mixed(1, 2)\r\n";
+    let ask = |method: &str, character: u32, more: Value| {
+        let mut params = json!({"textDocument": {"uri": URI}, "position": {"line": 1, "character": character}});
+        params.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        json!({"id": 1, "method": format!("textDocument/{method}"), "params": params})
+    };
+    let answers = exchange(&[
+        json!({"method": "textDocument/didOpen", "params": {"textDocument": {"uri": URI, "text": text}}}),
+        ask("references", 12, json!({"context": {"includeDeclaration": false}})),
+        ask("rename", 12, json!({"newName": "blend"})),
+        ask("rename", 12, json!({"newName": "if"})),
+        ask("signatureHelp", 20, json!({})),
+        ask("documentSymbol", 0, json!({})),
+        ask("formatting", 0, json!({"options": {"tabSize": 2, "insertSpaces": true}})),
+    ]);
+    let range =
+        |line, from| json!({"start": {"line": line, "character": from}, "end": {"line": line, "character": from + 5}});
+    assert_eq!(answers[1]["result"], json!([{"uri": URI, "range": range(1, 11)}]));
+    let edits = [range(0, 3), range(1, 11)].map(|range| json!({"range": range, "newText": "blend"}));
+    assert_eq!(answers[2]["result"]["changes"][URI], json!(edits));
+    assert!(answers[3]["error"]["message"].as_str().unwrap().contains("`if`"), "{}", answers[3]);
+    let help = &answers[4]["result"];
+    assert!(
+        help["activeParameter"] == 1 && help["signatures"][0]["label"].as_str().unwrap().contains("share"),
+        "{help}"
+    );
+    let names: Vec<&Value> = answers[5]["result"].as_array().unwrap().iter().map(|symbol| &symbol["name"]).collect();
+    assert_eq!(names, ["mixed", "𝜌"]);
+    assert!(answers[6]["result"][0]["newText"].as_str().unwrap().contains("{ a * share }"));
 }
 
 #[test]

@@ -95,7 +95,14 @@ fn windows_line_ends_and_a_byte_order_mark_change_nothing() {
 fn new_writes_a_working_scene_and_replaces_no_file() {
     let folder = Folder::with_scene("mine");
     assert_eq!(folder.call("new v1.2", 0).out, "v1.2.vort\n");
-    assert!(folder.call("test v1.2.vort", 0).out.ends_with("1 passed, 0 failed\n"));
+    assert!(folder.call("test v1.2.vort", 0).out.ends_with("2 passed, 0 failed\n"));
     assert!(folder.call("new scene.vort", 1).err.contains("exists"));
     assert_eq!(std::fs::read_to_string(folder.path("scene.vort")).unwrap(), "mine");
+}
+
+#[test]
+fn a_note_in_the_file_of_its_error_adds_no_bare_line() {
+    let message = Folder::with_scene("const A = 1\n\n\n\n\nconst A = 2\n").call("check scene.vort", 1).err;
+    assert!(message.contains("1 | const A = 1") && message.contains("6 | const A = 2"), "{message}");
+    assert!(!message.contains(":::"), "{message}");
 }

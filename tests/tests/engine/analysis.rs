@@ -33,6 +33,39 @@ fn names_come_from_the_scope_the_scene_and_the_library() {
 }
 
 #[test]
+fn after_draw_come_layers_and_in_one_its_options_and_the_colormaps() {
+    let layers = completions("draw ‸");
+    assert!(layers.contains(&"particles".into()) && !layers.contains(&"abs".into()), "{layers:?}");
+    assert!(completions("field t: f32[4, 4]\ndraw image(t, col‸").contains(&"colormap".into()));
+    assert_eq!(completions("field t: f32[4, 4]\ndraw image(t, colormap: \"inf‸"), ["inferno"]);
+    let doc = |marked| at_cursor(marked, |analysis, offset| analysis.meaning(offset).unwrap().symbol.doc);
+    for marked in ["field t: f32[4, 4]\ndraw ima‸ge(t)", "field t: f32[4, 4]\ndraw image(t, ran‸ge: 0..1)"] {
+        assert!(!doc(marked).is_empty(), "{marked}");
+    }
+}
+
+#[test]
+fn a_rename_takes_just_the_uses_of_that_declaration_and_refuses_a_capture() {
+    let renamed = |marked: &str, name: &str| {
+        at_cursor(marked, |analysis, offset| {
+            let uses = analysis.uses("scene.vort".as_ref(), offset).unwrap();
+            analysis.check_renaming(&uses, name).map(|()| uses.replaced(name).remove(0).1)
+        })
+    };
+    let text = "fn f(mass) { Grain(place: vec3(0), mass: mass).ma‸ss + mass }";
+    let declared = DECLARATIONS.replace("mass", "weight");
+    assert_eq!(
+        renamed(text, "weight"),
+        Ok(format!("{declared}fn f(mass) {{ Grain(place: vec3(0), weight: mass).weight + mass }}"))
+    );
+    let text = "fn f(k: i32) { let a‸ = 1; a + k + GRID }";
+    assert!(renamed(text, "b").is_ok_and(|text| text.ends_with("{ let b = 1; b + k + GRID }")));
+    for name in ["k", "GRID", "for", "2a", ""] {
+        assert!(renamed(text, name).is_err(), "{name}");
+    }
+}
+
+#[test]
 fn members_come_from_the_type_before_the_dot() {
     for text in [
         "on frame { forall k in grains { grains[k].‸ } }",

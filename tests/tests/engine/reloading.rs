@@ -119,7 +119,7 @@ fn a_changed_on_start_runs() {
     for mut live in after_three_frames() {
         assert_eq!(live.edit("= first(i)", "= first(i) + 7"), Reload::RanStart);
         live.expect("a", 7.0);
-        assert_eq!(live.simulation.frame(), 3);
+        assert_eq!(live.simulation.frame(), 0);
     }
 }
 

@@ -3,7 +3,7 @@
 use egui::{Button, CursorIcon, Label, Rect, RichText, Sense, TextStyle, Ui, vec2};
 
 use super::widgets;
-use crate::editor::command::{Command, Showing};
+use crate::editor::command::Command;
 use crate::editor::problem::Mark;
 use crate::editor::session::Session;
 
@@ -20,7 +20,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
             if let Some(mark) =
                 line.span.and_then(|span| row.clicked().then(|| Mark::new(span, &line.sources))).flatten()
             {
-                commands.push(Command::Show(Showing::Place(mark.range_in(&session.document.text).start)));
+                commands.push(Command::GoTo(mark));
             }
             row.on_hover_cursor(CursorIcon::PointingHand);
         }

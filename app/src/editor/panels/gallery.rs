@@ -51,9 +51,7 @@ impl Gallery {
 
     fn cards(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
         let (mut scenes, filter) = (gallery(), self.filter.trim().to_lowercase());
-        scenes.retain(|scene| {
-            scene.heading().chain([scene.name, scene.topic]).any(|text| text.to_lowercase().contains(&filter))
-        });
+        scenes.retain(|scene| scene.is_about(&filter));
         let open = |scene: &GalleryScene| Command::OpenSource(SceneSource::built_in(scene));
         if scenes.is_empty() {
             widgets::placeholder(ui, "No scene mentions that.");

@@ -17,11 +17,22 @@ pub enum Icon {
     Close,
     Up,
     Down,
+    StepBack,
+    Brush,
+    Line,
+    Disc,
+    Box,
+    Polygon,
+    Eraser,
 }
 
 /// `label` is its tooltip, and its name for a screen reader.
 pub fn button(ui: &mut Ui, icon: Icon, label: &str) -> Response {
-    let response = ui.add(Button::new("").frame_when_inactive(false).min_size(vec2(26.0, 22.0)));
+    toggle(ui, icon, label, false)
+}
+
+pub fn toggle(ui: &mut Ui, icon: Icon, label: &str, is_on: bool) -> Response {
+    let response = ui.add(Button::new("").selected(is_on).frame_when_inactive(is_on).min_size(vec2(26.0, 22.0)));
     response.widget_info(|| WidgetInfo::labeled(Role::Button, ui.is_enabled(), label));
     let colour = if icon == Icon::Record { RECORDING_RED } else { ui.style().interact(&response).text_color() };
     ui.painter().extend(icon.shapes(response.rect, colour));
@@ -36,7 +47,20 @@ impl Icon {
         let line = |points: &[[f32; 2]]| {
             Shape::line(points.iter().map(|&point| at(point.into())).collect(), Stroke::new(1.5, colour))
         };
+        let ring = |points: &[[f32; 2]]| {
+            Shape::closed_line(points.iter().map(|&point| at(point.into())).collect(), Stroke::new(1.5, colour))
+        };
         match self {
+            Icon::StepBack => vec![triangle([vec2(6.0, -6.0), vec2(6.0, 6.0), vec2(-3.0, 0.0)]), bar(-4.5)],
+            Icon::Brush => vec![line(&Vec::from_iter((-7..=7i8).map(f32::from).map(|x| [x, 4.0 * (0.5 * x).sin()])))],
+            Icon::Line => vec![line(&[[-6.0, 5.5], [6.0, -5.5]])],
+            Icon::Disc => vec![Shape::circle_stroke(rect.center(), 5.8, (1.5, colour))],
+            Icon::Box => vec![ring(&[[-6.0, -5.0], [6.0, -5.0], [6.0, 5.0], [-6.0, 5.0]])],
+            Icon::Polygon => vec![ring(&[[-6.5, -1.5], [0.5, -6.0], [6.5, -2.5], [3.5, 5.5], [-4.0, 5.0]])],
+            Icon::Eraser => {
+                let block = ring(&[[-6.5, 2.0], [2.0, -6.5], [7.0, -1.5], [0.0, 5.5], [-3.0, 5.5]]);
+                vec![block, line(&[[-3.0, -1.5], [2.0, 3.5]]), line(&[[0.0, 5.5], [7.0, 5.5]])]
+            }
             Icon::Record => vec![Shape::circle_filled(rect.center(), 5.5, colour)],
             Icon::Close => vec![line(&[[-4.0, -4.0], [4.0, 4.0]]), line(&[[-4.0, 4.0], [4.0, -4.0]])],
             Icon::Up => vec![line(&[[-4.5, 2.5], [0.0, -2.5], [4.5, 2.5]])],

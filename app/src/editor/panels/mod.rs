@@ -18,6 +18,8 @@ mod profile;
 mod prose;
 pub mod question;
 pub mod record;
+pub mod sketch;
+pub mod stage;
 pub mod status;
 pub mod timeline;
 pub mod toolbar;

@@ -1,63 +1,99 @@
 //! The scene's title and description, a control for each `param`, and a button for each `on button`.
 
+use std::ops::Range;
+
 use egui::{ComboBox, DragValue, Label, Response, RichText, Slider, SliderClamping, Ui, vec2};
-use vortica_runtime::{Const, Control, Param, Ty};
-use vortica_services::with_defaults;
+use vortica_runtime::{Const, Control, Param, Scene, Ty};
 
 use super::icon::{self, Icon};
-use super::{figures, prose, widgets};
+use super::widgets::{self, explained};
+use super::{figures, prose};
 use crate::editor::runner::Order;
 use crate::editor::session::Session;
 use crate::editor::theme;
 
 const NUMBER_WIDTH: f32 = 66.0;
 
+const LEAST_COLUMN_WIDTH: f32 = 200.0;
+
+/// Where there is room for columns, the first has the description and the buttons, and the others the controls.
 pub fn show(ui: &mut Ui, session: &mut Session) {
-    let Some(scene) = session.program.as_ref().map(|program| program.scene().clone()) else { return };
-    ui.add_space(2.0);
+    let Some(scene) = session.scene().cloned() else { return };
+    let (columns, count) = ((ui.available_width() / LEAST_COLUMN_WIDTH) as usize, scene.params().len());
+    if columns < 2 {
+        describe(ui, session, &scene);
+        controls(ui, session, &scene, 0..count);
+        return buttons(ui, session, &scene);
+    }
+    ui.spacing_mut().item_spacing.x = 22.0;
+    let words = (ui.available_width() * 0.36).max(LEAST_COLUMN_WIDTH);
+    ui.horizontal_top(|ui| {
+        ui.vertical(|ui| {
+            ui.set_width(words);
+            describe(ui, session, &scene);
+        });
+        let columns = ((ui.available_width() / LEAST_COLUMN_WIDTH * 1.25) as usize).max(1);
+        let rows = (count + scene.buttons().len().div_ceil(2)).div_ceil(columns);
+        ui.columns(columns, |all| {
+            for (k, ui) in all.iter_mut().enumerate() {
+                let end = if k + 1 == columns { count } else { count.min((k + 1) * rows) };
+                controls(ui, session, &scene, count.min(k * rows)..end);
+            }
+            buttons(&mut all[columns - 1], session, &scene);
+        });
+    });
+}
+
+fn describe(ui: &mut Ui, session: &Session, scene: &Scene) {
     let title = scene.title().map_or_else(|| session.document.name(), String::from);
     ui.label(RichText::new(title).heading().color(theme::ink(ui).strong));
     if !scene.description().is_empty() {
         ui.label(prose::layout_job(ui, scene.description(), theme::ink(ui).muted));
     }
-    ui.add_space(4.0);
     if scene.params().is_empty() {
-        widgets::placeholder(ui, "A line such as `param speed = 1 in 0..2` puts a slider here.");
+        widgets::placeholder(ui, "A line such as `param speed = 1 in 0..2` adds a slider.");
     }
-    for (param, value) in scene.params().iter().zip(&mut session.param_values) {
+}
+
+fn controls(ui: &mut Ui, session: &mut Session, scene: &Scene, positions: Range<usize>) {
+    for (param, value) in scene.params().iter().zip(&mut session.param_values).take(positions.end).skip(positions.start)
+    {
         let before = value.clone();
         ui.push_id(&param.name, |ui| control(ui, param, value));
         if *value != before {
             session.runner.order(Order::Set(param.name.clone(), value.clone()));
         }
     }
-    ui.add_space(4.0);
+}
+
+fn buttons(ui: &mut Ui, session: &mut Session, scene: &Scene) {
     for button in scene.buttons() {
         if explained(ui.add_enabled(session.can_run(), widgets::wide_button(ui, &button.label)), &button.doc).clicked()
         {
             session.runner.order(Order::Press(button.label));
         }
     }
-    if let Some(text) = with_defaults(&scene, &session.param_values) {
-        let is_current = scene.sources().files[0].text == session.document.text;
-        let button = ui.add_enabled(is_current, widgets::wide_button(ui, "Write these values into the source"));
-        if button.on_disabled_hover_text("The text must compile first").clicked() {
-            session.document.text = text;
-            session.note_dragging();
+    let mut values = scene.params().iter().zip(&session.param_values);
+    if values.any(|(param, value)| param.span.file == 0 && param.default != *value) {
+        let button = ui.add(widgets::wide_button(ui, "Write these values into the source"));
+        if button.on_hover_text("Saving does this too").clicked() {
+            session.write_values();
         }
     }
 }
 
-fn explained(response: Response, doc: &str) -> Response {
-    if doc.is_empty() {
-        response
-    } else {
-        response.on_hover_ui(|ui| drop(ui.label(prose::layout_job(ui, doc, theme::ink(ui).text))))
+/// The ends of its slider, and whether that is logarithmic.
+fn range_of(param: &Param) -> Option<(f64, f64, bool)> {
+    match param.control {
+        Control::Range { low, high, logarithmic } => Some((low, high, logarithmic)),
+        Control::Handle(range) => range.map(|[low, high]| (low, high, false)),
+        _ => None,
     }
 }
 
 fn control(ui: &mut Ui, param: &Param, value: &mut [Const]) {
     ui.spacing_mut().item_spacing = vec2(6.0, 2.0);
+    ui.spacing_mut().interact_size.x = NUMBER_WIDTH;
     let is_single = value.len() == 1 && !matches!(param.control, Control::Choice(_));
     widgets::from_right(ui, |ui| {
         if is_single {
@@ -66,12 +102,10 @@ fn control(ui: &mut Ui, param: &Param, value: &mut [Const]) {
         if param.control == Control::Color {
             explained(colour(ui, value), &param.doc);
         }
+        // The scope stays, so that the slider keeps its id while it is dragged.
         ui.scope(|ui| {
-            if *value == *param.default {
-                ui.set_invisible();
-            }
             let default = param.default.iter().map(Const::to_string).collect::<Vec<_>>().join(", ");
-            if icon::button(ui, Icon::Reset, &format!("Reset to {default}")).clicked() {
+            if *value != *param.default && icon::button(ui, Icon::Reset, &format!("Reset to {default}")).clicked() {
                 value.copy_from_slice(&param.default);
             }
         });
@@ -83,6 +117,15 @@ fn control(ui: &mut Ui, param: &Param, value: &mut [Const]) {
         (Control::Color, _) => {}
         (Control::Choice(names), [value]) => drop(explained(choice(ui, names, value), &param.doc)),
         (_, [value]) => slider(ui, param, value),
+        (Control::Handle(None), point) => widgets::from_right(ui, |ui| {
+            ui.spacing_mut().item_spacing.x = 2.0;
+            ui.spacing_mut().interact_size.x = NUMBER_WIDTH.min(ui.available_width() / point.len() as f32 - 2.0);
+            point
+                .iter_mut()
+                .enumerate()
+                .rev()
+                .for_each(|(k, value)| drop(explained(component(ui, param, k, value), &param.doc)));
+        }),
         (_, vector) => {
             let count = vector.len();
             for (index, value) in vector.iter_mut().enumerate() {
@@ -101,7 +144,6 @@ fn control(ui: &mut Ui, param: &Param, value: &mut [Const]) {
 
 fn colour(ui: &mut Ui, value: &mut [Const]) -> Response {
     let mut rgb = [0, 1, 2].map(|k| (value[k].as_f64() * 255.0).round() as u8);
-    ui.spacing_mut().interact_size.x = NUMBER_WIDTH;
     let response = ui.color_edit_button_srgb(&mut rgb);
     if response.changed() {
         value
@@ -123,10 +165,8 @@ fn component(ui: &mut Ui, param: &Param, index: usize, value: &mut Const) -> Res
     }
     let (now, default) = (value.as_f64(), param.default[index].as_f64());
     // Dragging across about 200 points covers the range, or the size of the default.
-    let (scale, range) = match param.control {
-        Control::Range { low, high, logarithmic } => {
-            (if logarithmic { now.abs() * 4.0 } else { high - low }, low..=high)
-        }
+    let (scale, range) = match range_of(param) {
+        Some((low, high, logarithmic)) => (if logarithmic { now.abs() * 4.0 } else { high - low }, low..=high),
         _ => (if default == 0.0 { 2.0 } else { default.abs() * 2.0 }, f64::NEG_INFINITY..=f64::INFINITY),
     };
     let speed = if ty.is_integer() { (scale / 200.0).max(0.1) } else { scale / 200.0 };
@@ -136,29 +176,26 @@ fn component(ui: &mut Ui, param: &Param, index: usize, value: &mut Const) -> Res
         .clamp_existing_to_range(false)
         .update_while_editing(false)
         .custom_formatter(|number, _| figures::number(number))
-        .min_size(vec2(NUMBER_WIDTH, 20.0));
+        .min_size(vec2(ui.spacing().interact_size.x, 20.0));
     if ty.is_integer() {
         field = field.max_decimals(0);
     }
-    ui.spacing_mut().interact_size.x = NUMBER_WIDTH;
     ui.spacing_mut().button_padding.x = 4.0;
     ui.add(field)
 }
 
 /// Nothing for a parameter without a range.
 fn slider(ui: &mut Ui, param: &Param, value: &mut Const) {
-    let Control::Range { low, high, logarithmic } = param.control else { return };
+    let Some((low, high, logarithmic)) = range_of(param) else { return };
     let ty = value.ty;
     if ty == Ty::Bool {
         return;
     }
     ui.spacing_mut().slider_width = ui.available_width();
     ui.spacing_mut().interact_size.y = 16.0;
-    let slider = Slider::from_get_set(low..=high, accessor(value)).logarithmic(logarithmic).show_value(false);
+    let slider = Slider::from_get_set(low..=high, accessor(value)).logarithmic(logarithmic);
     let slider = if ty.is_integer() { slider.integer() } else { slider };
-    let response = ui.add(slider.clamping(SliderClamping::Edits));
-    ui.ctx().accesskit_node_builder(response.id, |node| node.set_label(param.name.as_str()));
-    explained(response, &param.doc);
+    explained(widgets::slider(ui, &param.name, slider.clamping(SliderClamping::Edits)), &param.doc);
 }
 
 fn choice(ui: &mut Ui, names: &[String], value: &mut Const) -> Response {

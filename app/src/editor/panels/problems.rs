@@ -4,7 +4,7 @@ use egui::text::LayoutJob;
 use egui::{Button, CursorIcon, FontId, Label, Sense, TextFormat, Ui};
 
 use super::widgets;
-use crate::editor::command::{Command, Showing};
+use crate::editor::command::Command;
 use crate::editor::problem::{self, Problem};
 use crate::editor::runner::Task;
 use crate::editor::session::Session;
@@ -21,10 +21,10 @@ pub fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
         }
         for problem in session.problems() {
             let row = ui.add(Label::new(describe(problem, theme::ink(ui))).wrap().sense(Sense::click()));
-            if let Some(range) = problem.range_in(&session.document.text)
+            if let Some(mark) = problem.marks.first()
                 && row.on_hover_cursor(CursorIcon::PointingHand).clicked()
             {
-                commands.push(Command::Show(Showing::Place(range.start)));
+                commands.push(Command::GoTo(mark.clone()));
             }
         }
         ui.add_space(4.0);
@@ -38,6 +38,11 @@ pub fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
                 {
                     commands.push(Command::FindNan);
                 }
+            }
+            None if let Some(frame) = session.first_nan.as_ref().and_then(|problem| problem.frame) => {
+                let button =
+                    ui.button(format!("Go to frame {frame}")).on_hover_text("The next step then makes the NaN");
+                commands.extend(button.clicked().then_some(Command::Seek(frame)));
             }
             None => {}
         }

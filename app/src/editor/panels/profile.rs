@@ -3,7 +3,7 @@
 use egui::{CursorIcon, Grid, Label, RichText, Sense, Ui, vec2};
 
 use super::{figures, widgets};
-use crate::editor::command::{Command, Showing};
+use crate::editor::command::Command;
 use crate::editor::session::Session;
 use crate::editor::theme;
 
@@ -28,7 +28,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
                 if let Some(mark) =
                     row.mark.as_ref().filter(|_| name.on_hover_cursor(CursorIcon::PointingHand).clicked())
                 {
-                    commands.push(Command::Show(Showing::Place(mark.range_in(&session.document.text).start)));
+                    commands.push(Command::GoTo(mark.clone()));
                 }
                 ui.monospace(format!("{:>3}", row.line));
                 ui.monospace(format!("{:>3.0}", row.runs));

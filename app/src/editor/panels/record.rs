@@ -44,6 +44,17 @@ impl RecordPane {
         }
     }
 
+    /// The same settings, for the folder and the name of another scene.
+    pub fn turned_to(&self, document: &Document, folders: &Folders) -> RecordPane {
+        let RecordPane { folder, stem, .. } = RecordPane::new(document, folders);
+        RecordPane { folder, stem, ..*self }
+    }
+
+    /// Width over height.
+    pub fn aspect(&self) -> f32 {
+        self.size[0] as f32 / self.size[1] as f32
+    }
+
     pub fn folder(&self) -> &Path {
         &self.folder
     }

@@ -6,43 +6,73 @@ use vortica_runtime::Backend;
 use super::figures;
 use super::icon::{self, Icon};
 use crate::editor::command::{Command, Showing};
+use crate::editor::edit::EDITS;
 use crate::editor::file_dialog::Purpose;
-use crate::editor::panes::Surroundings;
+use crate::editor::panes::{Side, Surroundings};
 use crate::editor::runner::Order;
 use crate::editor::session::Session;
 
 const REWIND_MEBIBYTES: [u32; 5] = [0, 64, 256, 1024, 4096];
 
-pub fn show(ui: &mut Ui, session: &mut Session, around: &mut Surroundings) {
+/// Each with whether it can be used now.
+fn transport(session: &Session) -> [(&'static str, Icon, Command, bool); 4] {
     let (play_label, play_icon) = if session.is_running() { ("Pause", Icon::Pause) } else { ("Play", Icon::Play) };
-    let transport = [
+    [
         (play_label, play_icon, Command::TogglePlay, session.can_run()),
+        ("Step back one frame", Icon::StepBack, Command::StepBack, session.frame > 0),
         ("Step one frame", Icon::Step, Command::Step, session.can_run()),
         ("Reset", Icon::Reset, Command::Reset, session.program.is_some()),
-        ("Record", Icon::Record, Command::Show(Showing::Record), true),
-    ];
+    ]
+}
+
+pub fn transport_buttons(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+    for (label, icon, command, is_enabled) in transport(session) {
+        let label = format!("{label} ({})", shortcut_text(ui, &command));
+        if ui.add_enabled_ui(is_enabled, |ui| icon::button(ui, icon, &label)).inner.clicked() {
+            commands.push(command);
+        }
+    }
+}
+
+/// Also the context menu of the code.
+pub fn edit_menu(ui: &mut Ui, commands: &mut Vec<Command>) {
+    for group in EDITS {
+        group.iter().for_each(|&(edit, label, ..)| entry(ui, label, Command::Edit(edit), commands));
+        ui.separator();
+    }
+    entry(ui, "Find and replace", Command::Show(Showing::Find), commands);
+}
+
+/// `side` is the panel that is open beside the picture.
+pub fn show(ui: &mut Ui, session: &mut Session, around: &mut Surroundings, side: &mut Option<Side>) {
     MenuBar::new().ui(ui, |ui| {
         ui.spacing_mut().button_padding.x = 8.0;
         ui.spacing_mut().item_spacing.x = 2.0;
         ui.menu_button("File", |ui| file_menu(ui, around));
+        ui.menu_button("Edit", |ui| edit_menu(ui, around.commands));
         ui.menu_button("Scene", |ui| {
-            for (label, _, command, is_enabled) in transport.clone() {
+            for (label, _, command, is_enabled) in transport(session) {
                 ui.add_enabled_ui(is_enabled, |ui| item(ui, label, command, around));
             }
+            item(ui, "Record…", Command::Show(Showing::Record), around);
             scene_menu(ui, session, around);
         });
         ui.menu_button("View", |ui| view_menu(ui, around));
-        ui.menu_button("Help", |ui| item(ui, "Keys and gestures", Command::Show(Showing::Help), around));
+        ui.menu_button("Help", |ui| item(ui, "Manual and keys", Command::Show(Showing::Help), around));
         around.commands.extend(ui.button("Gallery").clicked().then_some(Command::Show(Showing::Gallery)));
         ui.add(egui::Separator::default().spacing(16.0));
-        for (label, icon, command, is_enabled) in transport {
-            let label = format!("{label} ({})", shortcut_text(ui, &command));
-            if ui.add_enabled_ui(is_enabled, |ui| icon::button(ui, icon, &label)).inner.clicked() {
-                around.commands.push(command);
-            }
-        }
+        transport_buttons(ui, session, around.commands);
         ui.add(egui::Separator::default().spacing(16.0));
         backend_menu(ui, session, around);
+        super::widgets::from_right(ui, |ui| {
+            let stage = ui.button("Present").on_hover_text("Fills the screen with the picture (F11)");
+            around.commands.extend(stage.clicked().then_some(Command::Show(Showing::ToggleFullScreen)));
+            for (panel, label) in [(Side::Record, "Record"), (Side::Fields, "Fields")] {
+                if ui.add(Button::selectable(*side == Some(panel), label)).clicked() {
+                    *side = Some(panel).filter(|&panel| *side != Some(panel));
+                }
+            }
+        });
     });
 }
 
@@ -51,13 +81,17 @@ fn shortcut_text(ui: &Ui, command: &Command) -> String {
 }
 
 fn item(ui: &mut Ui, label: &str, command: Command, around: &mut Surroundings) {
+    entry(ui, label, command, around.commands);
+}
+
+fn entry(ui: &mut Ui, label: &str, command: Command, commands: &mut Vec<Command>) {
     ui.set_min_width(220.0);
     let button = Button::new(label);
     if ui
         .add(if command.shortcut().is_some() { button.shortcut_text(shortcut_text(ui, &command)) } else { button })
         .clicked()
     {
-        around.commands.push(command);
+        commands.push(command);
     }
 }
 
@@ -102,7 +136,7 @@ fn scene_menu(ui: &mut Ui, session: &mut Session, around: &mut Surroundings) {
 
 fn view_menu(ui: &mut Ui, around: &mut Surroundings) {
     item(ui, "Show or hide the code", Command::Show(Showing::ToggleCode), around);
-    item(ui, "Find and replace", Command::Show(Showing::Find), around);
+    ui.checkbox(&mut around.settings.wraps_lines, "Wrap long lines");
     item(ui, "Full screen", Command::Show(Showing::ToggleFullScreen), around);
     item(ui, "Undo zoom, pan and orbit", Command::Show(Showing::HomeView), around);
     ui.separator();

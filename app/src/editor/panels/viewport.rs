@@ -11,6 +11,9 @@ use vortica_runtime::{KEY_NAMES, Orbit};
 use vortica_services::{Readout, layer_counts};
 
 use super::figures;
+use super::icon::{self, Icon};
+use super::sketch::Sketch;
+use crate::editor::command::{Command, Showing};
 use crate::editor::input::{InputLatch, MouseButton};
 use crate::editor::runner::{Framing, Query};
 use crate::editor::session::Session;
@@ -24,6 +27,20 @@ pub struct ViewportPane {
     /// The bit of each held key, by its place on the keyboard, as Shift may rename a key before it is released.
     held_keys: HashMap<Key, u64>,
     orbit: Orbit,
+    pub sketch: Sketch,
+    /// Whether the note about the NaN that is drawn now has been closed.
+    is_nan_dismissed: bool,
+}
+
+/// How the picture is to be shown.
+#[derive(Clone, Copy)]
+pub struct Presentation {
+    pub texture: Option<TextureId>,
+    /// Whether something lies over the whole window, and has the mouse and keys.
+    pub is_blocked: bool,
+    /// That of a recording, if the picture is to show just what that will.
+    pub aspect: Option<f32>,
+    pub has_readouts: bool,
 }
 
 impl ViewportPane {
@@ -31,8 +48,18 @@ impl ViewportPane {
         self.orbit = Orbit::default();
     }
 
-    pub fn show(&mut self, ui: &mut Ui, session: &mut Session, texture: Option<TextureId>, is_blocked: bool) {
-        let rect = ui.available_rect_before_wrap().round_to_pixels(ui.pixels_per_point());
+    pub fn show(&mut self, ui: &mut Ui, session: &mut Session, shown: Presentation, commands: &mut Vec<Command>) {
+        let (Presentation { texture, is_blocked, .. }, room) = (shown, ui.available_rect_before_wrap());
+        let framed = |aspect: f32| {
+            vec2(aspect, 1.0) * ((room.size() - Vec2::splat(8.0)) / vec2(aspect, 1.0)).min_elem().max(1.0)
+        };
+        let rect = Rect::from_center_size(room.center(), shown.aspect.map_or(room.size(), framed));
+        let rect = rect.round_to_pixels(ui.pixels_per_point());
+        ui.painter().rect_filled(room, 0.0, theme::ink(ui).backdrop);
+        if shown.aspect.is_some() {
+            let colour = if session.task.is_some() { theme::ink(ui).error } else { theme::ink(ui).muted };
+            ui.painter().rect_stroke(rect, 0.0, (1.5, colour), egui::StrokeKind::Outside);
+        }
         let response = ui.allocate_rect(rect, Sense::click_and_drag());
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "Viewport"));
         let max_side = ui.input(|input| input.max_texture_side) as u32;
@@ -43,7 +70,7 @@ impl ViewportPane {
         let size = [pixels.x, pixels.y].map(|side| (side.round() as u32).clamp(1, max_side));
         session.runner.set_framing(Framing { size, orbit: self.orbit });
         paint(ui, rect, session, texture);
-        match response.hover_pos().filter(|_| !is_3d && !response.dragged()) {
+        match response.hover_pos().filter(|_| shown.has_readouts && !is_3d && !response.dragged()) {
             Some(pointer) => session.queries.push(Query::Readouts(((pointer - rect.min) / rect.size()).into())),
             None => session.findings.readouts.clear(),
         }
@@ -51,13 +78,16 @@ impl ViewportPane {
 
         let is_free = !is_blocked && !Popup::is_any_open(ui.ctx());
         let has_keys = hold_focus(ui, &response, is_free);
-        let events = ui.input(|input| input.events.clone());
-        let is_uncovered = |at: Pos2| ui.ctx().layer_id_at(at).is_none_or(|layer| layer == ui.layer_id());
+        let notes = self.show_notes(ui, rect, session, commands);
+        let mut events = ui.input(|input| input.events.clone());
+        events.retain(|event| has_keys || !matches!(event, Event::Key { .. }));
+        let is_uncovered =
+            |at: Pos2| ui.ctx().layer_id_at(at).is_none_or(|layer| layer == ui.layer_id()) && !notes.contains(at);
+        let is_on_picture =
+            |at| is_free && !is_orbiting && rect.shrink(theme::GRAB_RADIUS).contains(at) && is_uncovered(at);
+        self.sketch.show(ui, session, rect, &mut events, &is_on_picture);
         session.runner.update_input(|latch| {
-            let area = rect.shrink(theme::GRAB_RADIUS);
-            events.iter().for_each(|event| {
-                pass_mouse(event, rect, |at| is_free && !is_orbiting && area.contains(at) && is_uncovered(at), latch)
-            });
+            events.iter().for_each(|event| pass_mouse(event, rect, is_on_picture, latch));
             if has_keys {
                 self.pass_keys(&events, ui.input(|input| input.modifiers), latch);
             } else {
@@ -67,11 +97,36 @@ impl ViewportPane {
         });
     }
 
+    /// At the top, in the middle. Gives the room that they take.
+    fn show_notes(&mut self, ui: &mut Ui, rect: Rect, session: &Session, commands: &mut Vec<Command>) -> Rect {
+        let is_nan_new = session.findings.is_nan_drawn && session.first_nan.is_none() && session.task.is_none();
+        self.is_nan_dismissed &= session.findings.is_nan_drawn;
+        let is_orbited = session.projection.is_some_and(|it| it.has_own_camera) && self.orbit != Orbit::default();
+        let (text, action, command) = match is_nan_new && !self.is_nan_dismissed {
+            true => ("A drawn field has turned NaN.", "Find where it began", Command::FindNan),
+            false if is_orbited => {
+                ("You have taken over the camera.", "Hand it back", Command::Show(Showing::HomeView))
+            }
+            false => return Rect::NOTHING,
+        };
+        let place = Rect::from_center_size(rect.center_top() + vec2(0.0, 24.0), vec2(370.0, 32.0));
+        let frame = egui::Frame::NONE.fill(theme::ink(ui).panel.gamma_multiply(0.9)).corner_radius(6).inner_margin(5);
+        let row = |ui: &mut Ui| {
+            ui.label(text);
+            self.is_nan_dismissed |=
+                matches!(command, Command::FindNan) && icon::button(ui, Icon::Close, "Dismiss").clicked();
+            commands.extend(ui.button(action).clicked().then_some(command));
+        };
+        // With an id of its own, as a readout that comes between the press and the release would change a counted one.
+        let mut note = ui.new_child(egui::UiBuilder::new().scope_id(egui::Id::unique("note")).max_rect(place));
+        frame.show(&mut note, |ui| ui.horizontal(row)).response.rect
+    }
+
     fn move_camera(&mut self, ui: &Ui, response: &Response, is_orbiting: bool, is_3d: bool) {
         let is_dragged = is_orbiting || response.dragged_by(PointerButton::Middle);
         let (rect, drag) = (response.rect, if is_dragged { response.drag_delta() } else { Vec2::ZERO });
-        let wheel = if response.hovered() { ui.input(|input| input.smooth_scroll_delta.y) } else { 0.0 };
-        let closer = f64::from(wheel) * ZOOM_A_POINT;
+        let (wheel, pinch) = ui.input(|input| (f64::from(input.smooth_scroll_delta.y), f64::from(input.zoom_delta())));
+        let closer = if response.hovered() { wheel * ZOOM_A_POINT + pinch.ln() } else { 0.0 };
         let in_heights = |points: Vec2| [points.x, points.y].map(|length| f64::from(length / rect.height().max(1.0)));
         self.orbit = match is_3d {
             true => self.orbit.moved(f64::from(-drag.x) * RADIANS_A_POINT, f64::from(drag.y) * RADIANS_A_POINT, closer),
@@ -155,12 +210,12 @@ fn pass_mouse(event: &Event, rect: Rect, is_on_picture: impl Fn(Pos2) -> bool, l
 
 fn paint(ui: &Ui, rect: Rect, session: &Session, texture: Option<TextureId>) {
     let painter = ui.painter();
-    painter.rect_filled(rect, 0.0, theme::ink(ui).backdrop);
+
     let draws_nothing = session.program.as_ref().is_some_and(|program| layer_counts(program.scene()) == [0, 0]);
     let Some((texture, canvas)) = texture.zip(session.picture.as_ref()).filter(|_| !draws_nothing) else {
         let message = match session.problems().next() {
             _ if draws_nothing => "Nothing is drawn yet. Add a line such as:  draw image(heat)",
-            Some(_) => "The scene starts once the problems below are mended.",
+            Some(_) => "The scene starts once its problems are mended.",
             None => "Starting…",
         };
         let galley =

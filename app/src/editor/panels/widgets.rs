@@ -1,6 +1,6 @@
 //! Small parts that several panels share.
 
-use egui::{Align, Button, CursorIcon, Label, Layout, ProgressBar, RichText, ScrollArea, Ui};
+use egui::{Align, Button, CursorIcon, Label, Layout, ProgressBar, Response, RichText, ScrollArea, Sense, Slider, Ui};
 
 use super::icon::{self, Icon};
 use crate::editor::runner::{Order, Progress, Task};
@@ -34,6 +34,23 @@ pub fn section(ui: &mut Ui, title: &str) {
 /// What an empty panel says.
 pub fn placeholder(ui: &mut Ui, text: &str) {
     ui.add(Label::new(super::prose::layout_job(ui, text, theme::ink(ui).faint)).wrap());
+}
+
+/// With a `##` comment as its tooltip.
+pub fn explained(response: Response, doc: &str) -> Response {
+    if doc.is_empty() {
+        response
+    } else {
+        response.on_hover_ui(|ui| drop(ui.label(super::prose::layout_job(ui, doc, theme::ink(ui).text))))
+    }
+}
+
+/// `label` is its name for a screen reader.
+pub fn slider(ui: &mut Ui, label: &str, slider: Slider) -> Response {
+    // A press and a release in one frame are a click and no drag, and egui's slider senses only drags.
+    let response = ui.add(slider.show_value(false)).interact(Sense::CLICK);
+    ui.ctx().accesskit_node_builder(response.id, |node| node.set_label(label));
+    response
 }
 
 pub fn wide_button<'a>(ui: &Ui, label: &'a str) -> Button<'a> {

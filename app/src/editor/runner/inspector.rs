@@ -4,12 +4,15 @@ use std::time::{Duration, Instant};
 
 use vortica_runtime::{Error, Simulation};
 use vortica_services::{
-    Readout, Statistics, ViewMap, Window, describe_fields, read_window, readouts, statistics, window_on_stored,
+    Readout, Statistics, ViewMap, Window, describe_fields, is_nan_drawn, read_window, readouts, statistics,
+    window_on_stored,
 };
 
-const MIN_INTERVAL: Duration = Duration::from_millis(120);
-/// Reading fields takes at most one part in this many of the time.
-const TIME_SHARE: u32 = 10;
+/// The least time between two answers, and the share of the time that they take at most, as one part in so many.
+type Rate = (Duration, u32);
+const FOR_PANELS: Rate = (Duration::from_millis(120), 10);
+/// Nobody has asked for these, so they must cost next to nothing.
+const FOR_WARNINGS: Rate = (Duration::from_millis(700), 100);
 /// How near a particle must be to the pointer, in heights of the picture.
 const REACH: f32 = 0.015;
 const ACTIVITY_SIDE: u32 = 90;
@@ -21,6 +24,7 @@ pub enum Query {
     Statistics,
     Window(String, Window),
     Activity,
+    IsNanDrawn,
 }
 
 pub enum Finding {
@@ -29,6 +33,7 @@ pub enum Finding {
     Window(Cells),
     /// Of each sparse field: where it stores anything, and how many elements.
     Activity(Vec<(Cells, u64)>),
+    IsNanDrawn(bool),
 }
 
 #[derive(Clone)]
@@ -39,14 +44,41 @@ pub struct Cells {
 }
 
 pub struct Inspector {
+    panels: Rounds,
+    warnings: Rounds,
+}
+
+impl Inspector {
+    pub fn new() -> Inspector {
+        Inspector { panels: Rounds::new(FOR_PANELS), warnings: Rounds::new(FOR_WARNINGS) }
+    }
+
+    pub fn outdate(&mut self) {
+        self.panels.outdate();
+        self.warnings.outdate();
+    }
+
+    pub fn next_due(&self, queries: &[Query], now: Instant) -> Option<Instant> {
+        self.panels.next_due(queries, now).into_iter().chain(self.warnings.next_due(&[Query::IsNanDrawn], now)).min()
+    }
+
+    pub fn answer(&mut self, queries: &[Query], simulation: &mut Simulation, map: ViewMap) -> Vec<Finding> {
+        let mut findings = self.panels.answer(queries, simulation, map);
+        findings.extend(self.warnings.answer(&[Query::IsNanDrawn], simulation, map));
+        findings
+    }
+}
+
+struct Rounds {
+    rate: Rate,
     /// Each with whether the state is still as it was then.
     answered: Vec<(Query, bool)>,
     next_refresh: Instant,
 }
 
-impl Inspector {
-    pub fn new() -> Inspector {
-        Inspector { answered: Vec::new(), next_refresh: Instant::now() }
+impl Rounds {
+    fn new(rate: Rate) -> Rounds {
+        Rounds { rate, answered: Vec::new(), next_refresh: Instant::now() }
     }
 
     pub fn outdate(&mut self) {
@@ -71,7 +103,7 @@ impl Inspector {
         // A query fails if a reload has just taken its field away.
         let answers = due.iter().filter_map(|query| look(query, simulation, map).ok()).collect();
         if !due.is_empty() && self.next_refresh <= now {
-            self.next_refresh = now + (now.elapsed() * TIME_SHARE).max(MIN_INTERVAL);
+            self.next_refresh = now + (now.elapsed() * self.rate.1).max(self.rate.0);
         }
         self.answered.retain(|(query, _)| queries.contains(query) && !due.contains(query));
         self.answered.extend(due.into_iter().map(|query| (query, true)));
@@ -89,6 +121,7 @@ fn look(query: &Query, simulation: &mut Simulation, map: ViewMap) -> Result<Find
             let (point, near) = (map.to_view([u, v]), map.to_view([u, v + REACH]));
             Finding::Readouts(readouts(simulation, point, (near[1] - point[1]).abs())?)
         }
+        Query::IsNanDrawn => Finding::IsNanDrawn(is_nan_drawn(simulation)?),
         Query::Statistics => {
             let figures = fields.map(|field| statistics(simulation, &field.name).map(|it| (field.name, it)));
             Finding::Statistics(figures.collect::<Result<_, _>>()?)

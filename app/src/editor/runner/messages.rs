@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use vortica_runtime::{Const, Orbit, Printed, Program, Snapshot, Take};
-use vortica_services::{Canvas, LaunchProfile, Reading};
+use vortica_runtime::{Const, Orbit, Printed, Program, Snapshot, Stroke, Take};
+use vortica_services::{Canvas, LaunchProfile, Projection, Reading};
 
 use super::inspector::Finding;
 use crate::editor::meter::Speed;
@@ -15,8 +15,17 @@ use crate::editor::problem::Problem;
 pub enum Order {
     Set(String, Vec<Const>),
     Press(String),
+    /// Keeps the state, so that the stroke that follows can be taken back.
+    BeginStroke,
+    /// A stroke, or a piece of a path.
+    Draw(Stroke),
+    /// The whole of what was drawn, as it now stands in the text, and its number among those written there.
+    KeepStroke(Stroke, u64),
     /// To the snapshot nearest to that frame.
     Rewind(i32),
+    /// Back to just that frame.
+    Seek(i32),
+    StepBack,
     Restore(Arc<Snapshot>),
     Pin(Vec<String>),
     /// The bytes that snapshots may take.
@@ -41,6 +50,9 @@ pub enum Order {
 }
 
 impl Order {
+    pub fn goes_back(&self) -> bool {
+        matches!(self, Order::Rewind(_) | Order::Seek(_) | Order::StepBack)
+    }
     /// Then [`Report::WritingEnded`] follows it.
     pub fn writes_a_file(&self) -> bool {
         matches!(self, Order::Screenshot(_) | Order::Export(..) | Order::SaveCheckpoint(_) | Order::SaveTake(..))
@@ -69,7 +81,9 @@ pub enum Report {
     Profiled(Vec<LaunchProfile>),
     Answered(Finding),
     /// To be given back once another is shown.
-    Picture(Canvas),
+    Picture(Canvas, Projection),
+    /// The state no longer follows from its past.
+    BegunAnew,
     Task(Option<Progress>),
     /// A recording has made it.
     Taken(Arc<Take>),

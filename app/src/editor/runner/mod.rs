@@ -7,6 +7,7 @@ mod inspector;
 mod messages;
 mod orders;
 mod picture;
+mod strokes;
 mod tasks;
 mod worker;
 
@@ -29,9 +30,11 @@ const RELOAD_PATIENCE: Duration = Duration::from_secs(1);
 /// A cancel that comes just before a frame begins is missed, so it is repeated.
 const CANCEL_INTERVAL: Duration = Duration::from_millis(20);
 
-struct Load {
-    program: Program,
-    began: Instant,
+pub struct Load {
+    pub program: Program,
+    /// Into its text.
+    pub strokes_written: u64,
+    pub began: Instant,
 }
 
 /// Requests that are carried out once.
@@ -44,7 +47,7 @@ struct Errands {
 
 impl Errands {
     fn replace_the_run(&self) -> bool {
-        self.load.is_some() || self.reset || self.orders.iter().any(|order| matches!(order, Order::Rewind(_)))
+        self.load.is_some() || self.reset || self.orders.iter().any(Order::goes_back)
     }
 
     fn is_empty(&self) -> bool {
@@ -108,9 +111,9 @@ impl Runner {
     }
 
     /// `orders` are for the first program of all.
-    pub fn load(&mut self, program: Program, began: Instant, orders: Vec<Order>) {
+    pub fn load(&mut self, load: Load, orders: Vec<Order>) {
         self.request(|requests| {
-            requests.errands.load = Some(Load { program, began });
+            requests.errands.load = Some(load);
             requests.errands.orders.extend(orders);
         });
         self.cancel_at.get_or_insert(Instant::now() + RELOAD_PATIENCE);
@@ -139,7 +142,7 @@ impl Runner {
 
     pub fn order(&mut self, order: Order) {
         self.files_to_write += usize::from(order.writes_a_file());
-        if matches!(order, Order::Rewind(_)) {
+        if order.goes_back() {
             self.set_playing(false);
             self.cancel_at.get_or_insert(Instant::now() + RELOAD_PATIENCE);
         }

@@ -46,7 +46,19 @@ impl Worker<'_> {
                     self.act(Action::Press(label));
                 }
             }
+            Order::BeginStroke => {
+                self.note_view();
+                let position = self.simulation()?.setup().len();
+                self.mark(position);
+            }
+            Order::Draw(stroke) => self.draw_stroke(stroke),
+            Order::KeepStroke(stroke, number) => {
+                self.marks.last_written = number;
+                self.simulation()?.setup_mut().push(stroke);
+            }
             Order::Rewind(frame) => self.rewind(frame)?,
+            Order::Seek(frame) => return self.seek(frame),
+            Order::StepBack => return self.simulation().map(|it| it.frame() - 1).and_then(|frame| self.seek(frame)),
             Order::Restore(snapshot) => self.restore(&snapshot).map(|()| self.begin_anew())?,
             Order::Pin(names) => self.simulation()?.pin(names),
             Order::Budget(bytes) => {
@@ -116,7 +128,7 @@ impl Worker<'_> {
         Ok(None)
     }
 
-    fn set(&mut self, name: String, value: &[Const]) {
+    pub(super) fn set(&mut self, name: String, value: &[Const]) {
         let params = self.simulation.iter().flat_map(|simulation| simulation.program().scene().params());
         // A reload may just have removed or retyped it.
         if params.into_iter().any(|param| param.name == name && param.default.len() == value.len()) {
@@ -131,12 +143,38 @@ impl Worker<'_> {
             .for_each(|simulation| self.report(Report::ParamValues(simulation.param_values().to_vec())));
     }
 
-    fn rewind(&mut self, frame: i32) -> anyhow::Result<()> {
-        // So that the user can come back to the present.
+    /// So that the user can come back to it.
+    fn keep_the_present(&mut self) -> anyhow::Result<()> {
         let is_whole_and_latest = self.can_run() && !self.is_cut_short && !self.is_rewound;
         if let Some(simulation) = self.simulation.as_mut().filter(|_| is_whole_and_latest) {
             self.history.keep(simulation)?;
         }
+        Ok(())
+    }
+
+    /// Replays the way there from the last snapshot before it.
+    fn seek(&mut self, frame: i32) -> anyhow::Result<Option<Report>> {
+        self.keep_the_present()?;
+        let simulation = self.simulation.as_ref().context(NOT_STARTED)?;
+        let Some(take) = self.history.up_to(simulation, frame).filter(|_| frame >= 0) else {
+            return Ok(Some(Report::Done("nothing is kept from before this frame".into())));
+        };
+        self.finish_recording();
+        self.recover();
+        self.is_started = self.advance(|simulation| take.begin(simulation));
+        self.advance(|simulation| {
+            let replayed =
+                (0..take.frames()).try_for_each(|_| take.step(simulation)).and_then(|()| simulation.take_stop());
+            simulation.take_output();
+            replayed.map(drop)
+        });
+        (self.is_rewound, self.noted_view) = (true, None);
+        self.report_params();
+        Ok(None)
+    }
+
+    fn rewind(&mut self, frame: i32) -> anyhow::Result<()> {
+        self.keep_the_present()?;
         let Some(snapshot) = self.history.nearest(frame).cloned() else { return Ok(()) };
         if !(self.is_rewound && self.simulation()?.frame() == snapshot.frame()) {
             self.restore(&snapshot)?;
@@ -145,7 +183,7 @@ impl Worker<'_> {
         Ok(())
     }
 
-    fn restore(&mut self, snapshot: &Snapshot) -> anyhow::Result<()> {
+    pub(super) fn restore(&mut self, snapshot: &Snapshot) -> anyhow::Result<()> {
         self.simulation()?.restore(snapshot)?;
         self.finish_recording();
         self.recover();

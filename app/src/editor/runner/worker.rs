@@ -5,10 +5,11 @@ use std::sync::PoisonError;
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
-use vortica_runtime::{Action, Controls, Engine, Error, Reload, Simulation, View};
+use vortica_runtime::{Action, Controls, Engine, Error, Reload, Simulation, Stroke, View};
 use vortica_services::{History, Painter, ViewMap, gpu_of, profile_launches, read_plots};
 
 use super::inspector::Inspector;
+use super::strokes::Marks;
 use super::tasks::{Recording, Replay};
 use super::{Errands, Framing, Load, Mailbox, Past, Report};
 use crate::editor::background::{Waker, lock};
@@ -32,7 +33,9 @@ pub(super) fn run(engine: &Engine, mailbox: &Mailbox, outbox: Sender<Report>, wa
         is_halted: false,
         is_cut_short: false,
         is_rewound: false,
+        has_changes: false,
         history: History::new(0),
+        marks: Marks::default(),
         recording: None,
         replay: None,
         inspector: Inspector::new(),
@@ -67,7 +70,10 @@ pub(super) struct Worker<'a> {
     pub is_cut_short: bool,
     /// Whether the history still holds what came after the present state.
     pub is_rewound: bool,
+    /// Whether `on change` may be due.
+    has_changes: bool,
     pub history: History,
+    pub marks: Marks,
     pub recording: Option<Recording>,
     pub replay: Option<Replay>,
     pub inspector: Inspector,
@@ -147,7 +153,8 @@ impl Worker<'_> {
         let (before, after) =
             if self.simulation.is_some() { (errands.orders, Vec::new()) } else { (Vec::new(), errands.orders) };
         before.into_iter().for_each(|order| self.obey(order));
-        if let Some(load) = errands.load {
+        // One that lacks a stroke would take that back. A newer one is on its way.
+        if let Some(load) = errands.load.filter(|load| load.strokes_written >= self.marks.last_written) {
             self.load(load);
         }
         after.into_iter().for_each(|order| self.obey(order));
@@ -157,12 +164,24 @@ impl Worker<'_> {
         if let Some(controls) = controls.filter(|_| self.can_run()) {
             self.step(controls);
         }
+        self.apply_changes_while_paused();
         self.advance_replay();
         if self.can_run() && self.drawn.is_none() {
             self.plot();
         }
         self.draw();
         self.report_state();
+    }
+
+    fn apply_changes_while_paused(&mut self) {
+        let change = Action::Change {};
+        let is_paused = self.can_run() && !self.is_rewound && !lock(&self.mailbox.requests).is_playing;
+        if is_paused && self.simulation.as_ref().is_some_and(|simulation| !simulation.is_needless(&change)) {
+            self.note_view();
+            if mem::take(&mut self.has_changes) {
+                self.act(change);
+            }
+        }
     }
 
     fn report_state(&mut self) {
@@ -181,7 +200,10 @@ impl Worker<'_> {
     }
 
     fn load(&mut self, load: Load) {
+        let setup: Vec<Stroke> = load.program.scene().setup().iter().map(|(stroke, _)| stroke.clone()).collect();
+        let drawn = self.take_back_strokes(&setup);
         let simulation = self.simulation.get_or_insert_with(|| Simulation::new(load.program.clone()));
+        let held = drawn.map(|_| mem::replace(simulation.setup_mut(), setup.clone()));
         lock(&self.mailbox.requests).canceller = Some(simulation.canceller());
         let result = simulation.reload(load.program);
         let loaded = Report::Loaded(simulation.program().clone(), simulation.param_values().to_vec());
@@ -195,6 +217,10 @@ impl Worker<'_> {
                 }
                 self.recover();
                 self.is_started = self.advance(|_| Ok(()));
+                self.has_changes = true;
+                if let (Some(drawn), Reload::Kept { .. } | Reload::Filled { .. }) = (drawn, &reload) {
+                    self.draw_setup_from(drawn, setup);
+                }
                 if !matches!(reload, Reload::Kept { .. }) {
                     self.begin_anew();
                 }
@@ -208,7 +234,10 @@ impl Worker<'_> {
                 self.begin_anew();
                 self.fail(&error);
             }
-            Err(error) if self.is_started => self.report(Report::Refused(Problem::general(error.to_string()))),
+            Err(error) if self.is_started => {
+                self.simulation.iter_mut().zip(held).for_each(|(simulation, held)| *simulation.setup_mut() = held);
+                self.report(Report::Refused(Problem::general(error.to_string())));
+            }
             Err(error) => self.fail(&error),
         }
     }
@@ -225,6 +254,8 @@ impl Worker<'_> {
     pub fn begin_anew(&mut self) {
         self.finish_recording();
         self.history.clear();
+        self.marks.clear();
+        self.report(Report::BegunAnew);
         (self.is_rewound, self.noted_view) = (false, None);
         self.keep_history();
     }
@@ -242,7 +273,9 @@ impl Worker<'_> {
         let Some(simulation) = &self.simulation else { return false };
         if mem::take(&mut self.is_rewound) {
             self.history.branch(simulation.frame());
+            self.marks.branch(simulation.frame());
         }
+        self.has_changes |= matches!(action, Action::Set(..) | Action::Look(_));
         if !matches!(action, Action::Hold(_)) || !simulation.is_needless(&action) {
             self.history.record(simulation, &action);
             self.recording.iter_mut().for_each(|recording| recording.note(simulation, &action));

@@ -86,6 +86,9 @@ fn a_name_shows_its_meaning_and_leads_to_its_definition() {
 #[test]
 fn dragging_a_number_reloads_with_it() {
     let mut editor = Editor::open_paused(COUNTER);
+    // So that the line does not wrap.
+    editor.ui.set_size(vec2(1600.0, 720.0));
+    editor.ui.run_steps(3);
     let one = editor.place_of(4, 54);
     editor.drag(Modifiers::COMMAND, PointerButton::Primary, one, one + vec2(16.0, 0.0));
     assert_eq!(editor.text(), COUNTER.replace("i + 1", "i + 4"));

@@ -38,6 +38,36 @@ fn the_viewport_reads_out_cells_and_pans_zooms_and_fills_the_window() {
 }
 
 #[test]
+fn a_readout_names_each_field_once_under_two_layers() {
+    let mut editor =
+        Editor::open_paused(&format!("{COUNTER}draw image(count + 1)\ndraw image(2 * count, opacity: 0.5)"));
+    editor.ui.hover_at(editor.ui.get_by_label("Viewport").rect().center() + vec2(5.0, -5.0));
+    editor.sees("count[4, 2] = 0");
+    let places: Vec<&str> = editor.session().findings.readouts.iter().map(|it| it.place.as_str()).collect();
+    assert!(places.iter().all(|place| places.iter().filter(|other| *other == place).count() == 1), "{places:?}");
+}
+
+#[test]
+fn at_first_the_picture_has_two_fifths_of_the_window() {
+    let mut editor = Editor::open(include_str!("../../../../scenes/starter.vort"));
+    editor.ui.set_size(vec2(1360.0, 820.0));
+    editor.ui.run_steps(3);
+    let picture = editor.ui.get_by_label("Viewport").rect();
+    assert!(picture.area() >= 0.4 * 1360.0 * 820.0, "{picture:?}");
+}
+
+#[test]
+fn a_pinch_zooms() {
+    let mut editor = Editor::open_paused(COUNTER);
+    let span = |session: &Session| session.projection.unwrap().height_at([0.0; 3]);
+    let before = span(editor.session());
+    editor.ui.hover_at(editor.ui.get_by_label("Viewport").rect().center());
+    editor.ui.step();
+    editor.ui.event(Event::Zoom(2.0));
+    editor.until("half the view", |session| (span(session) / before - 0.5).abs() < 1e-3);
+}
+
+#[test]
 fn a_field_shows_its_figures_a_table_and_a_picture_and_can_be_pinned_and_exported() {
     let mut editor = Editor::open_paused(COUNTER);
     editor.step_and_expect("count 1.0");

@@ -1,16 +1,19 @@
 //! The whole editor without a window, driven through its widgets' labels. A test for each panel.
 
 mod code;
+mod drawing;
 mod files;
 mod inspecting;
 mod outside_files;
 mod running;
 mod takes;
+mod writing;
 
 use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+use egui::accesskit::Role;
 use egui::{Event, Key, Modifiers, PointerButton, Pos2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
@@ -76,8 +79,12 @@ impl Editor {
     fn start_in(folder: tempfile::TempDir, engine: Engine, is_named: bool) -> Editor {
         let path = |name: &str| folder.path().join(name);
         let folders = Folders { settings: path("settings"), recovery: path("recovery"), captures: path("") };
-        let opening =
-            Opening { source: SceneSource::find(&path("scene.vort")).unwrap(), is_named, options: Options::default() };
+        let opening = Opening {
+            source: SceneSource::find(&path("scene.vort")).unwrap(),
+            is_named,
+            is_staged: false,
+            options: Options::default(),
+        };
         let workbench = Workbench::new(opening, Services { engine, waker: Waker::new(|| {}) }, folders);
         let mut is_dressed = false;
         let show = move |ui: &mut egui::Ui, workbench: &mut Workbench| {
@@ -118,9 +125,10 @@ impl Editor {
         while !is_there(self) {
             assert!(
                 Instant::now() < deadline,
-                "waited in vain for {what}, with the text\n{}\n{:#?}",
+                "waited in vain for {what}, at frame {} with the notice {:?} and the text\n{}",
+                self.session().frame,
+                self.session().notice,
                 self.text(),
-                self.ui
             );
             std::thread::sleep(Duration::from_millis(5));
             self.ui.step();
@@ -135,6 +143,11 @@ impl Editor {
     #[track_caller]
     fn sees(&mut self, text: &str) {
         self.wait(text, |editor| editor.ui.query_all_by_label_contains(text).next().is_some());
+    }
+
+    #[track_caller]
+    fn prints(&mut self, text: &str) {
+        self.until(text, |session| session.printed.back().is_some_and(|it| it.text == text));
     }
 
     /// The last widget with that label, once there is one.
@@ -177,6 +190,11 @@ impl Editor {
         }
         self.ui.event(Event::ModifiersChanged(Modifiers::NONE));
         self.ui.step();
+    }
+
+    fn drag_along(&mut self, slider: &str, share: f32) {
+        let rect = self.ui.get_by_role_and_label(Role::Slider, slider).rect();
+        self.drag(Modifiers::NONE, PointerButton::Primary, rect.center(), rect.lerp_inside([share, 0.5]));
     }
 
     #[track_caller]

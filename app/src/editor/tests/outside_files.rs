@@ -31,11 +31,6 @@ impl Editor {
         assert_eq!(self.session().consent.question(), Some(&paths[..]));
         paths.iter().for_each(|path| self.sees(path.to_str().unwrap()));
     }
-
-    #[track_caller]
-    fn prints(&mut self, text: &str) {
-        self.until(text, |session| session.printed.back().is_some_and(|it| it.text == text));
-    }
 }
 
 #[test]

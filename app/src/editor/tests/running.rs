@@ -1,16 +1,54 @@
 //! What steers the run: Parameters, Timeline, Record, and the back end.
 
-use egui::accesskit::Role;
-
 use super::*;
 use crate::editor::file_dialog::Purpose;
 use crate::editor::runner::Order;
 
-impl Editor {
-    fn drag_along(&mut self, slider: &str, share: f32) {
-        let rect = self.ui.get_by_role_and_label(Role::Slider, slider).rect();
-        self.drag(Modifiers::NONE, PointerButton::Primary, rect.center(), rect.lerp_inside([share, 0.5]));
-    }
+#[test]
+fn a_press_and_a_release_in_one_frame_move_a_slider() {
+    let mut editor = Editor::open_paused(COUNTER);
+    let pos = editor.ui.get_by_role_and_label(Role::Slider, "gain").rect().right_center() - egui::vec2(1.0, 0.0);
+    editor.ui.hover_at(pos);
+    editor.ui.step();
+    let button =
+        |pressed| Event::PointerButton { pos, button: PointerButton::Primary, pressed, modifiers: Modifiers::NONE };
+    editor.ui.input_mut().events.extend([true, false].map(button));
+    editor.ui.run_steps(2);
+    editor.step_and_expect("count 10.0");
+}
+
+#[test]
+fn time_starts_again_with_a_new_on_start() {
+    let scene = "field a: f32\non start { a = 1 }\non frame { print(a, time) }\ndraw image([a for i, j in 0..1, 0..1])";
+    let mut editor = Editor::open_paused(scene);
+    (0..3).for_each(|_| editor.press(Key::F10));
+    editor.until("some frames", |session| session.frame == 3);
+    std::fs::write(editor.path("scene.vort"), scene.replace("a = 1", "a = 2")).unwrap();
+    editor.until("the start", |session| session.frame == 0);
+    editor.step_and_expect("2.0 0.0");
+}
+
+#[test]
+fn the_record_panel_keeps_its_settings_for_another_scene_and_frames_the_picture() {
+    let mut editor = Editor::open_paused(COUNTER);
+    editor.click("Record");
+    editor.click("…");
+    editor.click("1080 × 1080");
+    editor.press_with(Modifiers::COMMAND, Key::N);
+    editor.until("the new scene", |session| session.document.file().is_none() && session.picture.is_some());
+    editor.ui.run_steps(2);
+    assert!((editor.ui.get_by_label("Viewport").rect().aspect_ratio() - 1.0).abs() < 0.01);
+}
+
+#[test]
+fn an_orbit_says_that_it_has_taken_over_from_a_scripted_camera() {
+    let mut editor = Editor::open(
+        "camera(position: vec3(sin(time), 0, 2), target: vec3(0))\ndraw particles([vec3(0) for k in 0..1])",
+    );
+    let middle = editor.ui.get_by_label("Viewport").rect().center();
+    editor.drag(Modifiers::NONE, PointerButton::Middle, middle, middle + egui::vec2(40.0, 0.0));
+    editor.click("Hand it back");
+    editor.wait("the note to go", |editor| editor.ui.query_by_label("Hand it back").is_none());
 }
 
 #[test]
@@ -72,11 +110,10 @@ fn a_recording_drops_no_frame_and_its_take_renders_alike() {
     editor.click("640 × 360");
     editor.click("Start recording");
     editor.sees("Recording: ");
-    editor.click("Parameters");
+
     editor.drag_along("gain", 0.33);
     let moved = editor.session().task.unwrap().done;
     editor.until("frames after the move", |session| session.task.is_some_and(|task| task.done > moved + 3));
-    editor.click("Record");
     editor.click("Stop and keep");
     editor.until("the recording to end", |session| session.task.is_none());
     editor.click("Render again with these settings");
@@ -164,6 +201,27 @@ fn a_nan_from_a_button_that_was_just_pressed_is_found() {
     editor.click("Zero");
     editor.press(Key::F8);
     editor.sees("`Zero` wrote NaN to count[");
+}
+
+#[test]
+fn a_nan_after_a_clean_search_is_offered_found_and_gone_to_and_its_report_outlives_a_rewind() {
+    const REPORT: &str = "`add` wrote NaN to count[";
+    let mut editor = Editor::open_paused(&COUNTER.replace("gain * (i + 1)", "sqrt(2 - frame)"));
+    editor.press(Key::F8);
+    editor.sees("no NaN");
+    (0..5).for_each(|_| editor.press(Key::F10));
+    editor.click("Find where it began");
+    editor.sees(REPORT);
+    assert!(editor.ui.query_all_by_label_contains("no NaN").next().is_none());
+    assert!(
+        editor.session().notice.as_ref().is_some_and(|notice| notice.contains("NaN") && notice.contains("frame 3"))
+    );
+
+    editor.click("Go to frame 3");
+    editor.until("that frame", |session| session.frame == 3);
+    editor.drag_along("Timeline", -0.1);
+    editor.until("the start", |session| session.frame == 0);
+    editor.sees(REPORT);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use super::Workbench;
 use crate::editor::background;
 use crate::editor::document::Document;
 use crate::editor::panels::question::{Question, Stake};
-use crate::editor::panes::Panes;
+
 use crate::editor::recovery::Orphan;
 use crate::editor::runner::{Order, Task};
 use crate::editor::session::Session;
@@ -63,7 +63,9 @@ impl Workbench {
             Some(task) if closes || task == Task::Recording => Question::Unfinished(task),
             _ if session.runner.is_writing() && is_at_stake(Stake::File) => Question::Writing,
             _ if session.is_take_unsaved && is_at_stake(Stake::Take) => Question::UnsavedTake,
-            _ if closes && session.document.is_unsaved() && is_at_stake(Stake::Text) => Question::Unsaved,
+            _ if closes && session.documents().any(Document::is_unsaved) && is_at_stake(Stake::Text) => {
+                Question::Unsaved
+            }
             _ => return self.depart(),
         });
     }
@@ -84,7 +86,8 @@ impl Workbench {
         // Dropping a session waits for its threads.
         background::spawn("closing", || drop(closed));
         // A question or a dialog that is still open was about the old scene.
-        (self.panes, self.question, self.dialog) = (Panes::new(&self.session, &self.folders), None, None);
+        (self.question, self.dialog) = (None, None);
+        self.panes.turn_to(&self.session, &self.folders);
         self.settle_in(orphan);
     }
 
@@ -97,7 +100,10 @@ impl Workbench {
         self.keep_draft();
         let session = &mut self.session;
         session.close();
-        let text = session.document.is_unsaved().then(|| "note: unsaved text comes back at the next start".into());
+        let text = session
+            .documents()
+            .any(Document::is_unsaved)
+            .then(|| "note: unsaved text comes back at the next start".into());
         let take = session.take.as_ref().filter(|_| session.is_take_unsaved).map(|take| {
             let path = unused_path(&self.panes.record.folder().join(format!("{}.take", session.document.stem())));
             match take.save(&path) {

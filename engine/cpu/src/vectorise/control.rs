@@ -1,6 +1,6 @@
 //! Blocks, branches and loops, under a mask where lanes can disagree.
 
-use vortica_ir::{BinaryOp, Block, Const, Expr, If, Inst, Loop, Operand, Reg};
+use vortica_ir::{BinaryOp, Block, Const, Expr, If, Inst, Loop, Operand, Reg, UnaryOp};
 
 use super::Emitter;
 use super::code::{Parts, vectors_a_group};
@@ -39,6 +39,7 @@ impl Emitter<'_, '_> {
                 Inst::Print { site, values } => self.print(*site, values),
                 Inst::SetSlot(slot, value) => self.set_slot(*slot, *value),
                 Inst::If(branch) if self.lanes.is_uniform(branch.cond) => self.uniform_branch(branch),
+                Inst::If(branch) if self.chooses_an_element(branch) => self.load_both(branch),
                 Inst::If(branch) => self.divergent_branch(branch),
                 Inst::Loop(repeat) if repeat.is_counted() && !self.lanes.diverges(repeat) => self.counted_loop(repeat),
                 Inst::Loop(repeat) => self.repeat(repeat),
@@ -88,6 +89,34 @@ impl Emitter<'_, '_> {
         let results = self.code.b.branch(cond, then, otherwise);
         let sums = self.unflatten(&branch.results, &results);
         self.set_sums(sums);
+    }
+
+    /// Whether each side only loads from the same field, at an index that is in range whatever the condition is.
+    fn chooses_an_element(&self, branch: &If) -> bool {
+        let field = |side: &Block| match &side.insts[..] {
+            [Inst::Let(_, Expr::Load(access))] => Some(access.field),
+            _ => None,
+        };
+        field(&branch.then).is_some_and(|it| field(&branch.otherwise) == Some(it)) && self.bounds_no_index(branch.cond)
+    }
+
+    fn bounds_no_index(&self, cond: Operand) -> bool {
+        match cond.reg().and_then(|reg| self.definitions[reg.index()]) {
+            Some(Expr::Load(_)) => true,
+            Some(&Expr::Unary(UnaryOp::Not, a)) => self.bounds_no_index(a),
+            Some(&Expr::Binary(_, a, _)) => self.ty(a).is_float(),
+            _ => false,
+        }
+    }
+
+    /// Testing whether any lane takes a side would cost more than its load.
+    fn load_both(&mut self, branch: &If) {
+        self.block(&branch.otherwise);
+        let others = self.flatten(&branch.results, &branch.otherwise.yields);
+        self.block(&branch.then);
+        let cond = self.parts(branch.cond);
+        let values = self.blend_into(&cond, &branch.then.yields, &others);
+        self.unflatten(&branch.results, &values);
     }
 
     /// The results start as what a side with no code yields, or else as zero, and each side with code blends in its

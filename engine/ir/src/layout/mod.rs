@@ -180,6 +180,9 @@ struct Placed {
 /// Places top-level nodes and the pools in them one after the other.
 fn place(group: &mut [Node], from: u64) -> Placed {
     let mut placed = Placed { end: from, next: from };
+    // Staggered planes that go all round a page put each load at the page offset of a store that is still under way,
+    // which it then waits for. So many planes keep step, an odd number of pages apart.
+    let (period, stagger) = if group.len() as u64 * STAGGER > PAGE { (2 * PAGE, PAGE) } else { (PAGE, STAGGER) };
     let mut put = |node: &mut Node| {
         let (bytes, stride) = (node.bytes(), node.cell_stride.max(1));
         let with_cache_line = (stride * CACHE_LINE) >> stride.trailing_zeros().min(CACHE_LINE.ilog2());
@@ -188,7 +191,7 @@ fn place(group: &mut [Node], from: u64) -> Placed {
         } else {
             stride
         });
-        let pitch = if bytes < 4 * PAGE { bytes } else { (bytes - STAGGER).next_multiple_of(PAGE) + STAGGER };
+        let pitch = if bytes < 4 * PAGE { bytes } else { (bytes - stagger).next_multiple_of(period) + stagger };
         placed = Placed { end: node.offset + bytes, next: node.offset + pitch };
     };
     for node in group {

@@ -22,6 +22,9 @@ pub(super) struct Index {
     globals: Vec<Symbol>,
     /// Of what stands before the dot, by where the name after it starts.
     members: FxHashMap<usize, Arc<[Symbol]>>,
+    /// Each name in any of the files, with where it is declared, in order. A declaration is its own.
+    pub uses: Vec<(Span, Span)>,
+    pub mistakes: usize,
 }
 
 impl Index {
@@ -33,12 +36,23 @@ impl Index {
         let (options, mut diagnostics) = (Options::default(), Vec::new());
         let (sources, scene) = load::load(analysis.path, analysis.text, analysis.loader, &options, &mut diagnostics);
         let names = Names::resolve(&scene, &mut diagnostics);
-        let notes = check(&Checker::new(&names, &sources, analysis.measurer, &options)).notes;
+        let checker = Checker::new(&names, &sources, analysis.measurer, &options);
+        let notes = check(&checker).notes;
+        let mistakes = diagnostics.len() + checker.into_diagnostics().len();
         let reader = Reader { sources: &sources, names: &names, notes: &notes };
         let own = names.resolutions.scopes.iter().filter(|(declared, _)| declared.file == 0);
         let locals = own.map(|&(declared, visible)| (reader.local(declared), visible)).collect();
         let (globals, members) = (reader.seen_from(0), reader.members());
-        Index { tokens: lexer::tokens(analysis.text), locals, globals, members, sources: sources.into() }
+        let uses = super::uses::all(&names, &sources, &members);
+        Index {
+            tokens: lexer::tokens(analysis.text),
+            locals,
+            globals,
+            members,
+            uses,
+            mistakes,
+            sources: sources.into(),
+        }
     }
 
     /// Whether it was made from that text, and from what the files that it uses hold now.

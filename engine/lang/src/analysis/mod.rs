@@ -2,8 +2,12 @@
 //!
 //! The text is checked once, into an index, so the answers are the compiler's own. It need not be free of errors.
 
+mod calls;
 mod index;
+mod layers;
+mod outline;
 mod reference;
+mod uses;
 
 use std::ops::Range;
 use std::path::Path;
@@ -11,8 +15,11 @@ use std::sync::{Arc, Mutex};
 
 use vortica_ir::Span;
 
+pub use self::calls::Signature;
 use self::index::Index;
+pub use self::outline::{Heading, outline};
 pub use self::reference::library_page;
+pub use self::uses::Uses;
 use crate::syntax::lexer::{self, Token, TokenKind};
 use crate::{Loader, Measurer, Sources};
 
@@ -40,6 +47,9 @@ pub enum SymbolKind {
     Function,
     Type,
     Keyword,
+    /// Of a layer.
+    Option,
+    Colormap,
 }
 
 impl Symbol {
@@ -86,6 +96,10 @@ impl Analysis<'_> {
     pub fn complete(&self, offset: usize) -> Completions {
         let index = self.index();
         let before = index.tokens.iter().rfind(|token| token.range.start < offset && offset <= token.range.end);
+        if let Some(typed) = self.colormap_at(&index, offset).map(|name| name.start..offset) {
+            let symbols = layers::colormaps().filter(|it| it.name.starts_with(&self.text[typed.clone()])).collect();
+            return Completions { typed, symbols };
+        }
         let typed = match before {
             Some(token) if is_word(token) => token.range.start..offset,
             Some(Token { kind: TokenKind::Symbol | TokenKind::Newline, .. }) | None => offset..offset,
@@ -103,6 +117,10 @@ impl Analysis<'_> {
     /// Of the name that `offset` is in or at the end of.
     pub fn meaning(&self, offset: usize) -> Option<Meaning> {
         let index = self.index();
+        if let Some(range) = self.colormap_at(&index, offset) {
+            let symbol = layers::colormaps().find(|it| it.name == self.text[range.clone()])?;
+            return Some(Meaning { range, symbol, sources: index.sources.clone() });
+        }
         let is_here =
             |token: &&Token| token.kind == TokenKind::Name && token.range.start <= offset && offset <= token.range.end;
         let range = index.tokens.iter().find(is_here)?.range.clone();
@@ -123,7 +141,7 @@ impl Analysis<'_> {
                 ("{" | "(" | "[", _) => depth += 1,
                 ("}" | ")" | "]", _) => depth -= 1,
                 _ if !begins_declaration => {}
-                ("on", "button") => kernel = Some(word(k + 2).trim_matches('"')),
+                ("on", "button" | "tool") => kernel = Some(word(k + 2).trim_matches('"')),
                 ("kernel" | "formula" | "on", name) => kernel = Some(name),
                 (name @ ("draw" | "plot"), _) => kernel = Some(name),
                 _ => kernel = None,
@@ -150,8 +168,15 @@ impl Analysis<'_> {
                 .filter(is_wanted)
                 .collect();
         }
+        if self.ends_with_draw(earlier) {
+            return layers::layers().filter(is_wanted).collect();
+        }
+        let (options, after) = (self.options_after(earlier), self.text[range.end..].trim_start_matches(' '));
+        // With no colon after it, a whole word is a value.
+        let is_value = |option: &&Symbol| option.name == self.text[range.clone()] && !after.starts_with(':');
         let mut seen = rustc_hash::FxHashSet::default();
-        let all = index.declared_at(range.start).chain(reference::symbols());
+        let options = options.iter().filter(|option| !is_value(option));
+        let all = options.chain(index.declared_at(range.start)).chain(reference::symbols());
         all.filter(|symbol| seen.insert(&symbol.name) && is_wanted(symbol)).cloned().collect()
     }
 

@@ -13,7 +13,7 @@ use crate::syntax::lexer::{DECLARATION_WORDS, KEYWORDS};
 use crate::syntax::parser::heading;
 
 /// The name, type and doc of each.
-const VALUES: [(&str, &str, &str); 7] = [
+const VALUES: [(&str, &str, &str); 8] = [
     ("pi", "f64", "Half a turn, in radians."),
     ("tau", "f64", "A whole turn, in radians."),
     ("inf", "f64", "Infinity."),
@@ -26,6 +26,12 @@ const VALUES: [(&str, &str, &str); 7] = [
          frame, and `ray`.",
     ),
     ("camera", "struct", "Its `position`, and `ray(uv)`: the origin and direction through a point of the picture."),
+    (
+        "brush",
+        "struct",
+        "In an `on tool`, the stroke: its `start`, `end` and `radius`, whether it `erases`, and `distance(p)`, the \
+         signed distance from a point of the view to its shape.",
+    ),
 ];
 
 #[rustfmt::skip]

@@ -227,7 +227,8 @@ fn settable_inputs(body: &mut Body, target: &ast::Expr) -> Checked<Option<Vec<In
         _ => return Ok(None),
     };
     let message = format!("`{}` is {what}, so it cannot be assigned", root.last_name().ok_or(Failed)?);
-    body.require_test(Diagnostic::new(target.span, message).hint(hint)).map(|()| Some(inputs))
+    body.require_entry(vortica_ir::EntryKind::Test, Diagnostic::new(target.span, message).hint(hint))
+        .map(|()| Some(inputs))
 }
 
 fn assign_inputs(

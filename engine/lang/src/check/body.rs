@@ -279,11 +279,13 @@ impl<'c> Body<'c> {
         Ok(())
     }
 
-    /// Fails unless this is in a test, or in a function, whose callers are then asked in turn.
-    pub fn require_test(&mut self, mistake: Diagnostic) -> Checked<()> {
+    /// Fails unless this is in an entry point of that kind, or in a function, whose callers are then asked in turn.
+    pub fn require_entry(&mut self, kind: EntryKind, mistake: Diagnostic) -> Checked<()> {
+        let only_in = &mut self.summary.only_in;
         match self.setting {
-            Setting::Entry(EntryKind::Test) => {}
-            Setting::Function { .. } => drop(self.summary.outside_tests.get_or_insert(mistake)),
+            Setting::Entry(entry) if entry == kind => {}
+            Setting::Function { .. } if only_in.iter().any(|(earlier, _)| *earlier == kind) => {}
+            Setting::Function { .. } => only_in.push((kind, mistake)),
             _ => return Err(self.report(mistake)),
         }
         Ok(())
@@ -297,7 +299,10 @@ impl<'c> Body<'c> {
         for Requirement { need, what, span } in &callee.requirements {
             self.require(*need, if is_in_library(*span) { call } else { *span }, || what.clone())?;
         }
-        callee.outside_tests.clone().map_or(Ok(()), |mistake| self.require_test(mistake))
+        callee.only_in.iter().try_for_each(|(kind, mistake)| {
+            let span = if is_in_library(mistake.span) { call } else { mistake.span };
+            self.require_entry(*kind, Diagnostic { span, ..mistake.clone() })
+        })
     }
 }
 

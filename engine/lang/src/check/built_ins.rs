@@ -8,7 +8,7 @@ use super::calls::Use;
 use super::constants::size;
 use super::expressions::{condition, expr, field_or_value, text};
 use super::places::{place, read, reference, require_field};
-use super::{outside, storage, whole};
+use super::{outside, storage, strokes, whole};
 use crate::diagnostic::{Checked, Report};
 use crate::library::{Action, BuiltIn, Measure, Primitive};
 use crate::syntax::ast::{self, Arg};
@@ -16,6 +16,9 @@ use crate::typed::{Expr, ExprKind, Place, PlaceKind, PlaceOperation, View};
 use crate::values::{I32, Operation, Shape, Type, Value};
 
 pub(super) fn call(body: &mut Body, built_in: &'static BuiltIn, args: &[Arg], span: Span, usage: Use) -> Checked<Expr> {
+    if let Action::Stroke = built_in.action {
+        return strokes::stroke(body, args, span);
+    }
     check_arity(body, built_in, args, span)?;
     let (name, args): (_, Vec<&ast::Expr>) = (built_in.name, args.iter().map(|arg| &arg.value).collect());
     match built_in.action {
@@ -31,6 +34,7 @@ pub(super) fn call(body: &mut Body, built_in: &'static BuiltIn, args: &[Arg], sp
         Action::Measure(action) => measure(body, action, &args, span),
         Action::Storage(action) => storage::call(body, name, action, &args, span, usage != Use::Dropped),
         Action::Outside(action) => outside::call(body, name, action, &args, span),
+        Action::Stroke => unreachable!("it matches its own arguments"),
     }
 }
 

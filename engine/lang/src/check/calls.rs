@@ -9,7 +9,7 @@ use super::arguments::{Slot, arranged, forbid_names, positions};
 use super::body::Body;
 use super::expressions::{by_reference, expr, field_or_value};
 use super::instances::{self, Argument, Request};
-use super::{bindings, built_ins, computations, formulas, globals, outside, types, whole};
+use super::{bindings, built_ins, computations, formulas, globals, outside, strokes, types, whole};
 use crate::diagnostic::{Checked, Failed, Report};
 use crate::library::{self, BuiltIn, Computation, LIBRARY, LibraryFunction};
 use crate::names::{GlobalKind, Meaning};
@@ -79,6 +79,9 @@ fn method(body: &mut Body, base: &ast::Expr, name: &str, args: &[Arg], [callee, 
         (Some(Meaning::Invalid), ..) => Err(Failed),
         (Some(Meaning::BuiltIn), _, "ray") if base.last_name() == Some("camera") => {
             outside::camera_ray(body, args, span)
+        }
+        (Some(Meaning::BuiltIn), _, "distance") if base.last_name() == Some("brush") => {
+            strokes::distance(body, args, span)
         }
         (_, Some(global), _) if matches!(global.kind, GlobalKind::Invalid) => Err(Failed),
         (_, Some(global), "assemble" | "compute") if let (GlobalKind::Formula(decl), []) = (&global.kind, args) => {

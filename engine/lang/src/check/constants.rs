@@ -74,7 +74,7 @@ pub(super) fn if_constant(body: &mut Body, check: impl FnOnce(&mut Body) -> Chec
 }
 
 fn is_self_contained(summary: &Summary) -> bool {
-    summary.requirements.is_empty() && summary.outside_tests.is_none()
+    summary.requirements.is_empty() && summary.only_in.is_empty()
 }
 
 /// Computes a short call whose arguments are all constants, so that its result can be a size or decide an `if`.

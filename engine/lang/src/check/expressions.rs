@@ -333,6 +333,9 @@ pub(super) fn outer_name(body: &mut Body, written: &ast::Expr, meaning: Meaning)
             };
             return input(body, source, span);
         }
+        (Meaning::BuiltIn, "brush") => {
+            return super::strokes::brush(body, Source::Brush(if checker.is_3d.get() { 3 } else { 2 }), span);
+        }
         (Meaning::BuiltIn, _) => function(Target::Library(name.into())),
     };
     Ok(Expr::constant(value, span))

@@ -26,6 +26,7 @@ mod scene;
 mod slices;
 mod statements;
 mod storage;
+mod strokes;
 mod types;
 mod whole;
 
@@ -55,6 +56,8 @@ pub struct Checker<'a> {
     measurer: Measurer<'a>,
     options: &'a Options,
     has_f64: bool,
+    /// Known once the picture is checked, which comes before the entry points.
+    is_3d: Cell<bool>,
     /// By [`crate::names::GlobalId`].
     globals: RefCell<Vec<Resolution>>,
     instances: RefCell<Instances>,
@@ -119,6 +122,7 @@ impl<'a> Checker<'a> {
             measurer,
             options,
             has_f64,
+            is_3d: Cell::new(false),
             globals,
             instances,
             callers,

@@ -6,12 +6,12 @@ use super::arguments::forbid_names;
 use super::body::Body;
 use super::calls::with_values;
 use super::expressions::{condition, data_or_text, expr, input, integer, text};
-use super::{statements, whole};
+use super::{statements, strokes, whole};
 use crate::Diagnostic;
 use crate::diagnostic::{Checked, Report};
 use crate::library::{LIBRARY, Outside};
 use crate::syntax::ast::{self, Arg, DeclKind};
-use crate::typed::{Command, Effects, Expr, ExprKind, Need};
+use crate::typed::{Command, Effects, Expr, ExprKind, FieldOperation, Need};
 use crate::values::inputs::Source;
 use crate::values::{I32, Kind, Operation, Type, U32, Value};
 
@@ -26,11 +26,16 @@ pub(super) fn call(body: &mut Body, name: &str, action: Outside, args: &[&ast::E
             .require(Need::Inputs, span, || "random numbers or noise".into())
             .and_then(|()| input(body, Source::Seed, span)),
         Outside::IsGpu => input(body, Source::Plain(Ty::Bool, Input::IsGpu), span),
+        Outside::Brush => strokes::brush(body, Source::WholeBrush, span),
+        Outside::BrushCorners => {
+            let field = Value::field(&crate::emit::strokes::corners_type().into());
+            Ok(Expr::new(ExprKind::OnFields(FieldOperation::BrushCorners, Vec::new()), field, span))
+        }
         Outside::Key => key(body, args[0], Input::Key, span),
         Outside::KeyPressed => key(body, args[0], Input::KeyPressed, span),
         Outside::Press => {
             drive(body, name, span)?;
-            Ok(command(Command::Press(button(body, args[0])?), Vec::new()))
+            Ok(command(Command::Press(entry_called(body, EntryKind::Button, args[0])?.0), Vec::new()))
         }
         Outside::Advance => {
             drive(body, name, span)?;
@@ -75,28 +80,31 @@ fn key(body: &mut Body, name: &ast::Expr, which: fn(u8) -> Input, span: Span) ->
     input(body, Source::Plain(Ty::Bool, which(key as u8)), span)
 }
 
-fn drive(body: &mut Body, name: &str, span: Span) -> Checked<()> {
-    body.require_test(Diagnostic::new(span, format!("only a `test` can call `{name}`")))?;
+pub(super) fn drive(body: &mut Body, name: &str, span: Span) -> Checked<()> {
+    let callers = if name == "stroke" { "a `test` or `setup`" } else { "a `test`" };
+    body.require_entry(EntryKind::Test, Diagnostic::new(span, format!("only {callers} can call `{name}`")))?;
     body.has(Effects::CHANGES_STATE);
     body.require(Need::Kernel, span, || format!("`{name}`"))
 }
 
-/// The number of its entry point. The button may be declared later, so that is counted out.
-fn button(body: &mut Body, label: &ast::Expr) -> Checked<usize> {
-    let written = text(body, label, "a button's label")?;
+/// The number of a button's or a tool's entry point, and its label. It may be declared later, so that is counted out.
+pub(super) fn entry_called(body: &mut Body, wanted: EntryKind, label: &ast::Expr) -> Checked<(usize, String)> {
+    let word = if wanted == EntryKind::Tool { "tool" } else { "button" };
+    let written = text(body, label, &format!("a {word}'s label"))?;
     let others =
         body.checker.names.globals.scene.declarations.iter().filter_map(|declaration| match &declaration.kind {
-            DeclKind::Entry { kind: kind @ (EntryKind::Button | EntryKind::Test), label, .. } => Some((*kind, label)),
+            DeclKind::Entry { kind: kind @ (EntryKind::Button | EntryKind::Tool | EntryKind::Test), label, .. } => {
+                Some((*kind, label))
+            }
             _ => None,
         });
-    let buttons: Vec<_> =
-        (Module::CHANGE + 1..).zip(others).filter(|(_, (kind, _))| *kind == EntryKind::Button).collect();
-    if let Some(&(entry, _)) = buttons.iter().find(|(_, (_, label))| **label == written) {
-        return Ok(entry);
+    let alike: Vec<_> = (Module::CHANGE + 1..).zip(others).filter(|(_, (kind, _))| *kind == wanted).collect();
+    if let Some(&(entry, _)) = alike.iter().find(|(_, (_, label))| **label == written) {
+        return Ok((entry, written));
     }
-    let labels: Vec<String> = buttons.iter().map(|(_, (_, label))| format!("{label:?}")).collect();
+    let labels: Vec<String> = alike.iter().map(|(_, (_, label))| format!("{label:?}")).collect();
     let hint = format!("the scene has {}", if labels.is_empty() { "none".into() } else { labels.join(", ") });
-    body.error_with_hint(label.span, format!("no button is called {written:?}"), hint)
+    body.error_with_hint(label.span, format!("no {word} is called {written:?}"), hint)
 }
 
 pub(super) fn camera_ray(body: &mut Body, args: &[Arg], span: Span) -> Checked<Expr> {

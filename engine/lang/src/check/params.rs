@@ -20,6 +20,12 @@ pub(super) fn check(body: &mut Body, global: &Global, decl: &ParamDecl) -> Check
         (None, ExprKind::Text(_)) => Control::Color,
         (None, _) => Control::Free,
     };
+    let control = match control {
+        _ if !decl.is_handle => control,
+        Control::Range { low, high, logarithmic: false } => Control::Handle(Some([low, high])),
+        Control::Free => Control::Handle(None),
+        _ => return body.error(decl.name.span, "a handle can have a plain range, and no other kind of control"),
+    };
     let choices = if let Control::Choice(names) = &control { &names[..] } else { &[] };
     let ty = match &decl.ty {
         Some(ty) => types::resolve(body, ty)?,
@@ -34,6 +40,9 @@ pub(super) fn check(body: &mut Body, global: &Global, decl: &ParamDecl) -> Check
     if !is_supported || (!choices.is_empty() && !ty.kind().is_some_and(Kind::is_integer)) {
         let message = format!("a parameter is a number, a bool, a vector, a colour or a choice, not {ty}");
         return body.error(decl.value.span, message);
+    }
+    if decl.is_handle && !matches!(ty, Type::Number(Shape::Vector(2 | 3), scalar) if scalar.kind.is_real()) {
+        return body.error(decl.value.span, format!("a handle is a vec2 or a vec3, not {ty}"));
     }
     let (value, span) = match checker.names.globals.override_of(global) {
         // A shell takes the quotes away.

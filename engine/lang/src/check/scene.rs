@@ -10,7 +10,7 @@ use super::body::{Body, Setting};
 use super::globals::{self, Declared, Resolution};
 use super::instances::{guessed_arguments, instance};
 use super::statements::{Want, block};
-use super::{Checker, calls, formulas, layouts, picture};
+use super::{Checker, calls, formulas, layouts, picture, strokes};
 use crate::Diagnostic;
 use crate::diagnostic::{Checked, Failed, Report};
 use crate::names::{Global, GlobalKind, Usage};
@@ -22,8 +22,9 @@ use crate::values::{F32, FieldType, Origin, Type};
 
 pub fn check(checker: &Checker) -> Scene {
     let storage = storage(checker);
-    let mut entries = entries(checker);
     let picture = picture::check(checker);
+    checker.is_3d.set(picture.is_3d());
+    let (mut entries, setup) = (entries(checker), strokes::setup(checker));
     entries.extend(listed_entry(checker));
     let uncalled = uncalled(checker);
     let start_text =
@@ -33,7 +34,7 @@ pub fn check(checker: &Checker) -> Scene {
     };
     let notes = Notes { globals: checker.globals.borrow().iter().map(value).collect(), ..checker.notes.take() };
     let heading = checker.names.globals.scene.heading.clone();
-    Scene { heading, has_f64: checker.has_f64, storage, entries, start_text, picture, uncalled, notes }
+    Scene { heading, has_f64: checker.has_f64, storage, entries, start_text, picture, setup, uncalled, notes }
 }
 
 fn storage(checker: &Checker) -> Checked<Storage> {

@@ -11,7 +11,7 @@ use crate::syntax::ast::Name;
 use crate::typed::Argument;
 use crate::values::Value;
 
-const COMMON_OPTIONS: [&str; 4] = ["colormap", "range", "colorbar", "opacity"];
+pub const COMMON_OPTIONS: [&str; 4] = ["colormap", "range", "colorbar", "opacity"];
 const SOLID_COLOR: [f32; 3] = [0.55, 0.78, 1.0];
 pub(super) const INK_COLOR: [f32; 3] = [0.94, 0.95, 0.97];
 pub(super) const LINE_WIDTH: f32 = 1.5;
@@ -27,7 +27,7 @@ const VOXELS: Wanted = Wanted { rank: 3, sizes: &[1], is_index: false, described
 /// A layer's name, how many unnamed arguments it takes at least and at most, what they are, and its own options.
 type Signature = (&'static str, [usize; 2], &'static str, &'static [&'static str]);
 
-const LAYERS: [Signature; 11] = [
+pub const LAYERS: [Signature; 11] = [
     ("image", [1, 1], "a field", &["smooth", "box"]),
     ("particles", [1, 1], "a field", &["radius", "color", "count", "blend"]),
     ("arrows", [1, 1], "a field", &["color", "every", "scale", "box"]),

@@ -1,7 +1,7 @@
 //! Reads `draw`, `plot`, `view`, `camera` and `background`, and makes the module's drawing.
 
 mod annotations;
-mod layers;
+pub mod layers;
 mod options;
 mod pictures;
 mod plots;

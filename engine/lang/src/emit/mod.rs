@@ -18,6 +18,7 @@ pub mod parallel;
 pub mod sampling;
 pub mod sharing;
 pub mod sparse;
+pub mod strokes;
 pub mod tensors;
 mod unit;
 pub mod variables;

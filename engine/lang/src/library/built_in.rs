@@ -21,6 +21,8 @@ pub enum Action {
     Measure(Measure),
     Storage(StorageAction),
     Outside(Outside),
+    /// The one whose arguments may have names.
+    Stroke,
 }
 
 #[derive(Clone, Copy)]
@@ -129,6 +131,10 @@ pub enum Outside {
     RandomReal,
     Seed,
     IsGpu,
+    /// All that is known of the stroke.
+    Brush,
+    /// The field that holds a polygon's corners.
+    BrushCorners,
     Key,
     KeyPressed,
     Press,
@@ -210,6 +216,9 @@ pub static BUILT_INS: &[BuiltIn] = &[
     outside("key_pressed", 1..=1, Outside::KeyPressed),
     outside("press", 1..=1, Outside::Press),
     outside("advance", 1..=1, Outside::Advance),
+    BuiltIn { name: "stroke", arity: 3..=5, action: Action::Stroke },
+    outside("_brush", 0..=0, Outside::Brush),
+    outside("_brush_corners", 0..=0, Outside::BrushCorners),
     outside("stop", 0..=0, Outside::Stop),
     outside("print", 0..=MANY, Outside::Print),
     outside("_random_real", 0..=0, Outside::RandomReal),

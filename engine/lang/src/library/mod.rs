@@ -19,7 +19,7 @@ use crate::syntax::parser::parse_file;
 use crate::values::Type;
 
 /// The values that need no declaration.
-pub const VALUES: [&str; 7] = ["pi", "tau", "inf", "frame", "time", "mouse", "camera"];
+pub const VALUES: [&str; 8] = ["pi", "tau", "inf", "frame", "time", "mouse", "camera", "brush"];
 
 pub struct LibraryFunction {
     pub decl: Arc<FunctionDecl>,

@@ -18,7 +18,7 @@ use vortica_ir::{Entry, EntryKind, Function, Module, Operand, Span, Ty};
 
 use crate::diagnostic::Checked;
 use crate::emit::nan_checks::scan_all_for_nan;
-use crate::emit::{Code, Frame, Unit, widths};
+use crate::emit::{Code, Frame, Unit, strokes, widths};
 use crate::typed::{Instance, LibraryInstances, Scene};
 use crate::values::width::closed;
 use crate::values::{Atom, Mode};
@@ -35,6 +35,7 @@ pub fn lower(scene: &Scene, instances: &dyn LibraryInstances, options: &Options)
                 .ok();
         }
     }
+    unit.module.setup = scene.setup[..].into();
     let (title, description) = scene.heading.clone().unzip();
     (
         Module { title, description: description.unwrap_or_default(), start_text: scene.start_text, ..unit.module },
@@ -70,6 +71,9 @@ fn entries(unit: &mut Unit, calls: &Calls, scene: &Scene) {
         let function =
             entry_point(unit, calls, Frame::of_entry(&written.label, mode, kind == EntryKind::Start), |code| {
                 let instance = written.code.clone()?;
+                if kind == EntryKind::Tool {
+                    strokes::load_corners(code);
+                }
                 let (yields, start) = (of_instance(code, calls, &instance)?, instance.body.span);
                 if kind != EntryKind::Listed {
                     scan_all_for_nan(code, Span { end: start.start + 1, ..start })?;

@@ -8,10 +8,11 @@ use super::places::locate;
 use crate::diagnostic::Checked;
 use crate::emit::sparse::{self, element_of};
 use crate::emit::tensors::{needs_no_visit, stored_count};
-use crate::emit::{Code, assign, assign_whole, messages, packing, sampling, whole};
+use crate::emit::{Code, assign, assign_whole, messages, packing, sampling, strokes, whole};
 use crate::formula;
 use crate::typed::{Command, Expr, FieldOperation, Place, PlaceOperation};
 use crate::values::convert::operand_as;
+use crate::values::width::closed;
 use crate::values::{Context, EdgeRule, FieldType, Type, Value};
 
 pub(super) fn on_place(
@@ -49,6 +50,10 @@ pub(super) fn on_fields(code: &mut Code, operation: &FieldOperation, values: &[V
     let (span, field) = (node.span, |k: usize| values[k].as_field().expect("checked to be a field"));
     let made = || &**node.as_field().expect("it gives a field");
     match operation {
+        FieldOperation::BrushCorners => {
+            let id = strokes::corners(code);
+            Ok(code.field(id))
+        }
         FieldOperation::Snapshot => whole::snapshot(code, field(0), span),
         FieldOperation::Copy => whole::local_field(code, made(), values[0].clone(), span),
         FieldOperation::Zeros => whole::local_field(code, made(), Value::zero(made().element.clone()), span),
@@ -99,6 +104,12 @@ pub(super) fn command(code: &mut Code, command: &Command, values: &[Value], span
         }
         &Command::Press(entry) => {
             needs_no_visit(code, None, span).map(|()| code.when_reached(Inst::Drive(Drive::Run(entry))))?
+        }
+        &Command::Stroke { entry, shape, axes } => {
+            needs_no_visit(code, None, span)?;
+            let numbers: Vec<Operand> = closed(code, &values[0], Ty::F32).operands().collect();
+            let points: Vec<&[Operand]> = numbers.chunks(axes).collect();
+            strokes::draw(code, entry, shape, &points, [values[1].operand(), values[2].operand()]);
         }
         Command::Set(inputs) => {
             inputs

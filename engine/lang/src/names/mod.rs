@@ -126,8 +126,10 @@ const FOREIGN_NAMES: [(&str, &str); 11] = [
 
 /// The mistake of a name that nothing declares, with the closest of those that are `known` or built in.
 pub fn unknown<'k>(what: &str, name: &str, span: Span, known: impl Iterator<Item = &'k str>) -> Diagnostic {
-    let values =
-        ["frame", "time", "mouse", "camera", "f32", "f64", "i32", "u32", "bool", "complex", "vec2", "vec3", "ivec2"];
+    let values = [
+        "frame", "time", "mouse", "camera", "brush", "f32", "f64", "i32", "u32", "bool", "complex", "vec2", "vec3",
+        "ivec2",
+    ];
     let built_in = library::function_names().chain(values).map(|name| -> &'k str { name });
     let foreign = FOREIGN_NAMES.iter().find(|(foreign, _)| *foreign == name).map(|(_, hint)| hint.to_string());
     let hint = foreign.or_else(|| suggestion(name, known.chain(built_in)));

@@ -55,7 +55,7 @@ impl<'a> Walk<'a> {
             DeclKind::Struct { members, .. } => self.types(members.iter().map(|(_, ty)| ty)),
             DeclKind::Function(decl) => self.function(decl),
             DeclKind::Formula(decl) => [&decl.target, &decl.value].into_iter().for_each(|side| self.leniently(side)),
-            DeclKind::Entry { body, .. } => self.block(body),
+            DeclKind::Entry { body, .. } | DeclKind::Setup(body) => self.block(body),
             DeclKind::Draw { args, condition, .. } => {
                 self.args(args);
                 self.exprs(condition);

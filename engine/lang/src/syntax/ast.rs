@@ -56,6 +56,7 @@ pub enum DeclKind {
     Camera(Vec<Arg>),
     View(Vec<Expr>),
     Background(Expr),
+    Setup(Block),
     /// With the names that it was seen to declare, so that their uses are not errors too.
     Invalid(Vec<Name>),
 }
@@ -68,6 +69,7 @@ pub struct ParamDecl {
     /// A range, or an array of choices.
     pub domain: Option<Expr>,
     pub logarithmic: bool,
+    pub is_handle: bool,
 }
 
 #[derive(Debug)]

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use vortica_ir::{EntryKind, FieldId, Param, Span};
+use vortica_ir::{EntryKind, FieldId, Param, Span, Stroke};
 
 use super::{Binding, Effects, Instance, Local, Place, Requirement};
 use crate::diagnostic::Checked;
 use crate::syntax::ast::{Name, NodeWord};
-use crate::values::{FieldType, Type, Value};
+use crate::values::{FieldType, Shape, Type, Value};
 
 /// Code that has a mistake is left out.
 pub struct Scene {
@@ -21,6 +21,7 @@ pub struct Scene {
     /// A hash of the text and the constants that `on start` uses.
     pub start_text: u64,
     pub picture: Picture,
+    pub setup: Vec<(Stroke, Span)>,
     /// Calls of what no entry point reaches, as far as they can be made with no arguments to go by.
     pub uncalled: Vec<Rc<Instance>>,
     pub notes: Notes,
@@ -71,6 +72,29 @@ pub struct Picture {
     pub directives: Vec<Directive>,
     /// Those of all their expressions.
     pub locals: Vec<Local>,
+}
+
+impl Picture {
+    /// Whether it is seen through a camera, as [`vortica_ir::Drawing::is_3d`] will say once it is lowered.
+    pub fn is_3d(&self) -> bool {
+        let is_in_space = |first: &Argument| match &first.form {
+            Ok(Form::Single(given)) => {
+                let ty = given.place.ty();
+                matches!(ty.as_field().map_or(ty, |field| &field.element), Type::Number(Shape::Vector(3), _))
+            }
+            _ => false,
+        };
+        self.directives.iter().any(|Directive { kind, args, .. }| match kind {
+            DirectiveKind::Camera => true,
+            DirectiveKind::View => args.len() == 3,
+            DirectiveKind::Draw { layer, .. } => match layer.text.as_str() {
+                "image" | "arrows" | "text" => false,
+                "surface" | "volume" | "isosurface" => true,
+                _ => args.first().is_some_and(is_in_space),
+            },
+            DirectiveKind::Plot { .. } | DirectiveKind::Background => false,
+        })
+    }
 }
 
 pub struct Directive {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use vortica_ir::{Initial, Input, ReduceOp, Role, Span, Ty};
+use vortica_ir::{EntryKind, Initial, Input, ReduceOp, Role, Span, StrokeShape, Ty};
 
 use super::terms::{Equation, Formula, Phase};
 use super::{Effects, Requirement};
@@ -43,8 +43,8 @@ pub struct Summary {
     pub effects: Effects,
     /// At most one for each need.
     pub requirements: Vec<Requirement>,
-    /// The mistake that it is, anywhere but in a test.
-    pub outside_tests: Option<Diagnostic>,
+    /// The mistake that it is, anywhere but in an entry point of that kind. At most one for each kind.
+    pub only_in: Vec<(EntryKind, Diagnostic)>,
     /// Of the longest chain of calls.
     pub height: usize,
     /// In expressions and scalars, with every call in its place.
@@ -305,6 +305,8 @@ pub enum PlaceOperation {
 
 #[derive(Clone)]
 pub enum FieldOperation {
+    /// The field that holds a polygon's corners.
+    BrushCorners,
     /// A field value of what the field holds now.
     Snapshot,
     /// A local field of the expression's type that starts as a copy.
@@ -335,6 +337,12 @@ pub enum Command {
     Advance,
     /// Runs the entry point with that number.
     Press(usize),
+    /// Runs that tool. Takes an array of points, the radius, and whether it erases.
+    Stroke {
+        entry: usize,
+        shape: StrokeShape,
+        axes: usize,
+    },
     /// Takes a value with a scalar for each.
     Set(Vec<Input>),
 }

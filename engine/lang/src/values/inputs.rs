@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use vortica_ir::{Expr, Input, Operand, Span, Ty};
+use vortica_ir::{BrushInput, Expr, Input, Operand, Span, StrokeShape, Ty};
 
 use super::convert::with_kind;
 use super::operators::binary;
@@ -29,6 +29,10 @@ pub enum Source {
     Camera,
     /// One of the vectors of [`vortica_ir::Inputs::camera`].
     CameraVector(u8),
+    /// As a scene sees it, with points of so many axes.
+    Brush(u8),
+    /// As the library sees it.
+    WholeBrush,
     Seed,
 }
 
@@ -54,6 +58,8 @@ impl Source {
             Source::Mouse => mouse(cx, span)?,
             Source::Camera => structure("camera", vec![("position", Source::CameraVector(0).read(cx, span)?)]),
             Source::CameraVector(which) => vector(cx, 3, |axis| Input::Camera { vector: which, axis }, span)?,
+            Source::Brush(axes) => brush(cx, axes, span)?,
+            Source::WholeBrush => whole_brush(cx, span)?,
             Source::Seed => {
                 Value::from_operands(Type::vector(2, U32), [0, 1].map(|half| scalar(cx, Ty::U32, Input::Seed(half))))
             }
@@ -80,6 +86,50 @@ fn structure(name: &str, members: Vec<(&str, Value)>) -> Value {
         Type::Struct(Rc::new(Struct::new(name, Span::default(), types))),
         members.into_iter().map(|it| it.1),
     )
+}
+
+fn of_brush(cx: &mut impl Context, ty: Ty, input: BrushInput) -> Value {
+    Value::typed(ty, scalar(cx, ty, Input::Brush(input)))
+}
+
+fn brush(cx: &mut impl Context, axes: u8, span: Span) -> Checked<Value> {
+    let (radius, kind) = (of_brush(cx, Ty::F32, BrushInput::Radius), cx.mode().real_kind());
+    let members = vec![
+        ("start", vector(cx, axes, |axis| Input::Brush(BrushInput::Start(axis)), span)?),
+        ("end", vector(cx, axes, |axis| Input::Brush(BrushInput::End(axis)), span)?),
+        ("radius", with_kind(cx, &radius, kind, true, span)?),
+        ("erases", of_brush(cx, Ty::Bool, BrushInput::Erases)),
+    ];
+    Ok(structure("brush", members))
+}
+
+fn whole_brush(cx: &mut impl Context, span: Span) -> Checked<Value> {
+    use BrushInput::*;
+    type Component = fn(u8) -> BrushInput;
+    let points: [(&str, Component); 9] = [
+        ("start", Start),
+        ("end", End),
+        ("low", |axis| Bound { end: 0, axis }),
+        ("high", |axis| Bound { end: 1, axis }),
+        ("view_low", |axis| View { end: 0, axis }),
+        ("view_high", |axis| View { end: 1, axis }),
+        ("along", |axis| Basis { vector: 0, axis }),
+        ("across", |axis| Basis { vector: 1, axis }),
+        ("normal", |axis| Basis { vector: 2, axis }),
+    ];
+    let mut members = Vec::from(points.map(|(name, component)| {
+        let numbers = (0..3).map(|axis| scalar(cx, Ty::F32, Input::Brush(component(axis))));
+        (name, Value::from_operands(Type::vector(3, F32), numbers))
+    }));
+    let shape = of_brush(cx, Ty::I32, Shape);
+    members.extend([
+        ("is_box", binary(cx, Operator::Eq, shape, Value::int(StrokeShape::Box as i64), span)?),
+        ("has_depth", of_brush(cx, Ty::Bool, HasDepth)),
+        ("erases", of_brush(cx, Ty::Bool, Erases)),
+        ("radius", of_brush(cx, Ty::F32, Radius)),
+        ("corner_count", of_brush(cx, Ty::I32, CornerCount)),
+    ]);
+    Ok(structure("stroke", members))
 }
 
 fn mouse(cx: &mut impl Context, span: Span) -> Checked<Value> {

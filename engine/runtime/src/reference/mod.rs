@@ -43,7 +43,7 @@ impl Reference<'_> {
         if let Some(change) = self.clock.take_change(self.module, entry) {
             self.run(change)?;
         }
-        let (module, outer) = (self.module, self.clock.begin_run(entry));
+        let (module, outer) = (self.module, self.clock.begin_run(self.module, entry));
         let outcome = interp::run_calling(&module.callees, &module.entries[entry].function, self);
         let prints = std::mem::take(&mut self.arrays.printing);
         self.arrays.printed.extend((!prints.lines.is_empty()).then_some(prints));

@@ -13,7 +13,7 @@ use crate::error::cannot_write;
 use crate::room::check_fits;
 
 const MAGIC: &[u8; 16] = b"VORTICA-SNAPSHOT";
-const VERSION: u32 = 2;
+pub(super) const VERSION: u32 = 2;
 const CUT_OFF: &str = "it is cut off";
 
 #[derive(Serialize, Deserialize)]
@@ -89,7 +89,7 @@ impl Snapshot {
                 .zip(&mut contents)
                 .try_for_each(|(key, contents)| version_1::migrate(key, contents))?;
         }
-        Ok(Snapshot { header, contents })
+        Ok(Snapshot { version, header, contents })
     }
 }
 

@@ -12,10 +12,11 @@ use crate::action::{Hands, View};
 use crate::contents::Contents;
 use crate::reload::Start;
 use crate::room::stop_unless_fits;
-use crate::{Error, Simulation};
+use crate::{Error, Scene, Simulation};
 
 /// Fields, parameters, the frame and the random counters.
 pub struct Snapshot {
+    version: u32,
     header: Header,
     /// For each of the header's fields.
     contents: Vec<Contents>,
@@ -55,6 +56,16 @@ impl Snapshot {
         self.header.frame
     }
 
+    /// Of the format that it was read from, or else the present one.
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+
+    /// Whether it has all of the scene's fields, with their types and shapes.
+    pub fn suits(&self, scene: &Scene) -> bool {
+        self.check_against(scene).is_ok()
+    }
+
     /// The memory that it takes.
     pub fn bytes(&self) -> u64 {
         self.contents.iter().map(Contents::bytes).sum()
@@ -66,8 +77,8 @@ impl Snapshot {
     }
 
     /// Says why a field of the scene cannot be filled from it, if one cannot.
-    fn check_against(&self, simulation: &Simulation) -> Result<(), String> {
-        let module = simulation.program.scene.module();
+    fn check_against(&self, scene: &Scene) -> Result<(), String> {
+        let module = scene.module();
         for field in state_fields(module).into_iter().map(|id| &module[id]) {
             let wanted = FieldKey::of(field);
             // The first that fits is the one that is used.
@@ -113,14 +124,14 @@ impl Simulation {
             params: params.collect(),
             fields: fields.iter().map(|&id| FieldKey::of(&scene.module()[id])).collect(),
         };
-        Ok(Snapshot { header, contents })
+        Ok(Snapshot { version: file::VERSION, header, contents })
     }
 
     /// Goes on from a snapshot, in place of `on start`. It may be from another back end or layout, and have more
     /// fields. A parameter whose default has since been edited or overridden keeps its value.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
         snapshot
-            .check_against(self)
+            .check_against(&self.program.scene)
             .map_err(|why| Error::Data(format!("the stored state does not suit the scene: {why}")))?;
         self.collect_output();
         // A device remembers a fault.

@@ -64,8 +64,13 @@ pub(crate) fn state_fields(module: &Module) -> Vec<FieldId> {
     let tables = module.nodes.iter().flat_map(SparseNode::tables);
     let arrays = module.fields.iter().filter_map(Field::tensor).flat_map(Tensor::arrays);
     let plotted = module.drawing.plots.iter().flat_map(|plot| &plot.series).map(|&(_, id)| id);
-    let derived: Vec<FieldId> =
-        tables.chain(arrays).chain(plotted).chain(module.drawing.drawn_fields()).chain(module.stop_flag).collect();
+    let derived: Vec<FieldId> = tables
+        .chain(arrays)
+        .chain(plotted)
+        .chain(module.drawing.drawn_fields())
+        .chain(module.stop_flag)
+        .chain(module.brush_corners)
+        .collect();
     let is_state =
         |&id: &FieldId| module[id].role == Role::Hidden && module[id].initial.is_none() && !derived.contains(&id);
     let (copies, others): (Vec<_>, Vec<_>) =

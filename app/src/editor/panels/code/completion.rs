@@ -1,8 +1,8 @@
 //! The list of names that go on from what is being typed.
 
 use egui::{Align2, Area, Button, Frame, Id, Key, Order, RichText, Ui};
-use vortica_services::analyse;
-use vortica_services::analysis::{Completions, Symbol};
+
+use vortica_services::analysis::{Completions, Symbol, SymbolKind};
 
 use super::edits::Buffer;
 use super::page::Page;
@@ -25,12 +25,12 @@ pub struct Completion {
 
 impl Completion {
     pub fn new(waker: &Waker) -> Completion {
-        let clerk = Clerk::new(waker, |spot: &Spot| analyse(&spot.path, &spot.text).complete(spot.offset));
+        let clerk = Clerk::new(waker, |spot: &Spot| spot.ask(|analysis| analysis.complete(spot.offset)));
         Completion { clerk, is_active: false, shown: (0, Vec::new()), selected: 0 }
     }
 
     pub fn note_typing(&mut self, typed: &str) {
-        (self.is_active, self.selected) = (typed.ends_with(|c: char| is_in_word(c) || c == '.'), 0);
+        (self.is_active, self.selected) = (typed.ends_with(|c: char| is_in_word(c) || matches!(c, '.' | '"')), 0);
         // Keys that were typed before the list caught up must not choose from it.
         self.shown.1.clear();
     }
@@ -55,7 +55,8 @@ impl Completion {
         if let Some(symbol) =
             symbols.get(self.selected).filter(|_| buffer.text.get(*start..buffer.selection.end).is_some())
         {
-            buffer.replace(*start..buffer.selection.end, &symbol.name);
+            let colon = if symbol.kind == SymbolKind::Option { ": " } else { "" };
+            buffer.replace(*start..buffer.selection.end, &format!("{}{colon}", symbol.name));
         }
         self.is_active = false;
     }

@@ -17,16 +17,19 @@ impl Buffer<'_> {
         self.selection = end..end;
     }
 
-    fn line_start(&self) -> usize {
+    pub(super) fn line_start(&self) -> usize {
         self.text[..self.selection.start].rfind('\n').map_or(0, |newline| newline + 1)
     }
 
-    fn before_cursor(&self) -> &str {
+    pub(super) fn before_cursor(&self) -> &str {
         &self.text[self.line_start()..self.selection.start]
     }
 
     /// A closing brace at the start of a line goes back to the indentation of its block.
     pub fn type_text(&mut self, typed: &str) {
+        if self.type_bracket(typed) {
+            return;
+        }
         let closes = typed == "}" && self.before_cursor().trim().is_empty() && self.before_cursor().ends_with(INDENT);
         self.replace(self.selection.start - if closes { INDENT.len() } else { 0 }..self.selection.end, typed);
     }
@@ -35,7 +38,7 @@ impl Buffer<'_> {
     pub fn break_line(&mut self) {
         let before = self.before_cursor();
         let indent = &before[..before.len() - before.trim_start().len()];
-        let opens = before.trim_end().ends_with(['{', '(', '[']);
+        let opens = self.is_after_opening();
         let line = format!("\n{indent}{}", if opens { INDENT } else { "" });
         let closes = opens && self.text[self.selection.end..].trim_start_matches(' ').starts_with(['}', ')', ']']);
         let closing = if closes { format!("\n{indent}") } else { String::new() };
@@ -69,6 +72,34 @@ impl Buffer<'_> {
             (indent, rest) if are_comments => format!("{indent}{}", rest.strip_prefix("# ").unwrap_or(&rest[1..])),
             _ => format!("{}# {}", &line[..column], &line[column..]),
         });
+    }
+
+    /// They change places with the line above or below, and stay selected.
+    pub fn move_lines(&mut self, is_up: bool) {
+        let (lines, text) = (self.lines(), &*self.text);
+        let (before, after) = (text[..lines.start].strip_suffix('\n'), text[lines.end..].strip_prefix('\n'));
+        let other = if is_up {
+            before.and_then(|it| it.rsplit('\n').next())
+        } else {
+            after.and_then(|it| it.split('\n').next())
+        };
+        let Some(other) = other else { return };
+        let (own, length) = (&text[lines.clone()], other.len() + 1);
+        let (start, swapped) = if is_up { (lines.start - length, [own, other]) } else { (lines.start, [other, own]) };
+        let swapped = swapped.join("\n");
+        self.text.replace_range(start..start + swapped.len(), &swapped);
+        self.shift_selection(if is_up { -(length as isize) } else { length as isize });
+    }
+
+    pub fn duplicate_lines(&mut self) {
+        let copy = format!("{}\n", &self.text[self.lines()]);
+        self.text.insert_str(self.line_start(), &copy);
+        self.shift_selection(copy.len() as isize);
+    }
+
+    fn shift_selection(&mut self, bytes: isize) {
+        let [start, end] = [self.selection.start, self.selection.end].map(|at| at.saturating_add_signed(bytes));
+        self.selection = start..end.min(self.text.len());
     }
 
     /// Those that the selection touches, without the last newline.
@@ -107,6 +138,30 @@ mod tests {
         assert_eq!(after("  ρ = 1 ‹›", |it| it.break_line()), "  ρ = 1\n  ‹›");
         assert_eq!(after("  if a {‹› }", |it| it.break_line()), "  if a {\n      ‹›\n  }");
         assert_eq!(after("a {\n    ‹›", |it| it.type_text("}")), "a {\n}‹›");
+    }
+
+    #[test]
+    fn brackets_come_in_pairs_and_can_still_be_typed_out() {
+        let typed = |marked: &str, keys: &str| {
+            let press =
+                |it: &mut Buffer, key: char| if key == '\n' { it.break_line() } else { it.type_text(&key.to_string()) };
+            after(marked, |it| keys.chars().for_each(|key| press(it, key)))
+        };
+        assert_eq!(typed("‹›", "f(a[\""), "f(a[\"‹›\"])");
+        assert_eq!(
+            typed("‹›", "a {\nif b { f(\"(\") } # (\nc {\nd\n}\n}"),
+            "a {\n    if b { f(\"(\") } # (\n    c {\n        d\n    }\n}‹›"
+        );
+        assert_eq!([typed("‹›x)", "("), typed("f‹› x)", "("), typed("((a‹›)", ")")], ["(‹›x)", "f(‹› x)", "((a)‹›)"]);
+        assert_eq!(after("f(‹›)", |it| assert!(it.delete_pair())), "f‹›");
+    }
+
+    #[test]
+    fn lines_move_and_are_duplicated() {
+        assert_eq!(after("a\nρ‹›b\nc", |it| it.move_lines(true)), "ρ‹›b\na\nc");
+        assert_eq!(after("‹a\nb\n›c", |it| it.move_lines(false)), "c\n‹a\nb›");
+        assert_eq!(after("a‹›", |it| it.move_lines(true)), "a‹›");
+        assert_eq!(after("a\nb‹›c", |it| it.duplicate_lines()), "a\nbc\nb‹›c");
     }
 
     #[test]

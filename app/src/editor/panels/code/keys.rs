@@ -6,26 +6,24 @@ use egui::{Event, Key, Modifiers, Ui};
 
 use super::completion::Completion;
 use super::edits::Buffer;
+use crate::editor::edit::Edit;
 
 /// Those that came behind one that the text box has yet to handle.
 #[derive(Default)]
 pub struct Keys(VecDeque<Event>);
 
 impl Keys {
-    /// Carries out the keys that are ours, and leaves the next others for the text box. Returns whether the
-    /// definition was asked for.
-    pub fn handle(&mut self, ui: &Ui, buffer: &mut Buffer, completion: &mut Completion) -> bool {
+    /// Carries out the keys that are ours, and leaves the next others for the text box. It stops at one that
+    /// is in the Edit menu, and gives that.
+    pub fn handle(&mut self, ui: &Ui, buffer: &mut Buffer, completion: &mut Completion) -> Option<Edit> {
         let is_keyboard = |event: &mut Event| {
             matches!(event, Event::Text(_) | Event::Key { .. } | Event::Paste(_) | Event::Cut | Event::Copy)
         };
         ui.input_mut(|input| self.0.extend(input.events.extract_if(.., is_keyboard)));
-        let (mut left_over, mut is_box_due, mut seeks) = (Vec::new(), false, false);
+        let (mut left_over, mut is_box_due, mut edit) = (Vec::new(), false, None);
         while let Some(event) = self.0.pop_front() {
             let is_ours = match &event {
-                Event::Text(_)
-                | Event::Key { key: Key::Enter | Key::Tab | Key::Slash | Key::Escape, pressed: true, .. }
-                    if is_box_due =>
-                {
+                _ if edit.is_some() || (is_box_due && may_be_ours(&event)) => {
                     self.0.push_front(event);
                     ui.ctx().request_repaint();
                     break;
@@ -36,8 +34,10 @@ impl Keys {
                     true
                 }
                 &Event::Key { key, pressed: true, modifiers, .. } if !is_box_due => {
-                    seeks |= key == Key::B && modifiers.command;
-                    (key == Key::B && modifiers.command) || press(key, modifiers, buffer, completion)
+                    edit = Edit::of_key(key, modifiers);
+                    // With Alt, a letter's key also types it.
+                    self.0.pop_front_if(|next| edit.is_some() && matches!(next, Event::Text(_)));
+                    edit.is_some() || press(key, modifiers, buffer, completion)
                 }
                 _ => false,
             };
@@ -52,7 +52,16 @@ impl Keys {
             }
         }
         ui.input_mut(|input| input.events.extend(left_over));
-        seeks
+        edit
+    }
+}
+
+fn may_be_ours(event: &Event) -> bool {
+    match *event {
+        Event::Key { key, pressed: true, modifiers, .. } => {
+            matches!(key, Key::Enter | Key::Tab | Key::Escape) || Edit::of_key(key, modifiers).is_some()
+        }
+        _ => matches!(event, Event::Text(_)),
     }
 }
 
@@ -65,7 +74,7 @@ fn press(key: Key, modifiers: Modifiers, buffer: &mut Buffer, completion: &mut C
         Key::Enter => buffer.break_line(),
         Key::Tab if modifiers.shift => buffer.outdent(),
         Key::Tab => buffer.indent(),
-        Key::Slash if modifiers.command => buffer.toggle_comment(),
+        Key::Backspace if modifiers.is_none() && buffer.delete_pair() => {}
         Key::Space if modifiers.ctrl => {}
         _ => return false,
     }

@@ -1,14 +1,16 @@
 //! What a name means: its type and doc under the pointer, and going to its definition.
 
+use std::path::Path;
+
 use egui::{Id, Rect, Tooltip, Ui};
-use vortica_services::analyse;
+
 use vortica_services::analysis::{Meaning, Symbol};
 
 use super::super::prose;
-use super::{Spot, highlight};
+use super::{Spot, highlighted};
 use crate::editor::background::Waker;
 use crate::editor::clerk::Clerk;
-use crate::editor::problem::brief;
+use crate::editor::problem::Mark;
 use crate::editor::theme;
 
 /// In seconds.
@@ -23,7 +25,7 @@ pub struct Meanings {
 impl Meanings {
     pub fn new(waker: &Waker) -> Meanings {
         Meanings {
-            clerk: Clerk::new(waker, |spot: &Spot| analyse(&spot.path, &spot.text).meaning(spot.offset)),
+            clerk: Clerk::new(waker, |spot: &Spot| spot.ask(|analysis| analysis.meaning(spot.offset))),
             sought: None,
         }
     }
@@ -40,22 +42,20 @@ impl Meanings {
         }
     }
 
-    /// Once it is known: the byte of the definition, or why the cursor cannot go there.
-    pub fn take_definition(&mut self) -> Option<Result<usize, String>> {
+    /// Once it is known: the definition, or why the cursor cannot go there. The name was in that module.
+    pub fn take_definition(&mut self, module: Option<&Path>) -> Option<Result<Mark, String>> {
         let meaning = self.clerk.answer_to(self.sought.clone()?)?;
         self.sought = None;
         let Meaning { symbol, sources, .. } = meaning.as_ref()?;
-        Some(match symbol.definition {
-            Some(span) if span.file == 0 => Ok(span.start as usize),
-            Some(span) => Err(format!("`{}` is declared at {}", symbol.name, brief(&sources.locate(span)))),
-            None => Err(format!("`{}` is built in", symbol.name)),
-        })
+        let mut mark = symbol.definition.and_then(|span| Mark::new(span, sources));
+        mark.iter_mut().for_each(|mark| mark.module = mark.module.take().or(module.map(Path::to_owned)));
+        Some(mark.ok_or_else(|| format!("`{}` is built in", symbol.name)))
     }
 }
 
 pub fn describe(ui: &mut Ui, symbol: &Symbol) {
     let ink = theme::ink(ui);
-    ui.label(highlight::layout_job(&symbol.signature, 7.0, ink));
+    ui.label(highlighted(&symbol.signature, ink));
     if !symbol.doc.is_empty() {
         ui.label(prose::layout_job(ui, &symbol.doc, ink.muted));
     }

@@ -8,7 +8,7 @@ use vortica_services::lexer::{self, Token};
 
 use super::highlight::LINE_HEIGHT;
 use crate::editor::panels::figures;
-use crate::editor::profile::Profile;
+use crate::editor::problem::Mark;
 use crate::editor::session::Session;
 use crate::editor::theme;
 
@@ -45,9 +45,10 @@ impl Page<'_> {
     }
 
     /// At the right end of each line that starts launches.
-    pub fn show_times(&self, ui: &Ui, profile: &Profile) {
+    pub fn show_times(&self, ui: &Ui, session: &Session) {
+        let (profile, is_here) = (&session.profile, |mark: &&Mark| mark.is_in(session.shown_module()));
         let mut lines: Vec<(f32, f64, f64)> = Vec::new();
-        for (row, mark) in profile.rows.iter().filter_map(|row| Some((row, row.mark.as_ref()?))) {
+        for (row, mark) in profile.rows.iter().filter_map(|row| Some((row, row.mark.as_ref().filter(is_here)?))) {
             let y = self.rect_at(mark.range_in(self.galley.text()).start).center().y;
             let traffic = row.gigabytes_a_second() * row.seconds;
             match lines.last_mut().filter(|line| line.0 == y) {
@@ -89,7 +90,7 @@ impl Page<'_> {
     pub fn mark_problems(&self, ui: &Ui, session: &Session) -> bool {
         let mut is_pointed_at = false;
         for problem in session.problems() {
-            let Some(range) = problem.range_in(self.galley.text()) else { continue };
+            let Some(range) = problem.range_in(session.shown_module(), self.galley.text()) else { continue };
             for rect in self.rects_of(range) {
                 let band = Rect::from_x_y_ranges(ui.clip_rect().x_range(), rect.y_range());
                 ui.painter().rect_filled(band, 0.0, theme::ink(ui).error.gamma_multiply(0.08));

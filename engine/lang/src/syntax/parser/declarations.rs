@@ -77,6 +77,7 @@ impl Parser<'_> {
                 series: self.commas(Self::expression)?,
                 against: self.eat("against").then(|| self.expression()).transpose()?,
             },
+            "setup" => DeclKind::Setup(self.block()?),
             "camera" => DeclKind::Camera(self.arguments()?),
             "view" => DeclKind::View(self.commas(Self::range_or_expression)?),
             _ => DeclKind::Background(self.expression()?),
@@ -91,8 +92,10 @@ impl Parser<'_> {
         let (name, ty) = (self.new_name("the parameter's name")?, self.type_annotation()?);
         self.equals()?;
         let value = self.expression()?;
+        let is_handle = self.eat("handle");
         let domain = self.eat("in").then(|| self.range_or_expression()).transpose()?;
-        Ok(ParamDecl { name, ty, value, logarithmic: domain.is_some() && self.eat("log"), domain })
+        let logarithmic = domain.is_some() && self.eat("log");
+        Ok(ParamDecl { name, ty, value, logarithmic, domain, is_handle: is_handle || self.eat("handle") })
     }
 
     fn formula(&mut self) -> Parsed<FormulaDecl> {
@@ -139,8 +142,10 @@ impl Parser<'_> {
             (EntryKind::Change, "on change".into())
         } else if self.eat("button") {
             (EntryKind::Button, self.string("the button's label in quotes")?.text)
+        } else if self.eat("tool") {
+            (EntryKind::Tool, self.string("the tool's name in quotes")?.text)
         } else {
-            return Err(self.unexpected("`start`, `frame`, `change` or `button`"));
+            return Err(self.unexpected("`start`, `frame`, `change`, `button` or `tool`"));
         };
         Ok(DeclKind::Entry { kind, label, body: self.block()? })
     }

@@ -1,0 +1,127 @@
+//! The texts of a session: the scene's own, and those of the used files that have been opened in tabs.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use vortica_runtime::read_text;
+use vortica_services::{formatted, is_same_file, with_defaults};
+
+use super::Session;
+use crate::editor::document::Document;
+use crate::editor::problem::Problem;
+use crate::editor::undo::Pace;
+use crate::scene_source::SceneSource;
+
+impl Session {
+    pub fn documents(&self) -> impl Iterator<Item = &Document> {
+        [&self.document].into_iter().chain(&self.modules)
+    }
+
+    pub fn documents_mut(&mut self) -> impl Iterator<Item = &mut Document> {
+        [&mut self.document].into_iter().chain(&mut self.modules)
+    }
+
+    /// The one in the code pane.
+    pub fn shown(&self) -> &Document {
+        self.tab.map_or(&self.document, |module| &self.modules[module])
+    }
+
+    pub fn shown_mut(&mut self) -> &mut Document {
+        self.tab.map_or(&mut self.document, |module| &mut self.modules[module])
+    }
+
+    /// None for the scene's own.
+    pub fn shown_module(&self) -> Option<&Path> {
+        self.modules[self.tab?].file()
+    }
+
+    /// The files that the scene uses, and those that it used and that still matter.
+    pub fn module_paths(&self) -> Vec<PathBuf> {
+        let is_text =
+            |path: &&PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("vort"));
+        let used: Vec<PathBuf> = self.files.iter().skip(1).filter(is_text).cloned().collect();
+        let kept = self.modules.iter().filter(|module| module.is_unsaved()).filter_map(Document::file);
+        let mut kept: Vec<&Path> =
+            kept.chain(self.shown_module()).filter(|path| !used.iter().any(|it| it == path)).collect();
+        kept.dedup();
+        used.iter().map(PathBuf::as_path).chain(kept).map(PathBuf::from).collect()
+    }
+
+    /// Those of the open modules, which come before their files.
+    pub fn module_texts(&self) -> Vec<(PathBuf, String)> {
+        self.modules.iter().map(Document::source).map(|source| (source.path, source.text)).collect()
+    }
+
+    /// Gives its position among the modules.
+    pub fn open_module(&mut self, path: &Path) -> io::Result<usize> {
+        let known = self.modules.iter().position(|module| module.file().is_some_and(|file| is_same_file(file, path)));
+        known.map(Ok).unwrap_or_else(|| {
+            self.modules.push(Document::new(SceneSource {
+                path: path.into(),
+                text: read_text(path)?,
+                is_built_in: false,
+            }));
+            Ok(self.modules.len() - 1)
+        })
+    }
+
+    /// Returns whether it could be read. None is the scene's own text.
+    pub fn show_tab(&mut self, module: Option<&Path>) -> bool {
+        match module.map(|path| self.open_module(path).map_err(|error| (path, error))).transpose() {
+            Ok(tab) => self.tab = tab,
+            Err((path, error)) => self.failure = Some(format!("cannot read {}: {error}", path.display())),
+        }
+        module.is_none() || self.tab.is_some() && self.failure.is_none()
+    }
+
+    /// One whose file cannot be read is not written over.
+    pub(super) fn read_modules(&mut self) -> Option<Problem> {
+        let unreadable = |module: &mut Document| Some((module.read_again().err()?, module.name()));
+        let (error, name) = self.modules.iter_mut().filter_map(unreadable).last()?;
+        Some(Problem::general(format!("cannot read {name}: {error}")))
+    }
+
+    /// Says why one was not saved.
+    pub fn save_modules(&mut self) -> Result<(), String> {
+        self.modules.iter_mut().filter(|module| module.is_unsaved()).try_for_each(|module| {
+            let path = module.source().path;
+            let saved =
+                module.read_again().and_then(|()| if module.has_conflict() { Ok(()) } else { module.save_to(&path) });
+            saved.map_err(|error| format!("cannot write {}: {error}", path.display()))
+        })
+    }
+
+    /// An edit of the scene's own text that Undo takes back as one.
+    pub fn rewrite(&mut self, text: String) {
+        self.document.replace_text(text);
+        self.tab = None;
+        self.compile(false);
+    }
+
+    /// Gives the byte of the shown text at which the change ends.
+    pub fn undo(&mut self, redoes: bool) -> Option<usize> {
+        self.shown_mut().undo(redoes).inspect(|_| self.compile(false))
+    }
+
+    pub fn format(&mut self) {
+        match formatted(Path::new(""), &self.shown().text) {
+            Ok(text) => self.shown_mut().replace_text(text),
+            Err(_) => self.notice = Some("the text cannot be formatted until its syntax is mended".into()),
+        }
+        self.compile(false);
+    }
+
+    /// Makes the sliders' and the handles' values their defaults.
+    pub fn write_values(&mut self) {
+        let scene = self.program.as_ref().map(|program| program.scene());
+        if let Some(text) = scene.and_then(|scene| with_defaults(scene, &self.param_values, &self.document.text)) {
+            self.document.replace_text(text);
+            self.compile(false);
+        }
+    }
+
+    /// To be called once the shown text is whole again, after the code pane has worked on it.
+    pub fn note_edits(&mut self) {
+        self.shown_mut().note_edit(Pace::Gradual);
+    }
+}
