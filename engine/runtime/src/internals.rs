@@ -14,7 +14,7 @@ use vortica_view::Picture;
 
 pub use crate::contents::{Contents, Entries, scalars_of};
 pub use crate::data::measure;
-use crate::engine::Backends;
+use crate::engine::{Backends, Code};
 pub use crate::error::{cannot_write, unknown};
 use crate::gpu::GpuBackend;
 pub use crate::host::Timing;
@@ -33,6 +33,14 @@ pub fn engine_on(gpu: &Gpu, has_window: bool, options: EngineOptions) -> Engine 
 pub fn engine_for(processor: Processor, options: EngineOptions) -> Option<Engine> {
     let cpu = Ok(Cpu::new(processor, options.threads)).into();
     processor.runs_here().then(|| Engine::of(Backends { options, cpu, ..Backends::default() }))
+}
+
+/// A program for the CPU with code from another engine, which spares running the passes again.
+pub fn recompiled(program: &Program, engine: &Engine) -> Result<Program, Error> {
+    assert!(matches!(program.code, Code::Cpu(_)), "only a plan for the CPU suits it");
+    let mut program = program.clone();
+    program.code = Code::Cpu(engine.cpu()?.compile(&program.plan).map_err(Error::Device)?);
+    Ok(program)
 }
 
 /// The engine's adapter, which also draws for the other back ends.

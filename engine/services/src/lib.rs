@@ -34,7 +34,7 @@ pub use vortica_ir::layout::{Region, RegionKind};
 pub use vortica_ir::{Colormap, Plot};
 pub use vortica_lang::{analysis, formatted, is_same_file, lexer, normalise, printable, split_drawing};
 pub use vortica_render::{ViewMap, colormap_sample};
-pub use vortica_runtime::internals::{engine_for, engine_on, gpu_of};
+pub use vortica_runtime::internals::{engine_for, engine_on, gpu_of, recompiled};
 
 /// For questions about a scene's text, which must be [normalised](normalise). Hover and completion share what was found
 /// in the last text.

@@ -45,6 +45,7 @@ const FORMS: &[(&str, &[&str])] = &[
     ("a field of bytes", &["field narrow: ", "8"]),
     ("a small scalar that iterations share", &["atomic_m", "(narrow["]),
     ("a loop of stencil steps", &["for step in"]),
+    ("a stroke", &["stroke(", "erase: "]),
 ];
 
 fn holds(line: &str, pieces: &[&str]) -> bool {

@@ -190,6 +190,9 @@ impl Generator {
             stencil.iter().for_each(|stencil| this.use_stencil(stencil));
             this.launches();
         });
+        if self.chance(0.1) {
+            self.declare_drawing(&mut names);
+        }
         Program { scene: self.text, module, names }
     }
 

@@ -21,6 +21,7 @@ mod slices;
 mod small_scalars;
 mod statements;
 mod stencils;
+mod strokes;
 mod wholes;
 
 use std::io::ErrorKind;
@@ -29,7 +30,7 @@ use std::path::Path;
 
 use vortica_runtime::{Array, Backend, Engine, EngineOptions, Error, Options, Scene, Simulation};
 
-use vortica_services::{Processor, engine_for};
+use vortica_services::{Processor, engine_for, recompiled};
 
 use crate::generator::{BROKEN_LAW, Generator, Program};
 
@@ -111,13 +112,16 @@ fn check(Program { scene, module, names }: &Program, engines: &[&Tested]) -> Res
     let loader = |_: &Path| module.clone().ok_or(ErrorKind::NotFound.into());
     let scene = Scene::compile_with("random.vort".as_ref(), scene, &loader, &Options::default())
         .map_err(|errors| errors.to_string())?;
-    let expected =
-        run(&Engine::new(options(Backend::Interp, None)), &scene, names).map_err(|error| error.to_string())?;
+    let reference = Engine::new(options(Backend::Interp, None)).prepare(&scene);
+    let expected = reference.and_then(|it| run(it, names)).map_err(|error| error.to_string())?;
     if let Some(fault) = expected.fault.as_ref().filter(|fault| fault.contains(BROKEN_LAW)) {
         return Err(format!("on the interpreter, {fault}"));
     }
-    for (backend, tested) in engines {
-        match run(tested, &scene, names) {
+    let first = engines[0].1.prepare(&scene);
+    for (position, (backend, tested)) in engines.iter().enumerate() {
+        let program =
+            first.clone().and_then(|first| if position == 0 { Ok(first) } else { recompiled(&first, tested) });
+        match program.and_then(|it| run(it, names)) {
             Ok(found) => compare(&expected, &found, names).map_err(|why| format!("on {backend}, {why}"))?,
             Err(Error::LoopsCut(fault)) => println!("skipped on {backend}: {fault}"),
             Err(error) => return Err(format!("on {backend}, {error}")),
@@ -132,8 +136,8 @@ struct History {
     fault: Option<String>,
 }
 
-fn run(engine: &Engine, scene: &Scene, names: &[String]) -> Result<History, Error> {
-    let mut simulation = Simulation::new(engine.prepare(scene)?);
+fn run(program: vortica_runtime::Program, names: &[String]) -> Result<History, Error> {
+    let mut simulation = Simulation::new(program);
     let mut states = Vec::new();
     for stage in 0..=FRAMES {
         match if stage == 0 { simulation.start() } else { simulation.step() }.and_then(|()| simulation.finish()) {

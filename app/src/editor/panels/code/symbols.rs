@@ -137,7 +137,7 @@ fn after(inquiry: Inquiry, renames: bool, answer: &Result<Uses, String>, session
         (Ok(uses), None) => {
             let row = |&span| {
                 let place = uses.sources.locate(span);
-                let line = uses.sources.file(span).text.lines().nth(place.line as usize - 1)?;
+                let line = uses.sources.file(span).text.lines().nth(place.line - 1)?;
                 Some((format!("{}  {}", brief(&place), line.trim()), Mark::new(span, &uses.sources)?))
             };
             let title = format!("{} places name {}", uses.spans.len(), uses.name());
