@@ -4,7 +4,9 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use vortica_capture::Quality;
 use vortica_runtime::{Backend, EngineOptions, Options};
+use vortica_services::Look;
 
 /// A physics sandbox. With no command, it opens the editor.
 #[derive(Parser)]
@@ -101,9 +103,9 @@ pub struct Run {
     /// repeatable
     #[arg(long, value_name = "FIELD=FILE", value_parser = assignment)]
     pub save: Vec<(String, String)>,
-    /// Write the plotted scalars as CSV, a row for each frame
+    /// Write the plots as a figure, to .svg or .png, or else their scalars as CSV, a row for each frame; repeatable
     #[arg(long, value_name = "FILE")]
-    pub plots: Option<PathBuf>,
+    pub plots: Vec<PathBuf>,
     /// Draw, and save a series, only every Kth frame
     #[arg(long, value_name = "K", default_value = "1")]
     pub every: NonZeroU32,
@@ -125,6 +127,15 @@ pub struct Record {
     /// Pictures a second when the capture is played
     #[arg(long, default_value_t = 60.0, value_parser = rate)]
     pub fps: f64,
+    /// Make each pixel the mean of at least N samples, in a square: 4 is 2x2, and 16 is 4x4
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=i64::from(Look::MAX_SAMPLES)))]
+    pub samples: u32,
+    /// Leave out the background, in a PNG or an APNG
+    #[arg(long)]
+    pub transparent: bool,
+    /// Of a video: low, medium, high, best, lossless, or a number from 0 to 100 [default: high]
+    #[arg(long)]
+    pub quality: Option<Quality>,
 }
 
 #[derive(Args)]

@@ -6,6 +6,7 @@ mod editor;
 mod interrupts;
 mod lsp;
 mod panics;
+mod plot_files;
 mod scene_source;
 mod studio;
 mod terminal;

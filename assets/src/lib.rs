@@ -47,6 +47,7 @@ pub const LIBRARY: &[LibraryFile] = library![
     "distances.vort",
     "colour.vort",
     "tools.vort",
+    "drawing.vort",
 ];
 
 /// A PNG file.

@@ -1,10 +1,9 @@
-// Draws an arrow through the middle of some of a grid's cells, one quad for each.
+// Draws an arrow through the middle of some of a grid's cells, or from each particle. Each is one quad that faces the eye.
 
 // In pixels.
 const MAX_LENGTH = 1e5;
-const HALO = 1.0;
 
-struct Arrow {
+struct Shape {
     @builtin(position) corner: vec4f,
     // In pixels from its middle: toward the tip, and across.
     @location(0) local: vec2f,
@@ -13,41 +12,60 @@ struct Arrow {
     @location(2) @interpolate(flat) light: vec4f,
 }
 
-@vertex
-fn place_arrow(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance: u32) -> Arrow {
-    let hidden = Arrow(NOWHERE, vec2f(), vec3f(), vec4f());
-    let counts = (layer.shape.xy + layer.every - 1u) / layer.every;
-    let k = quad_index(vertex, instance);
-    if k >= counts.x * counts.y { return hidden; }
-    let margin = (layer.shape.xy - (counts - 1u) * layer.every) / 2u;
-    let index = vec3u(margin + vec2u(k / counts.y, k % counts.y) * layer.every, 0u);
-    let vector = point_at(POSITION, index).at.xy;
-    let size = magnitude(vector);
-    if size == 0.0 { return hidden; }
-
-    let cell = (layer.high.xy - layer.low.xy) / vec2f(layer.shape.xy);
-    let gaps = abs(cell * layer.scale) * f32(layer.every);
-    let gap = min(gaps.x, gaps.y);
-    // Without a `scale`, the longest arrow just about reaches the next.
-    let automatic = size / max(from_ordered(layer.lengths.y), size) * gap * 1.1;
-    let span = min(select(size * abs(layer.measure * layer.scale.y), automatic, layer.measure == 0.0), MAX_LENGTH);
-    let forward = vector / size * sign(layer.scale) * select(1.0, -1.0, layer.measure < 0.0);
-    let head = min(0.5 * span, 0.36 * gap);
-    let shaft = max(0.11 * head, 0.5);
-    let local = quad_side(vertex) * (vec2f(span / 2.0, 0.45 * head + shaft) + HALO + 1.0);
-    let middle = to_pixel(layer.low.xy + (vec2f(index.xy) + 0.5) * cell);
-    let corner = middle + forward * local.x + vec2f(-forward.y, forward.x) * local.y;
-    return Arrow(pixel_to_clip(corner), local, vec3f(span, head, shaft), light_at(index) * saturate(span / 3.0));
+fn index_of(k: u32) -> vec3u {
+    if HAS_POSITIONS { return along(k); }
+    let counts = (layer.shape + layer.number - 1u) / layer.number;
+    let margin = (layer.shape - (counts - 1u) * layer.number) / 2u;
+    return margin + vec3u(k / counts.z / counts.y, k / counts.z % counts.y, k % counts.z) * layer.number;
 }
 
-@fragment
-fn paint_arrow(arrow: Arrow) -> @location(0) vec4f {
+@vertex
+fn place_arrow(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance: u32) -> Shape {
+    let hidden = Shape(NOWHERE, vec2f(), vec3f(), vec4f());
+    let index = index_of(quad_index(vertex, instance));
+    if index.x >= drawn_count() { return hidden; }
+    let vector = point_at(POSITION, index).at;
+    let size = magnitude(vec2f(magnitude(vector.xy), vector.z));
+    var anchor = Point(mix(layer.low, layer.high, (vec3f(index) + 0.5) / vec3f(layer.shape)), true);
+    if HAS_POSITIONS { anchor = point_at(DETAIL, index); }
+    if size == 0.0 || !anchor.is_finite { return hidden; }
+
+    // Without a `scale`, the longest arrow just about reaches the next.
+    let automatic = size / max(from_ordered(layer.subject_range.y), size) * layer.gap * 1.1;
+    let reach = select(size * layer.measure * select(abs(layer.scale.y), 1.0, IS_3D), automatic, layer.measure == 0.0);
+    let before = select(0.5, 0.0, HAS_POSITIONS);
+    var whole = vector.xy / size * sign(layer.scale) * clamp(reach, -MAX_LENGTH, MAX_LENGTH);
+    var tail = to_pixel(anchor.at.xy) - before * whole;
+    var depths = vec2f();
+    var gap = layer.gap;
+    if IS_3D {
+        let a = to_clip(anchor.at - vector / size * reach * before);
+        let b = to_clip(anchor.at + vector / size * reach * (1.0 - before));
+        if min(a.w, b.w) <= layer.camera.near { return hidden; }
+        tail = clip_to_pixel(a);
+        whole = clip_to_pixel(b) - tail;
+        depths = vec2f(a.z / a.w, b.z / b.w) * 1.002;
+        gap /= pixel_width(b.w);
+    }
+    let span = magnitude(whole);
+    let forward = whole / max(span, 1e-20);
+    let head = min(0.5 * span, 0.36 * gap);
+    let shaft = max(0.11 * head, 0.5 * layer.pixel);
+    let local = quad_side(vertex) * (vec2f(span / 2.0, 0.45 * head + shaft) + layer.pixel + 1.0);
+    let corner = tail + whole / 2.0 + forward * local.x + vec2f(-forward.y, forward.x) * local.y;
+    let clip = vec4f(pixel_to_clip(corner).xy, min(select(depths.x, depths.y, local.x > 0.0), 1.0), 1.0);
+    return Shape(clip, local, vec3f(span, head, shaft), light_at(index));
+}
+
+fn surface_of(arrow: Shape) -> Surface {
     let from_tip = vec2f(arrow.size.x / 2.0 - arrow.local.x, abs(arrow.local.y));
     let head = max(dot(from_tip, normalize(vec2f(-0.42, 1.0))), from_tip.x - arrow.size.y);
     let shaft = max(from_tip.y - arrow.size.z, max(from_tip.x - arrow.size.x, 0.5 * arrow.size.y - from_tip.x));
     let outside = min(head, shaft);
     let coverage = saturate(0.5 - outside);
+    let fade = saturate(arrow.size.x / 3.0 / layer.pixel);
+    if IS_3D { return Surface(arrow.light, vec3f(), arrow.corner.z, coverage * fade); }
     // A dark edge sets it off from any image below.
-    let halo = 0.45 * saturate(0.5 + HALO - outside) * (1.0 - coverage);
-    return arrow.light * coverage + vec4f(0.0, 0.0, 0.0, arrow.light.a * halo);
+    let halo = 0.45 * saturate(0.5 + layer.pixel - outside) * (1.0 - coverage);
+    return Surface(arrow.light * coverage + vec4f(0.0, 0.0, 0.0, arrow.light.a * halo), vec3f(), 0.0, fade);
 }

@@ -1,4 +1,4 @@
-// Positions, their projection to the target, and lighting.
+// Positions, and their projection to the target.
 
 override QUADS_PER_INSTANCE: u32;
 
@@ -11,27 +11,10 @@ struct Point {
     is_finite: bool,
 }
 
-// What a shape on the multisampled stage gives for a pixel, if it finds its own edge.
-struct Covered {
-    @location(0) light: vec4f,
-    @builtin(sample_mask) samples: u32,
-}
-
-// The same, if it finds its own depth too.
-struct Hit {
-    @location(0) light: vec4f,
-    @builtin(frag_depth) depth: f32,
-    @builtin(sample_mask) samples: u32,
-}
-
 // One triangle over the whole target.
-fn covering_corner(vertex: u32) -> vec4f {
-    return vec4f(vec2f(vec2u(vertex & 1u, vertex >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
-}
-
 @vertex
 fn cover(@builtin(vertex_index) vertex: u32) -> @builtin(position) vec4f {
-    return covering_corner(vertex);
+    return vec4f(vec2f(vec2u(vertex & 1u, vertex >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
 }
 
 fn quad_index(vertex: u32, instance: u32) -> u32 {
@@ -49,7 +32,7 @@ fn quad_side(vertex: u32) -> vec2f {
 fn point_at(source: u32, index: vec3u) -> Point {
     let element = locate(source, index);
     var bits = vec3u(load(source, element, 0u), load(source, element, 1u), 0u);
-    if has(IS_3D) { bits.z = load(source, element, 2u); }
+    if IS_3D { bits.z = load(source, element, 2u); }
     let is_whole = is_finite(bits.x) && is_finite(bits.y) && is_finite(bits.z);
     return Point(bitcast<vec3f>(select(vec3u(), bits, is_whole)), is_whole);
 }
@@ -90,17 +73,43 @@ fn covered_samples(coverage: f32) -> u32 {
     return (1u << u32(saturate(coverage) * SAMPLES + 0.5)) - 1u;
 }
 
-// The normal and the point are in the eye's coordinates, and the lamps move with it, so no view is a dark one.
-fn lit(light: vec4f, any_normal: vec3f, point: vec3f) -> vec4f {
-    let to_eye = -normalize(point);
-    let size = length(any_normal);
-    let unit = select(to_eye, any_normal / size, size > 1e-30);
-    let normal = select(-unit, unit, dot(unit, to_eye) >= 0.0);
-    let key = normalize(vec3f(-0.5, 0.7, -0.5));
-    let fill = normalize(vec3f(0.8, -0.1, -0.4));
-    let sky = mix(vec3f(0.07, 0.065, 0.08), vec3f(0.2, 0.22, 0.27), 0.5 + 0.5 * normal.y);
-    let diffuse = sky + vec3f(0.85, 0.8, 0.72) * max(dot(normal, key), 0.0) + 0.2 * max(dot(normal, fill), 0.0);
-    let gloss = 0.18 * pow(max(dot(normal, normalize(key + to_eye)), 1e-4), 48.0);
-    let rim = 0.06 * pow(max(1.0 - dot(normal, to_eye), 1e-4), 4.0);
-    return vec4f(light.rgb * diffuse + light.a * (gloss + rim), light.a);
+fn to_clip(point: vec3f) -> vec4f {
+    if IS_3D { return eye_to_clip(from_eye(point)); }
+    return pixel_to_clip(to_pixel(point.xy));
+}
+
+// How far ahead a depth is. Where there is nothing, that is very far.
+fn ahead_of(depth: f32) -> f32 {
+    return layer.camera.near / max(depth, 1e-12);
+}
+
+fn sample_depths(depths: texture_depth_multisampled_2d, pixel: vec2u) -> vec4f {
+    return vec4f(textureLoad(depths, pixel, 0), textureLoad(depths, pixel, 1), textureLoad(depths, pixel, 2), textureLoad(depths, pixel, 3));
+}
+
+fn brightest(color: vec3f) -> f32 {
+    return max(color.r, max(color.g, color.b));
+}
+
+fn unit_or(vector: vec3f, otherwise: vec3f) -> vec3f {
+    let largest = brightest(abs(vector));
+    return select(otherwise, normalize(vector / largest), largest > 1e-30);
+}
+
+// A unit vector as a point of the unit square, by way of an octahedron.
+fn folded(unit: vec3f) -> vec2f {
+    let flat = unit.xy / dot(abs(unit), vec3f(1.0));
+    return 0.5 + 0.5 * select(flat, (1.0 - abs(flat.yx)) * select(vec2f(-1.0), vec2f(1.0), flat >= vec2f()), unit.z > 0.0);
+}
+
+fn unfolded(place: vec2f) -> vec3f {
+    let flat = 2.0 * place - 1.0;
+    let z = abs(flat.x) + abs(flat.y) - 1.0;
+    return normalize(vec3f(flat - max(z, 0.0) * select(vec2f(-1.0), vec2f(1.0), flat >= vec2f()), z));
+}
+
+// The `k`th of `count` points that fill the unit disc evenly, turned by an angle's cosine and sine.
+fn spiral(k: u32, count: u32, turn: vec2f) -> vec2f {
+    let way = vec2f(cos(2.3999632 * f32(k)), sin(2.3999632 * f32(k)));
+    return sqrt((f32(k) + 0.5) / f32(count)) * (way * turn.x + vec2f(-way.y, way.x) * turn.y);
 }

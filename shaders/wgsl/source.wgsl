@@ -4,7 +4,7 @@
 
 const COLOR = 0u;
 const POSITION = 1u;
-// Radii, indices, or the far end of a segment.
+// Radii, indices, the far end of a segment, or where arrows or a text stand.
 const DETAIL = 2u;
 const COUNT = 3u;
 
@@ -114,8 +114,12 @@ fn along(k: u32) -> vec3u {
     return vec3u(k, 0u, 0u);
 }
 
-// How many of the layer's elements are drawn.
-fn drawn_count() -> u32 {
+// How many of so many things `count` leaves.
+fn counted(most: u32) -> u32 {
     let count = load(COUNT, 0u, 0u);
-    return select(min(u32(clamp(to_finite(count), 0.0, 4e9)), layer.elements), 0u, is_nan(count));
+    return select(min(u32(clamp(to_finite(count), 0.0, 4e9)), most), 0u, is_nan(count));
+}
+
+fn drawn_count() -> u32 {
+    return counted(layer.elements);
 }

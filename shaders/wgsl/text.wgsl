@@ -1,5 +1,5 @@
-// Draws one line of a monospaced font, one quad for each cell. Numbers are written here, since their values never
-// leave the device. The renderer's `label.rs` makes the codes.
+// Draws a line of text or the ticks of a colour bar, one quad for each cell. Numbers are written here, since their
+// values never leave the device. The renderer's `label.rs` makes the codes.
 
 // Below these, a code is a cell of the atlas. The low bits say which number, or which part of the bar.
 const NUMBER = 0x10000u;
@@ -7,6 +7,7 @@ const RANGE_END = 0x20000u;
 const BAR = 0x40000u;
 const BAR_CELLS = 20.0;
 const NOTHING = 0x80000u;
+const TICK = 0x100000u;
 
 // The atlas starts with "0123456789.-eNainf ".
 const POINT = 10u;
@@ -17,8 +18,9 @@ const LETTERS_INF = vec3u(15u, 16u, 17u);
 const SPACE = 18u;
 const ATLAS_COLUMNS = 16u;
 
-const BACKING = vec4f(0.004, 0.004, 0.007, 0.94);
-const BAR_INK = vec4f(0.85, 0.87, 0.9, 1.0);
+// Behind light ink, and behind dark.
+const DARK_BACKING = vec4f(0.004, 0.004, 0.007, 0.94);
+const PALE_BACKING = vec4f(0.94);
 
 @group(1) @binding(0) var atlas: texture_2d<f32>;
 
@@ -35,12 +37,15 @@ struct Pen {
     wanted: u32,
     written: u32,
     code: u32,
+    // How many decimal points came before the wanted cell. In a tick's number they are half as wide as a digit.
+    points: f32,
 }
 
 var<private> pen: Pen;
 
 fn put(code: u32) {
     pen.code = select(pen.code, code, pen.written == pen.wanted);
+    pen.points += select(0.0, select(1.0, 0.5, pen.written == pen.wanted), code == POINT && pen.written <= pen.wanted);
     pen.written++;
 }
 
@@ -103,23 +108,86 @@ fn write_line() {
     }
 }
 
-fn cell_at(vertex: u32, ink: vec4f) -> Cell {
-    pen = Pen(vertex >> 2u, 0u, NOTHING);
-    write_line();
-    if pen.code == NOTHING { return Cell(NOWHERE, vec2f(), 0u, vec4f()); }
+const HIDDEN = Cell(NOWHERE, vec2f(), 0u, vec4f());
+
+// `cells` is how far along the line the vertex's cell begins.
+fn cell_at(vertex: u32, origin: vec2f, cells: f32, ink: vec4f) -> Cell {
     let local = vec2f(quad_corner(vertex)) * layer.label.cell;
-    let across = floor((f32(pen.wanted) - layer.label.alignment * f32(pen.written)) * layer.label.cell.x);
-    return Cell(pixel_to_clip(layer.label.origin + vec2f(across, 0.0) + local), local, pen.code, ink);
+    let corner = pixel_to_clip(origin + vec2f(floor(cells * layer.label.cell.x), 0.0) + local);
+    return Cell(select(corner, NOWHERE, pen.code == NOTHING), local, pen.code, ink);
+}
+
+fn cell_of_line(vertex: u32, origin: vec2f, ink: vec4f) -> Cell {
+    pen = Pen(vertex >> 2u, 0u, NOTHING, 0.0);
+    write_line();
+    return cell_at(vertex, origin, f32(pen.wanted) - layer.label.alignment * f32(pen.written), ink);
 }
 
 @vertex
 fn place_text(@builtin(vertex_index) vertex: u32) -> Cell {
-    return cell_at(vertex, light_at(vec3u()));
+    var origin = layer.label.origin;
+    if HAS_POSITIONS {
+        let middle = point_at(DETAIL, vec3u());
+        let clip = to_clip(middle.at);
+        if !middle.is_finite || clip.w < clip.z { return HIDDEN; }
+        origin = floor(clip_to_pixel(clip) - vec2f(0.0, layer.label.cell.y / 2.0) + 0.501);
+    }
+    return cell_of_line(vertex, origin, light_at(vec3u()));
 }
 
 @vertex
 fn place_bar(@builtin(vertex_index) vertex: u32) -> Cell {
-    return cell_at(vertex, BAR_INK);
+    return cell_of_line(vertex, layer.label.origin, layer.label.ink);
+}
+
+fn log10(value: f32) -> f32 {
+    return log2(value) * 0.30103;
+}
+
+// The `k`th tick of the range and the digits that tell it from the next, as the renderer's `ticks.rs` chooses them. The
+// digits are 0 if there is no such tick.
+fn tick(k: f32) -> vec2f {
+    let ends = ends_of(layer.range);
+    let low = min(ends.x, ends.y);
+    let high = max(ends.x, ends.y);
+    if low == high { return vec2f(low, f32(k == 0.0) * 3.0); }
+    let decades = vec2f(ceil(log10(max(low, 1e-37)) - 1e-4), floor(log10(max(high, 1e-37)) + 1e-4));
+    if IS_LOGARITHMIC && decades.y > decades.x {
+        let step = ceil((decades.y - decades.x) / layer.label.most_steps);
+        let power = (ceil(decades.x / step) + k) * step;
+        return vec2f(pow(10.0, min(power, 38.0)), f32(power <= decades.y) * 3.0);
+    }
+    let least = (high / 2.0 - low / 2.0) / layer.label.most_steps * 1.998;
+    let power = floor(log10(least));
+    let unit = pow(10.0, power);
+    let step = unit * select(select(10.0, 5.0, least <= 5.0 * unit), 2.0, least <= 2.0 * unit);
+    let value = (ceil(low / step - 1e-3) + k) * step;
+    let digits = clamp(floor(log10(max(-low, high)) + 1e-4) - power + 1.0, 3.0, 7.0);
+    return vec2f(value, select(0.0, digits, value <= high + 1e-3 * step));
+}
+
+// Each has a short line and then its number, in so many cells as `label.length` says.
+@vertex
+fn place_tick(@builtin(vertex_index) vertex: u32) -> Cell {
+    let found = tick(f32((vertex >> 2u) / layer.label.length));
+    if found.y == 0.0 { return HIDDEN; }
+    pen = Pen((vertex >> 2u) % layer.label.length, 0u, NOTHING, 0.0);
+    put(TICK);
+    put_number(bitcast<u32>(found.x), i32(found.y));
+    let up = level(found.x) * layer.label.bar_length + layer.label.cell.y / 2.0;
+    return cell_at(vertex, floor(layer.label.origin - vec2f(0.0, up) + 0.5), f32(pen.wanted) - pen.points / 2.0, layer.label.ink);
+}
+
+fn glyph_coverage(glyph: u32, local: vec2f) -> f32 {
+    let corner = vec2f(vec2u(glyph % ATLAS_COLUMNS, glyph / ATLAS_COLUMNS)) * layer.label.cell;
+    return textureLoad(atlas, vec2u(corner + local), 0).r;
+}
+
+@fragment
+fn paint_tick(cell: Cell) -> @location(0) vec4f {
+    let from_middle = cell.local - layer.label.cell / 2.0;
+    let is_on_line = from_middle.x < 0.0 && abs(from_middle.y + 0.25) < layer.measure / 2.0;
+    return cell.ink * select(glyph_coverage(cell.code % NUMBER, cell.local), f32(is_on_line), cell.code == TICK);
 }
 
 @fragment
@@ -130,8 +198,7 @@ fn paint_cell(cell: Cell) -> @location(0) vec4f {
         let color = colormap((f32(cell.code % NUMBER) + share.x) / BAR_CELLS);
         return vec4f(to_light(color.rgb), 1.0);
     }
-    let glyph = select(cell.code, SPACE, is_bar);
-    let corner = vec2f(vec2u(glyph % ATLAS_COLUMNS, glyph / ATLAS_COLUMNS)) * layer.label.cell;
-    let ink = cell.ink * textureLoad(atlas, vec2u(corner + cell.local), 0).r;
-    return ink + BACKING * cell.ink.a * (1.0 - ink.a);
+    let ink = cell.ink * glyph_coverage(select(cell.code, SPACE, is_bar), cell.local);
+    let backing = select(DARK_BACKING, PALE_BACKING, brightest(cell.ink.rgb) < 0.1 * cell.ink.a);
+    return ink + backing * cell.ink.a * (1.0 - ink.a);
 }

@@ -9,15 +9,17 @@ use vortica_services::layer_counts;
 use super::schedule::Schedule;
 use super::{prepare, report_all};
 use crate::cli::{Common, Record};
-use crate::studio::Studio;
+use crate::studio::{Specification, Studio};
 
-pub fn record(Record { run, output, size, fps }: &Record, common: &Common) -> anyhow::Result<ExitCode> {
+pub fn record(record: &Record, common: &Common) -> anyhow::Result<ExitCode> {
+    let &Record { ref run, ref output, size, fps, samples, transparent, quality } = record;
     let schedule = Schedule::new(run)?;
     let (engine, scene) = (Engine::new(common.engine_options()), schedule.compile(common)?);
     if layer_counts(&scene) == [0, 0] {
         bail!("{} draws nothing; add a layer such as `draw image(field)`", run.scene.display());
     }
-    let mut studio = Studio::new(&engine, output, *size, *fps)?;
+    let mut studio =
+        Studio::new(&engine, output, Specification { size, fps, samples, is_transparent: transparent, quality })?;
     if studio.has_no_adapter() && layer_counts(&scene)[1] > 0 {
         bail!("a 3D layer needs an adapter, but {}", Error::NoAdapter);
     }
@@ -26,9 +28,11 @@ pub fn record(Record { run, output, size, fps }: &Record, common: &Common) -> an
         schedule.require_pictures("drawn")?;
     }
     let mut simulation = Simulation::new(prepare(&engine, &scene)?);
-    simulation.set_view(View::new(Orbit::default(), *size));
-    let (outputs, status) =
-        schedule.play(&mut simulation, |simulation| if is_still { Ok(()) } else { studio.shoot(simulation) })?;
+    simulation.set_view(View::new(Orbit::default(), size));
+    let (outputs, status) = schedule.play(&mut simulation, |simulation, is_kept| {
+        studio.watch(simulation)?;
+        if is_kept && !is_still { studio.shoot(simulation) } else { Ok(()) }
+    })?;
     let drawn = if is_still { studio.shoot(&mut simulation).and_then(|()| Ok(simulation.finish()?)) } else { Ok(()) };
     // Neither is lost to a failure of the other, and the data does not wait for an encoder.
     let saved = outputs.finish(&mut simulation);

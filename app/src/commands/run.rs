@@ -12,6 +12,6 @@ pub fn run(run: &Run, common: &Common) -> anyhow::Result<ExitCode> {
     let schedule = Schedule::new(run)?;
     let program = prepare(&Engine::new(common.engine_options()), &schedule.compile(common)?)?;
     let mut simulation = Simulation::new(program);
-    let (outputs, status) = schedule.play(&mut simulation, |_| Ok(()))?;
+    let (outputs, status) = schedule.play(&mut simulation, |_, _| Ok(()))?;
     outputs.finish(&mut simulation).map(|()| status)
 }

@@ -86,12 +86,12 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    /// Runs the scene until its last frame, `stop()`, an interrupt or output that cannot be printed, and lets `draw` see
-    /// the frames that are kept.
+    /// Runs the scene until its last frame, `stop()`, an interrupt or output that cannot be printed, and shows `watch` the
+    /// first state and each frame, with whether that is kept.
     pub fn play(
         &self,
         simulation: &mut Simulation,
-        mut draw: impl FnMut(&mut Simulation) -> anyhow::Result<()>,
+        mut watch: impl FnMut(&mut Simulation, bool) -> anyhow::Result<()>,
     ) -> anyhow::Result<(Outputs<'a>, ExitCode)> {
         let mut outputs = Outputs::new(self, simulation)?;
         // The frame may end first, so that files hold a whole one.
@@ -111,6 +111,7 @@ impl<'a> Schedule<'a> {
             anyhow::Ok(outcome?)
         };
         advance(simulation, &|simulation| noting_fallback(simulation, |simulation| self.begin(simulation)))?;
+        watch(simulation, false)?;
         let mut status = ExitCode::SUCCESS;
         for done in 1..=self.frames {
             if simulation.take_stop()? {
@@ -129,7 +130,7 @@ impl<'a> Schedule<'a> {
                 None => simulation.step(),
             })?;
             let number = self.picture_number(done);
-            number.map_or(Ok(()), |_| draw(simulation))?;
+            watch(simulation, number.is_some())?;
             outputs.after_frame(simulation, number)?;
             progress.inc(1);
         }

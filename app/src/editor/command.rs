@@ -39,6 +39,7 @@ pub enum Command {
     GoTo(Mark),
     Reset,
     FindNan,
+    AddCameraKey,
     SetBackend(Backend),
     RestartDevice,
     Show(Showing),
@@ -58,7 +59,7 @@ pub enum Showing {
     HomeView,
 }
 
-const SHORTCUTS: [(Command, Modifiers, Key); 20] = {
+const SHORTCUTS: [(Command, Modifiers, Key); 21] = {
     use Command::*;
     const CTRL: Modifiers = Modifiers::COMMAND;
     const NONE: Modifiers = Modifiers::NONE;
@@ -75,6 +76,7 @@ const SHORTCUTS: [(Command, Modifiers, Key); 20] = {
         (Step, NONE, Key::F10),
         (Reset, NONE, Key::F5),
         (FindNan, NONE, Key::F8),
+        (AddCameraKey, CTRL, Key::K),
         (Screenshot, NONE, Key::F12),
         (Show(Showing::Gallery), CTRL, Key::G),
         (Show(Showing::Help), NONE, Key::F1),

@@ -19,6 +19,7 @@ pub enum Purpose {
     Export(String),
     /// Where to record, with the name so far.
     Capture(String),
+    SavePlots,
     OpenTake,
     SaveTake,
     OpenCheckpoint,
@@ -32,6 +33,7 @@ impl Purpose {
             Purpose::Save => "Save the scene as".into(),
             Purpose::Export(name) => format!("Export {name}"),
             Purpose::Capture(_) => "Record to".into(),
+            Purpose::SavePlots => "Save the plots as".into(),
             Purpose::OpenTake => "Open a take".into(),
             Purpose::SaveTake => "Save the take as".into(),
             Purpose::OpenCheckpoint => "Go on from a checkpoint".into(),
@@ -44,6 +46,7 @@ impl Purpose {
             Purpose::Open | Purpose::Save => &["vort"],
             Purpose::Export(_) => &["npy", "csv", "vti", "vtp", "mtx", "tns"],
             Purpose::Capture(_) => &["mp4", "webm", "gif", "apng"],
+            Purpose::SavePlots => &["svg", "png"],
             Purpose::OpenTake | Purpose::SaveTake => &["take"],
             Purpose::OpenCheckpoint | Purpose::SaveCheckpoint => &["checkpoint"],
         }
@@ -56,7 +59,7 @@ impl Purpose {
             Purpose::Save => Some(document.name()),
             Purpose::Export(name) => Some(format!("{name}.npy")),
             Purpose::Capture(name) => Some(name.clone()),
-            Purpose::SaveTake | Purpose::SaveCheckpoint => {
+            Purpose::SavePlots | Purpose::SaveTake | Purpose::SaveCheckpoint => {
                 Some(format!("{}.{}", document.stem(), self.extensions()[0]))
             }
         }

@@ -4,7 +4,6 @@
 //! `document` to a `watcher`, a `compiler` and a `runner`, each on a thread of its own, so the window never waits.
 
 mod background;
-mod charts;
 mod clerk;
 mod command;
 mod compiler;

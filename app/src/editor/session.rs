@@ -10,10 +10,10 @@ use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use vortica_runtime::{Backend, Const, Engine, Options, Printed, Program, Take, read_text};
-use vortica_services::{Canvas, Projection, Readout, Statistics, plots};
+use vortica_services::{Canvas, Charts, Cut, Projection, Readout, Statistics};
 
 use super::background::Waker;
-use super::charts::Charts;
+
 use super::compiler::{Compiler, Job, Outcome};
 use super::consent::Consent;
 use super::document::{Document, Side};
@@ -67,6 +67,8 @@ pub struct Session {
     pub picture: Option<Canvas>,
     /// Of that picture.
     pub projection: Option<Projection>,
+    /// The slices in the picture.
+    pub cuts: Vec<Cut>,
     pub frame: i32,
     pub speed: Option<Speed>,
     /// What the last reload did, and how long it took.
@@ -126,6 +128,7 @@ impl Session {
             tab: None,
             strokes_written: 0,
             projection: None,
+            cuts: Vec::new(),
             runner: Runner::new(services.engine.clone(), services.waker.clone(), is_playing),
             program: None,
             param_values: Vec::new(),
@@ -367,7 +370,7 @@ impl Session {
     fn accept_report(&mut self, report: Report) {
         match report {
             Report::Loaded(program, values) => {
-                self.charts.follow(plots(program.scene()));
+                self.charts.follow(program.scene());
                 (self.program, self.param_values, self.summary) = (Some(program), values, None);
                 (self.profile, self.first_nan, self.notice) = (Profile::default(), None, None);
                 self.load_count += 1;
@@ -410,8 +413,9 @@ impl Session {
                 }
                 self.printed.drain(..self.printed.len().saturating_sub(MAX_CONSOLE_LINES));
             }
-            Report::Plotted(frame, readings) => self.charts.add(frame, readings),
-            Report::Picture(canvas, projection) => {
+            Report::Plotted(frame, readings) => self.charts.add(frame, &readings, Charts::LIVE_FRAMES),
+            Report::Picture(canvas, projection, cuts) => {
+                self.cuts = cuts;
                 self.projection = Some(projection);
                 if let Some(old) = self.picture.replace(canvas) {
                     self.runner.give_back(old);

@@ -250,6 +250,12 @@ impl Workbench {
             Command::GoTo(mark) => self.panes.go_to(&mark, session),
             Command::Reset => session.runner.reset(),
             Command::FindNan => session.runner.order(Order::FindNan),
+            Command::AddCameraKey => {
+                // The key holds what the user had moved the camera by.
+                if session.add_camera_key() {
+                    self.panes.bring_up(Showing::HomeView);
+                }
+            }
             Command::SetBackend(backend) => session.set_backend(backend),
             Command::RestartDevice => self.wants_new_device = true,
             Command::Show(showing) => self.panes.bring_up(showing),
@@ -310,6 +316,9 @@ impl Workbench {
                 let Session { take, runner, .. } = &mut self.session;
                 take.iter().for_each(|take| runner.order(Order::SaveTake(take.clone(), path.into())));
                 self.go_on_departing();
+            }
+            Purpose::SavePlots => {
+                self.session.runner.order(Order::SavePlots(self.session.charts.0.clone(), path.into()))
             }
             Purpose::OpenCheckpoint => self.session.runner.order(Order::LoadCheckpoint(path.into())),
             Purpose::SaveCheckpoint => self.session.runner.order(Order::SaveCheckpoint(path.into())),

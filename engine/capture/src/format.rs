@@ -1,9 +1,52 @@
-//! Tells the format from the output's name, and checks that it can hold the size and the rate.
+//! Tells the format from the output's name, and checks that it can hold what is asked for.
 
 use std::path::Path;
 
 use super::video::{self, Codec};
 use super::{CaptureError, Sequence};
+
+/// Of a video: from 0 to 100, which is lossless.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Quality(pub(super) u8);
+
+impl Quality {
+    pub const DEFAULT: Quality = Quality(70);
+    pub const LOSSLESS: Quality = Quality(100);
+    pub const NAMED: [(&str, Quality); 5] = [
+        ("low", Quality(30)),
+        ("medium", Quality(50)),
+        ("high", Quality::DEFAULT),
+        ("best", Quality(90)),
+        ("lossless", Quality::LOSSLESS),
+    ];
+}
+
+impl std::str::FromStr for Quality {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Quality, &'static str> {
+        let named =
+            Quality::NAMED.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(text)).map(|(_, quality)| quality);
+        let numbered = text.parse().ok().filter(|&number| number <= Quality::LOSSLESS.0).map(Quality);
+        named.or(numbered).ok_or("expected low, medium, high, best, lossless, or a number from 0 to 100")
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Encoding {
+    /// Pictures a second.
+    pub fps: f64,
+    pub quality: Option<Quality>,
+    /// Whether the frames' alpha matters.
+    pub is_transparent: bool,
+}
+
+impl Encoding {
+    /// Opaque, at the usual quality.
+    pub fn at(fps: f64) -> Encoding {
+        Encoding { fps, quality: None, is_transparent: false }
+    }
+}
 
 pub enum Format {
     Still,
@@ -14,7 +57,11 @@ pub enum Format {
 }
 
 impl Format {
-    pub fn choose(output: &Path, size: [u32; 2], fps: f64) -> Result<Format, CaptureError> {
+    pub fn choose(
+        output: &Path,
+        size: [u32; 2],
+        Encoding { fps, quality, is_transparent }: Encoding,
+    ) -> Result<Format, CaptureError> {
         let path = output.to_owned();
         let format = match output.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("png") => Sequence::parse(output).map_or(Format::Still, Format::Sequence),
@@ -33,6 +80,9 @@ impl Format {
             return Err(CaptureError::Size { path, size, limit });
         }
         match format {
+            Format::Gif | Format::Video(_) if is_transparent => Err(CaptureError::Opaque { path }),
+            Format::Gif if quality.is_some() => Err(CaptureError::NoQuality { path }),
+            // The others lose nothing, which is as good as any quality.
             Format::Gif if !(fps > 0.0 && fps.is_finite()) => {
                 Err(CaptureError::Rate { path, fps, allowed: "a positive number" })
             }

@@ -24,6 +24,7 @@ use vortica_files::Replacement;
 use self::animation::Animation;
 use self::apng::Apng;
 use self::format::Format;
+pub use self::format::{Encoding, Quality};
 use self::numbered::NumberedPngs;
 pub use self::sequence::Sequence;
 use self::video::Video;
@@ -52,6 +53,10 @@ pub enum CaptureError {
         path.display(), program.display()
     )]
     NoEncoder { path: PathBuf, program: PathBuf, encoder: &'static str },
+    #[error("cannot record `{}` with a transparent background: only `.png` and `.apng` can hold one", path.display())]
+    Opaque { path: PathBuf },
+    #[error("cannot set the quality of `{}`: only `.mp4` and `.webm` have one", path.display())]
+    NoQuality { path: PathBuf },
     #[error("a frame of `{}` has {given} bytes, but its size needs {expected}", path.display())]
     FrameLength { path: PathBuf, given: usize, expected: usize },
     #[error("there is no frame to write to `{}`", path.display())]
@@ -82,14 +87,20 @@ enum Output {
 }
 
 impl Recorder {
-    /// Fails at once if the output cannot be written, or needs an encoder that is missing. PNGs do not use `fps`.
-    pub fn new(output: &Path, size: [u32; 2], fps: f64) -> Result<Recorder, CaptureError> {
-        Recorder::with_ffmpeg(output, size, fps, Path::new("ffmpeg"))
+    /// Fails at once if the output cannot be written, or needs an encoder that is missing. PNGs have no rate.
+    pub fn new(output: &Path, size: [u32; 2], encoding: Encoding) -> Result<Recorder, CaptureError> {
+        Recorder::with_ffmpeg(output, size, encoding, Path::new("ffmpeg"))
     }
 
     /// As [`Recorder::new`], with another program in place of the `ffmpeg` on the search path.
-    pub fn with_ffmpeg(path: &Path, size: [u32; 2], fps: f64, ffmpeg: &Path) -> Result<Recorder, CaptureError> {
-        let output = match Format::choose(path, size, fps)? {
+    pub fn with_ffmpeg(
+        path: &Path,
+        size: [u32; 2],
+        encoding: Encoding,
+        ffmpeg: &Path,
+    ) -> Result<Recorder, CaptureError> {
+        let fps = encoding.fps;
+        let output = match Format::choose(path, size, encoding)? {
             Format::Still => {
                 open(path)?;
                 Output::Still { last: Vec::new() }
@@ -108,7 +119,7 @@ impl Recorder {
                 let apng = Apng::new(open(path)?, size, fps).map_err(failed(path))?;
                 Output::Apng(Worker::new(path, apng, |apng, rgba| apng.add(&rgba))?)
             }
-            Format::Video(codec) => Output::Video(Box::new(Video::new(path, size, fps, codec, ffmpeg)?)),
+            Format::Video(codec) => Output::Video(Box::new(Video::new(path, size, encoding, codec, ffmpeg)?)),
         };
         Ok(Recorder { path: path.to_owned(), size, frames: 0, output })
     }

@@ -11,7 +11,7 @@ use std::fs;
 use super::*;
 
 fn record(path: &Path, size: [u32; 2], fps: f64, frames: &[Vec<u8>]) {
-    let mut recorder = Recorder::new(path, size, fps).unwrap();
+    let mut recorder = Recorder::new(path, size, Encoding::at(fps)).unwrap();
     frames.iter().for_each(|frame| recorder.add(frame.clone()).unwrap());
     recorder.finish().unwrap();
 }
@@ -64,7 +64,7 @@ fn a_gradient_of_many_colours_stays_close() {
 #[test]
 fn mistakes_fail_early_and_spare_the_old_file() {
     let folder = tempfile::tempdir().unwrap();
-    let new = |name: &str| Recorder::new(&folder.path().join(name), [1, 1], 30.0);
+    let new = |name: &str| Recorder::new(&folder.path().join(name), [1, 1], Encoding::at(30.0));
     assert!(matches!(new("a.avi"), Err(CaptureError::UnknownFormat { .. })));
     assert!(matches!(new("missing/a.png"), Err(CaptureError::Write { .. })));
     fs::write(folder.path().join("a.gif"), "old").unwrap();

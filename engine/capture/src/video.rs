@@ -11,22 +11,49 @@ use vortica_files::Replacement;
 
 use super::ffmpeg::{self, Ffmpeg};
 use super::worker::Worker;
-use super::{CaptureError, failed, open};
+use super::{CaptureError, Encoding, Quality, failed, open};
 
 /// The most that libx264 takes.
 pub const MAX_SIDE: u32 = 16384;
 
 pub struct Codec {
-    encoder: &'static str,
-    /// Quality, speed and container, separated by spaces.
+    /// For 4:2:0, and for RGB.
+    encoders: [&'static str; 2],
+    /// Speed and container, separated by spaces.
     options: &'static str,
+    /// The rate factor at a quality of 0. It falls evenly to 0 at 100.
+    worst_rate_factor: u32,
+    lossless_options: &'static str,
 }
 
-pub const H264: Codec = Codec { encoder: "libx264", options: "-preset veryfast -crf 16 -movflags +faststart -f mp4" };
+pub const H264: Codec = Codec {
+    encoders: ["libx264", "libx264rgb"],
+    options: "-preset veryfast -movflags +faststart -f mp4",
+    worst_rate_factor: 51,
+    lossless_options: "-pix_fmt rgb24 -qp 0",
+};
 
 /// The `good` deadline takes three times as long, even with `-cpu-used 5`, to save a quarter of the bytes.
-pub const VP9: Codec =
-    Codec { encoder: "libvpx-vp9", options: "-deadline realtime -cpu-used 6 -row-mt 1 -crf 20 -b:v 0 -f webm" };
+pub const VP9: Codec = Codec {
+    encoders: ["libvpx-vp9"; 2],
+    options: "-deadline realtime -cpu-used 6 -row-mt 1 -b:v 0 -f webm",
+    worst_rate_factor: 63,
+    lossless_options: "-pix_fmt gbrp -colorspace rgb -lossless 1",
+};
+
+impl Codec {
+    fn encoder(&self, quality: Quality) -> &'static str {
+        self.encoders[usize::from(quality == Quality::LOSSLESS)]
+    }
+
+    fn options(&self, quality: Quality) -> String {
+        let rate_factor = (self.worst_rate_factor * u32::from(Quality::LOSSLESS.0 - quality.0)).div_ceil(100);
+        match quality {
+            Quality::LOSSLESS => format!("{} {}", self.lossless_options, self.options),
+            _ => format!("{COLOR_OPTIONS} -crf {rate_factor} {}", self.options),
+        }
+    }
+}
 
 /// Left alone, ffmpeg converts with BT.601 and tags nothing, and players then guess from the size. The tags are set on
 /// both the frames and the encoder, as versions differ in which they heed.
@@ -44,15 +71,25 @@ pub struct Video {
 }
 
 impl Video {
-    pub fn new(path: &Path, size: [u32; 2], fps: f64, codec: &Codec, program: &Path) -> Result<Video, CaptureError> {
+    pub fn new(
+        path: &Path,
+        size: [u32; 2],
+        encoding: Encoding,
+        codec: &Codec,
+        program: &Path,
+    ) -> Result<Video, CaptureError> {
+        let quality = encoding.quality.unwrap_or(Quality::DEFAULT);
+        let encoder = codec.encoder(quality);
         let cannot_run = |cause| CaptureError::NoFfmpeg { path: path.into(), program: program.into(), cause };
-        if !ffmpeg::has_encoder(program, codec.encoder).map_err(cannot_run)? {
-            return Err(CaptureError::NoEncoder { path: path.into(), program: program.into(), encoder: codec.encoder });
+        if !ffmpeg::has_encoder(program, encoder).map_err(cannot_run)? {
+            return Err(CaptureError::NoEncoder { path: path.into(), program: program.into(), encoder });
         }
         let file = open(path)?;
         // H.264 in 4:2:0 needs even sides. VP9 does not, but ffmpeg miscolours the last column of an odd width.
-        let stored = size.map(|side| side.next_multiple_of(2));
-        let (ffmpeg, input) = Ffmpeg::start(&mut command(program, codec, stored, fps, &file)).map_err(cannot_run)?;
+        let stored = if quality == Quality::LOSSLESS { size } else { size.map(|side| side.next_multiple_of(2)) };
+        let options = format!("-c:v {encoder} {}", codec.options(quality));
+        let (ffmpeg, input) =
+            Ffmpeg::start(&mut command(program, &options, stored, encoding.fps, &file)).map_err(cannot_run)?;
         let worker = Worker::new(path, input, move |input, rgba| input.write_all(&extend(rgba, size, stored)))?;
         Ok(Video { ffmpeg, worker, file, path: path.to_owned() })
     }
@@ -69,14 +106,13 @@ impl Video {
     }
 }
 
-fn command(program: &Path, codec: &Codec, [width, height]: [u32; 2], fps: f64, file: &Replacement) -> Command {
+fn command(program: &Path, options: &str, [width, height]: [u32; 2], fps: f64, file: &Replacement) -> Command {
     let input = format!("-f rawvideo -pixel_format rgba -video_size {width}x{height} -framerate {fps} -i pipe:0");
     // The folders are still the user's, so the protocol is spelled out.
     let mut output = OsString::from("file:");
     output.push(file.temporary_path());
     let mut command = ffmpeg::command(program);
-    command.args(input.split(' ')).args(COLOR_OPTIONS.split(' '));
-    command.args(["-c:v", codec.encoder]).args(codec.options.split(' ')).arg("-y").arg(output);
+    command.args(input.split(' ')).args(options.split(' ')).arg("-y").arg(output);
     command
 }
 

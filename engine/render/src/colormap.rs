@@ -4,9 +4,6 @@ use std::f32::consts::{PI, TAU};
 
 use glam::Vec3;
 use vortica_ir::Colormap;
-use wgpu::util::DeviceExt;
-
-use crate::resources::texture_descriptor;
 
 pub const LEVELS: u32 = 256;
 
@@ -14,12 +11,10 @@ pub fn row(colormap: Colormap) -> u32 {
     Colormap::NAMED.iter().position(|&(_, named)| named == colormap).expect("every colormap has a name") as u32
 }
 
-pub fn upload(device: &wgpu::Device, queue: &wgpu::Queue) -> wgpu::TextureView {
+/// RGBA, with a row for each.
+pub fn texels() -> Vec<u8> {
     let levels = |(_, colormap)| (0..LEVELS).flat_map(move |k| sample(colormap, k as f32 / (LEVELS - 1) as f32));
-    let texels: Vec<u8> = Colormap::NAMED.into_iter().flat_map(levels).collect();
-    let size = [LEVELS, Colormap::NAMED.len() as u32];
-    let descriptor = texture_descriptor("colormaps", size, wgpu::TextureUsages::COPY_DST);
-    device.create_texture_with_data(queue, &descriptor, Default::default(), &texels).create_view(&Default::default())
+    Colormap::NAMED.into_iter().flat_map(levels).collect()
 }
 
 pub fn sample(colormap: Colormap, level: f32) -> [u8; 4] {

@@ -4,6 +4,8 @@
 pub enum RenderError {
     #[error("cannot draw {width}x{height} pixels: on this device each side must be from 1 to {limit}")]
     TargetSize { width: u32, height: u32, limit: u32 },
+    #[error("cannot take so many samples: at {width}x{height} pixels this device can take {most}")]
+    TooManySamples { width: u32, height: u32, most: u32 },
     #[error("cannot draw the view {}..{}, {}..{}: each range needs two different, finite ends", x[0], x[1], y[0], y[1])]
     EmptyView { x: [f64; 2], y: [f64; 2] },
     #[error("cannot draw `{field}`: the picture has no buffer for it")]

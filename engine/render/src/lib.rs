@@ -1,34 +1,26 @@
 //! Draws a scene's layers to a texture, or in software.
 //!
-//! A [`Renderer`] takes a [`Picture`] and the buffers that hold its fields, and paints a [`Target`].
+//! A [`Renderer`] takes a [`Picture`] and the buffers that hold its fields, and paints a [`Target`]. What `gpu` and
+//! `software` both need to know of a picture is worked out once, in the modules beside them.
 //!
 //! Invariant: no field is read back. Nothing here knows a window or egui.
 
 mod colormap;
 mod error;
+mod figure;
 mod font;
-mod image;
+mod gpu;
+mod grid;
 mod label;
-mod pass;
-mod pipelines;
 mod range;
-mod renderer;
-mod resources;
-mod shapes;
 mod software;
-mod source;
-mod stage;
-mod target;
-mod text;
-mod uniforms;
+mod spacing;
 mod view;
-mod voxels;
 
 pub use colormap::sample as colormap_sample;
 pub use error::RenderError;
-pub use renderer::Renderer;
+pub use figure::{Chart, Figure, Scale, Series, Tick};
+pub use gpu::{FieldData, Readback, Renderer, Target};
 pub use software::SoftwareRenderer;
-pub use source::FieldData;
-pub use target::{Readback, Target};
-pub use view::{ViewMap, cell_at};
+pub use view::{Look, ViewMap, cell_at};
 pub use vortica_view::Picture;

@@ -2,7 +2,8 @@
 
 use vortica_ir::{Const, EntryKind, Events, Input, Inputs, Module};
 
-use crate::picture::view_of;
+use crate::View;
+use crate::picture::{camera_of, view_of};
 
 #[derive(Clone)]
 pub(crate) struct Clock {
@@ -12,13 +13,15 @@ pub(crate) struct Clock {
     pub has_changed: bool,
     /// As the last frame saw it.
     pub camera: Option<[[f32; 3]; 4]>,
+    /// As it was when the outermost run began.
+    pub view: Option<View>,
     /// Whether more strokes follow at once, so that a device need not send off its work after this one.
     pub has_more_strokes: bool,
 }
 
 impl Clock {
     pub fn new(inputs: Inputs) -> Clock {
-        Clock { inputs, runs_begun: 0, has_changed: false, camera: None, has_more_strokes: false }
+        Clock { inputs, runs_begun: 0, has_changed: false, camera: None, view: None, has_more_strokes: false }
     }
 
     pub fn reset(&mut self) {
@@ -35,6 +38,9 @@ impl Clock {
         if entry != Module::FRAME {
             return None;
         }
+        // A camera may move between the frames of a test too.
+        let aimed = self.view.and_then(|view| camera_of(module, &self.inputs, view).ok());
+        self.inputs.camera = aimed.unwrap_or(self.inputs.camera);
         let has_moved = self.camera.replace(self.inputs.camera).is_some_and(|before| before != self.inputs.camera);
         let has_changed = std::mem::take(&mut self.has_changed) || (has_moved && module.drawing.is_3d());
         (has_changed && module.has_on_change()).then_some(Module::CHANGE)

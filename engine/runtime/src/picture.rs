@@ -5,7 +5,7 @@ use vortica_ir::interp::{self, World};
 use vortica_ir::{Const, Input, Inputs, Module};
 use vortica_view::{Camera, Picture};
 
-use crate::{Error, Simulation};
+use crate::{Error, Simulation, View};
 
 struct Settings<'a>(&'a Inputs);
 
@@ -20,8 +20,16 @@ pub(crate) fn view_of(module: &Module, inputs: &Inputs) -> [[f32; 3]; 2] {
     let Ok(settings) = interp::run(&module.drawing.settings, &mut Settings(inputs)) else {
         return [[0.0; 3], [1.0; 3]];
     };
-    let picture = Picture { module, settings: &settings, frame: inputs.frame, orbit: Default::default() };
+    let picture = Picture::new(module, &settings, inputs.frame, Default::default());
     picture.view().map(|corner| corner.as_vec3().into())
+}
+
+/// As [`Inputs::camera`].
+pub(crate) fn camera_of(module: &Module, inputs: &Inputs, view: View) -> Result<[[f32; 3]; 4], Stop> {
+    let is_3d = module.drawing.is_3d();
+    let settings = if is_3d { interp::run(&module.drawing.settings, &mut Settings(inputs))? } else { Vec::new() };
+    let picture = Picture::new(module, &settings, inputs.frame, view.orbit);
+    Ok(Camera::new(&picture, if is_3d { picture.first_aspect(view.aspect) } else { view.aspect }).inputs())
 }
 
 impl Simulation {
@@ -44,13 +52,12 @@ impl Simulation {
     }
 
     pub(crate) fn picture<'a>(&'a self, settings: &'a [Const]) -> Picture<'a> {
-        Picture { module: self.program.scene.module(), settings, frame: self.frame(), orbit: self.view.orbit }
+        Picture::new(self.program.scene.module(), settings, self.frame(), self.view.orbit)
     }
 
     /// Brings what `camera` gives a scene up to date.
     pub(crate) fn aim_camera(&mut self) -> Result<(), Stop> {
-        let settings = if self.program.scene.is_3d() { self.settings()? } else { Vec::new() };
-        self.clock.inputs.camera = Camera::new(&self.picture(&settings), self.view.aspect).inputs();
-        Ok(())
+        self.clock.view = Some(self.view);
+        camera_of(self.program.scene.module(), &self.clock.inputs, self.view).map(|it| self.clock.inputs.camera = it)
     }
 }

@@ -4,13 +4,16 @@
 use std::collections::HashMap;
 
 use vortica_gpu::Gpu;
-use vortica_ir::FieldId;
-use vortica_render::{FieldData, Readback, RenderError, Renderer, SoftwareRenderer, Target, ViewMap};
+use vortica_ir::{FieldId, LayerShape};
+use vortica_render::{FieldData, Look, Readback, RenderError, Renderer, SoftwareRenderer, Target, ViewMap};
 use vortica_runtime::internals::{self, module_of};
 use vortica_runtime::{Error, Scene, Simulation};
 
+use crate::Charts;
+
 pub struct Painter {
     gpu: Gpu,
+    look: Look,
     renderer: Renderer,
     /// One for each drawn field, in the order of `drawn_fields`.
     uploads: Vec<wgpu::Buffer>,
@@ -52,30 +55,36 @@ pub struct SoftwarePainter {
 }
 
 impl SoftwarePainter {
-    pub fn new(size: [u32; 2]) -> Result<SoftwarePainter, Error> {
-        Ok(SoftwarePainter { renderer: SoftwareRenderer::new(size).map_err(failed)?, size })
+    pub fn new(size: [u32; 2], look: Look) -> Result<SoftwarePainter, Error> {
+        Ok(SoftwarePainter { renderer: SoftwareRenderer::new(size, look).map_err(failed)?, size })
     }
 
     /// RGBA rows, the top one first.
-    pub fn draw(&mut self, simulation: &mut Simulation) -> Result<Vec<u8>, Error> {
+    pub fn draw(&mut self, simulation: &mut Simulation, charts: &Charts) -> Result<Vec<u8>, Error> {
         let settings = internals::compute_picture(simulation, self.size)?;
         let fields = drawn_fields(simulation).into_iter().map(|id| Ok((id, internals::elements(simulation, id)?)));
         let fields = fields.collect::<Result<_, Error>>()?;
-        self.renderer.draw(&internals::picture(simulation, &settings), &fields).map_err(failed)
+        self.renderer.draw(&internals::picture(simulation, &settings), &fields, &charts.0).map_err(failed)
     }
 }
 
 impl Painter {
-    pub fn new(gpu: &Gpu) -> Painter {
-        Painter { gpu: gpu.clone(), renderer: Renderer::new(gpu.device(), gpu.queue()), uploads: Vec::new() }
+    pub fn new(gpu: &Gpu, look: Look) -> Painter {
+        Painter {
+            gpu: gpu.clone(),
+            look,
+            renderer: Renderer::new(gpu.device(), gpu.queue(), look),
+            uploads: Vec::new(),
+        }
     }
 
     pub fn canvas(&self, width: u32, height: u32) -> Result<Canvas, Error> {
+        self.look.check_size([width, height], self.gpu.device().limits().max_texture_dimension_2d).map_err(failed)?;
         Ok(Canvas(Target::new(self.gpu.device(), width, height).map_err(failed)?))
     }
 
     /// Draws the scene's layers, without waiting. On the GPU back end, the painter must be of the engine's adapter.
-    pub fn draw(&mut self, simulation: &mut Simulation, canvas: &Canvas) -> Result<ViewMap, Error> {
+    pub fn draw(&mut self, simulation: &mut Simulation, charts: &Charts, canvas: &Canvas) -> Result<ViewMap, Error> {
         let (settings, drawn) = (internals::compute_picture(simulation, canvas.size())?, drawn_fields(simulation));
         if !internals::is_materialized(simulation) {
             return Err(Error::NotMaterialized);
@@ -86,7 +95,7 @@ impl Painter {
             Ok((id, FieldData { buffer, offset, addressing: &internals::placement(simulation, id)?.addressing }))
         });
         let fields: HashMap<FieldId, FieldData> = fields.collect::<Result<_, Error>>()?;
-        self.renderer.draw(&internals::picture(simulation, &settings), &fields, &canvas.0).map_err(failed)
+        self.renderer.draw(&internals::picture(simulation, &settings), &fields, &charts.0, &canvas.0).map_err(failed)
     }
 
     /// Waits until all that was drawn is done.
@@ -139,8 +148,12 @@ impl Painter {
 
 /// How many layers are 2D, and how many 3D.
 pub fn layer_counts(scene: &Scene) -> [usize; 2] {
-    let layers = &module_of(scene).drawing.layers;
-    [false, true].map(|is_3d| layers.iter().filter(|layer| layer.shape.is_3d() == is_3d).count())
+    [false, true].map(|is_3d| module_of(scene).drawing.layers().filter(|layer| layer.shape.is_3d() == is_3d).count())
+}
+
+/// Whether its pictures need what it has plotted.
+pub fn draws_charts(scene: &Scene) -> bool {
+    module_of(scene).drawing.layers().any(|layer| matches!(layer.shape, LayerShape::Chart { .. }))
 }
 
 fn drawn_fields(simulation: &Simulation) -> Vec<FieldId> {

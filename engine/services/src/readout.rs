@@ -51,9 +51,13 @@ pub fn readouts(simulation: &mut Simulation, point: [f32; 2], reach: f32) -> Res
 /// Whether a field that a visible layer shows holds a NaN. It reads all of those fields.
 pub fn is_nan_drawn(simulation: &mut Simulation) -> Result<bool, Error> {
     let (scene, settings) = (simulation.program().scene().clone(), internals::settings(simulation)?);
-    let attributes = |layer: &Layer| layer.attributes().map(|attribute| attribute?.field());
+    // A NaN parts streamlines.
+    let is_parted = |layer: &Layer, k: usize| k == 1 && matches!(layer.shape, LayerShape::Streamlines { .. });
+    let attributes =
+        |layer: &Layer| [0, 1, 2, 3].map(|k| layer.attributes()[k].filter(|_| !is_parted(layer, k))?.field());
+    let panels = internals::picture(simulation, &settings).panels(1.0);
     let mut fields: Vec<_> =
-        internals::picture(simulation, &settings).shown_layers().flat_map(attributes).flatten().collect();
+        panels.iter().flat_map(|(panel, _)| panel.shown_layers()).flat_map(attributes).flatten().collect();
     fields.sort();
     fields.dedup();
     for id in fields {

@@ -1,14 +1,17 @@
 //! What the renderer is given for one picture.
 
 use glam::{DVec2, DVec3};
-use vortica_ir::{Attribute, Bounds, Const, Layer, LayerShape, Module, Setting};
+use vortica_ir::{Attribute, Bounds, Const, Drawing, Layer, Module, Panel, Setting};
 
 use crate::Orbit;
 
 const DEFAULT_BACKGROUND: [u8; 3] = [0x10, 0x10, 0x18];
 
+/// One panel of it.
+#[derive(Clone, Copy)]
 pub struct Picture<'a> {
     pub module: &'a Module,
+    pub panel: &'a Panel,
     /// The outputs of [`vortica_ir::Drawing::settings`].
     pub settings: &'a [Const],
     /// Automatic ranges settle as this grows.
@@ -16,7 +19,20 @@ pub struct Picture<'a> {
     pub orbit: Orbit,
 }
 
-impl Picture<'_> {
+impl<'a> Picture<'a> {
+    /// The first panel.
+    pub fn new(module: &'a Module, settings: &'a [Const], frame: i32, orbit: Orbit) -> Picture<'a> {
+        Picture { module, panel: &module.drawing.panels[0], settings, frame, orbit }
+    }
+
+    pub fn point(&self, axes: [Setting; 3]) -> DVec3 {
+        axes.map(|axis| self.number(axis)).into()
+    }
+
+    /// In sRGB.
+    pub fn color(&self, channels: [Setting; 3]) -> DVec3 {
+        channels.map(|channel| self.fraction(channel)).into()
+    }
     pub fn number(&self, setting: Setting) -> f64 {
         self.settings[setting.0].as_f64()
     }
@@ -38,30 +54,20 @@ impl Picture<'_> {
 
     /// The same for the view of a 3D scene.
     pub fn space(&self) -> [DVec3; 2] {
-        let drawing = &self.module.drawing;
-        let flat = drawing.view.map_or([DVec2::ZERO, DVec2::ONE], |view| self.corners(view));
-        [0, 1].map(|end| flat[end].extend(drawing.depth.map_or(end as f64, |depth| self.number(depth[end]))))
+        let flat = self.panel.view.map_or([DVec2::ZERO, DVec2::ONE], |view| self.corners(view));
+        [0, 1].map(|end| flat[end].extend(self.panel.depth.map_or(end as f64, |depth| self.number(depth[end]))))
     }
 
     /// The corners of the view of a 2D scene.
     pub fn flat_view(&self) -> [DVec2; 2] {
-        let drawing = &self.module.drawing;
-        if let Some(view) = drawing.view {
-            return self.corners(view);
-        }
-        let grid = drawing.layers.iter().find_map(|layer| match &layer.shape {
-            LayerShape::Image { .. } => Some(&layer.color),
-            LayerShape::Arrows { vectors, .. } => Some(vectors),
-            _ => None,
-        });
-        let [width, height, _] = grid.map_or([1; 3], |grid| self.shape(grid));
-        [DVec2::ZERO, DVec2::new(f64::from(width) / f64::from(height), 1.0)]
+        let width = || self.panel.first_grid_shape(self.module).map_or(1.0, |it| f64::from(it[0]) / f64::from(it[1]));
+        self.panel.view.map_or_else(|| [DVec2::ZERO, DVec2::new(width(), 1.0)], |view| self.corners(view))
     }
 
     /// Those of any scene. A 2D one reaches from 0 to 1 along z.
     pub fn view(&self) -> [DVec3; 2] {
         let [low, high] = self.flat_view();
-        if self.module.drawing.is_3d() { self.space() } else { [low.extend(0.0), high.extend(1.0)] }
+        if self.panel.is_3d() { self.space() } else { [low.extend(0.0), high.extend(1.0)] }
     }
 
     /// The sizes of the first three axes; 1 for an axis that the attribute lacks.
@@ -76,14 +82,21 @@ impl Picture<'_> {
 
     /// The layers that are shown, the topmost first.
     pub fn shown_layers(&self) -> impl Iterator<Item = &Layer> {
-        self.module.drawing.layers.iter().rev().filter(|layer| self.shows(layer))
+        self.panel.layers.iter().rev().filter(|layer| self.shows(layer))
     }
 
     /// In sRGB.
-    pub fn background(&self) -> [f64; 3] {
-        match self.module.drawing.background {
-            Some(channels) => channels.map(|channel| self.fraction(channel)),
-            None => DEFAULT_BACKGROUND.map(|channel| f64::from(channel) / 255.0),
-        }
+    pub fn background(&self) -> DVec3 {
+        let default = || DVec3::from(DEFAULT_BACKGROUND.map(f64::from)) / 255.0;
+        self.module.drawing.background.map_or_else(default, |channels| self.color(channels))
+    }
+
+    pub fn is_pale(&self) -> bool {
+        self.module.drawing.is_pale.is_some_and(|flag| self.flag(flag))
+    }
+
+    /// A colour in sRGB that shows against the backdrop.
+    pub fn ink(&self) -> DVec3 {
+        Drawing::INKS[usize::from(self.is_pale())].map(f64::from).into()
     }
 }

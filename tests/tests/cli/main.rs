@@ -23,10 +23,10 @@ mod failing_drivers;
 #[cfg(target_os = "linux")]
 mod foreign_scenes;
 #[cfg(target_os = "linux")]
-mod layers;
-#[cfg(target_os = "linux")]
 mod limited_machines;
 #[cfg(target_os = "linux")]
 mod memory;
+#[cfg(target_os = "linux")]
+mod pictures;
 #[cfg(target_os = "linux")]
 mod signals;

@@ -1,7 +1,7 @@
 //! A steady frame on the GPU is one submission, makes no bind group and reads nothing back.
 
 use vortica_runtime::{Backend, Simulation};
-use vortica_services::{GpuCounters, Painter, gpu_counters};
+use vortica_services::{Charts, GpuCounters, Painter, gpu_counters};
 
 use crate::support::{GPU, engine, numbers, run};
 
@@ -38,25 +38,27 @@ fn with_swaps() {
 
 #[test]
 fn when_drawn() {
-    let (mut simulation, mut painter) = (run(&engine(Backend::Gpu), SWAPS, 0), Painter::new(&GPU));
+    let (mut simulation, mut painter) = (run(&engine(Backend::Gpu), SWAPS, 0), Painter::new(&GPU, Default::default()));
     let canvas = painter.canvas(16, 16).unwrap();
     expect_steady(&mut simulation, |simulation| {
-        painter.draw(simulation, &canvas).unwrap();
+        painter.draw(simulation, &Default::default(), &canvas).unwrap();
     });
     assert_eq!(painter.read(&canvas).wait().unwrap()[4 * (8 * 16 + 8)..][..4], [255; 4]);
 }
 
 #[test]
 fn no_layer_reads_a_field_back() {
-    let mut painter = Painter::new(&GPU);
+    let mut painter = Painter::new(&GPU, Default::default());
     let canvas = painter.canvas(240, 135).unwrap();
     let paths = vortica_tests::in_repository("docs/layers").read_dir().unwrap().map(|entry| entry.unwrap().path());
     let scenes: Vec<_> = paths.filter(|path| path.extension().is_some_and(|ending| ending == "vort")).collect();
     assert!(scenes.len() >= 10);
     for path in scenes {
         let mut simulation = run(&engine(Backend::Gpu), &std::fs::read_to_string(&path).unwrap(), 0);
+        let mut charts = Charts::default();
+        charts.keep_up(&mut simulation).unwrap();
         let before = gpu_counters(&simulation).unwrap().readbacks;
-        painter.draw(&mut simulation, &canvas).unwrap();
+        painter.draw(&mut simulation, &charts, &canvas).unwrap();
         assert_eq!(gpu_counters(&simulation).unwrap().readbacks, before, "{}", path.display());
         let rgba = painter.read(&canvas).wait().unwrap();
         assert!(

@@ -148,5 +148,5 @@ fn shaders_translate_to_metal_and_hlsl() {
         count += 1;
     }
     assert!(count > vortica_scenes::gallery().len());
-    vortica_shaders::Shader::ALL.iter().for_each(|shader| translate(shader.wgsl()));
+    vortica_shaders::Shader::ALL.iter().for_each(|shader| translate(&shader.wgsl()));
 }

@@ -10,14 +10,14 @@ fn fields_cannot_be_used_before_the_start() {
     let scene = compile("field x: f32[1, 2]\non frame { forall I in x { x[I] += 1 } }\ndraw image(x)");
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("x.npy");
-    let mut painter = Painter::new(&GPU);
+    let mut painter = Painter::new(&GPU, Default::default());
     let canvas = painter.canvas(8, 8).unwrap();
     for backend in BACKENDS {
         let mut simulation = Simulation::new(engine(backend).prepare(&scene).unwrap());
         assert!(matches!(simulation.read("x"), Err(Error::NotMaterialized)));
         assert!(matches!(simulation.write("x", &[1.0, 2.0]), Err(Error::NotMaterialized)));
         assert!(matches!(simulation.save("x", &file), Err(Error::NotMaterialized)));
-        assert!(matches!(painter.draw(&mut simulation, &canvas), Err(Error::NotMaterialized)));
+        assert!(matches!(painter.draw(&mut simulation, &Default::default(), &canvas), Err(Error::NotMaterialized)));
         assert!(matches!(simulation.step(), Err(Error::NotMaterialized)));
         assert!(!file.exists());
 

@@ -97,9 +97,9 @@ layout pointer(i: 64, j: 64) capacity 4 { dense(i: 64, j: 64) { field u: f32 } }
 on start { forall i, j in 0..128, 3968..4096 { u[i, j] = 0.5 } }
 draw image(2 * u, colormap: \"gray\", range: 0..1, smooth: false)";
     for engine in [Backend::Cpu, Backend::Gpu].map(engine) {
-        let (mut simulation, mut painter) = (run(&engine, scene, 0), Painter::new(&GPU));
+        let (mut simulation, mut painter) = (run(&engine, scene, 0), Painter::new(&GPU, Default::default()));
         let canvas = painter.canvas(64, 64).unwrap();
-        painter.draw(&mut simulation, &canvas).unwrap();
+        painter.draw(&mut simulation, &Default::default(), &canvas).unwrap();
         let pixels = painter.read(&canvas).wait().unwrap();
         let white = pixels.chunks(4).enumerate().filter(|(_, pixel)| pixel[0] > 200).map(|(position, _)| position);
         assert_eq!(white.collect::<Vec<_>>(), [0, 1, 64, 65]);

@@ -71,7 +71,7 @@ impl Drawer {
         match self.tab {
             Tab::Problems => problems::show(ui, session, commands),
             Tab::Console => console::show(ui, session, commands),
-            Tab::Plots => plots::show(ui, &session.charts),
+            Tab::Plots => plots::show_with_button(ui, &session.charts, commands),
             Tab::Profile => profile::show(ui, session, commands),
             Tab::Memory => self.memory.show(ui, session),
             Tab::Generated => self.generated.show(ui, session, cursor),

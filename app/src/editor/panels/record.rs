@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use egui::{ComboBox, DragValue, Grid, Label, RichText, TextEdit, Ui};
+use vortica_capture::Quality;
 use vortica_files::unused_path;
 
 use super::widgets;
@@ -13,6 +14,7 @@ use crate::editor::runner::{Capture, FRAMES_A_SECOND, Order};
 use crate::editor::session::Session;
 use crate::editor::settings::Folders;
 use crate::editor::theme;
+use crate::studio::Specification;
 
 const FORMATS: [&str; 5] = ["mp4", "webm", "gif", "apng", "png"];
 const SIZES: [[u32; 2]; 5] = [[640, 360], [1280, 720], [1920, 1080], [3840, 2160], [1080, 1080]];
@@ -24,6 +26,9 @@ pub struct RecordPane {
     format: usize,
     size: [u32; 2],
     every: u32,
+    samples: u32,
+    quality: Quality,
+    is_transparent: bool,
     seconds: f64,
     is_from_start: bool,
 }
@@ -39,6 +44,9 @@ impl RecordPane {
             format: 0,
             size: SIZES[1],
             every: 1,
+            samples: 1,
+            quality: Quality::DEFAULT,
+            is_transparent: false,
             seconds: 10.0,
             is_from_start: false,
         }
@@ -71,7 +79,45 @@ impl RecordPane {
             "png" => unused_path(&self.folder.join(&self.stem)).join("%04d.png"),
             format => unused_path(&self.folder.join(format!("{}.{format}", self.stem))),
         };
-        Capture { path, size: self.size, every: self.every }
+        let specification = Specification {
+            size: self.size,
+            fps: FRAMES_A_SECOND / f64::from(self.every),
+            samples: self.samples,
+            is_transparent: self.is_transparent && self.has_alpha(),
+            quality: self.is_video().then_some(self.quality),
+        };
+        Capture { path, specification, every: self.every }
+    }
+
+    fn is_video(&self) -> bool {
+        matches!(FORMATS[self.format], "mp4" | "webm")
+    }
+
+    fn has_alpha(&self) -> bool {
+        matches!(FORMATS[self.format], "png" | "apng")
+    }
+
+    /// The rows that say how fine the pictures are.
+    fn fineness(&mut self, ui: &mut Ui, width: f32) {
+        let label = ui.label("Samples");
+        let menu = ComboBox::from_id_salt("samples").width(width).selected_text(self.samples.to_string());
+        let choices =
+            |ui: &mut Ui| [1, 4, 9, 16].map(|count| ui.selectable_value(&mut self.samples, count, count.to_string()));
+        menu.show_ui(ui, choices).response.labelled_by(label.id);
+        ui.end_row();
+        if self.is_video() {
+            let (label, chosen) = (ui.label("Quality"), Quality::NAMED.iter().find(|(_, it)| *it == self.quality));
+            let menu =
+                ComboBox::from_id_salt("quality").width(width).selected_text(chosen.map_or("", |(name, _)| name));
+            let choices =
+                |ui: &mut Ui| Quality::NAMED.map(|(name, it)| ui.selectable_value(&mut self.quality, it, name));
+            menu.show_ui(ui, choices).response.labelled_by(label.id);
+            ui.end_row();
+        } else if self.has_alpha() {
+            ui.label("");
+            ui.checkbox(&mut self.is_transparent, "Transparent");
+            ui.end_row();
+        }
     }
 
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
@@ -140,6 +186,7 @@ impl RecordPane {
                 |ui: &mut Ui| [1, 2, 3, 4, 6].map(|every| ui.selectable_value(&mut self.every, every, rate(every)));
             menu.show_ui(ui, choices).response.labelled_by(label.id);
             ui.end_row();
+            self.fineness(ui, width);
             let label = ui.label("Length");
             ui.add(DragValue::new(&mut self.seconds).range(0.1..=3600.0).speed(0.1).max_decimals(1).suffix(" s"))
                 .labelled_by(label.id);

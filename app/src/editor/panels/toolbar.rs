@@ -139,6 +139,7 @@ fn view_menu(ui: &mut Ui, around: &mut Surroundings) {
     ui.checkbox(&mut around.settings.wraps_lines, "Wrap long lines");
     item(ui, "Full screen", Command::Show(Showing::ToggleFullScreen), around);
     item(ui, "Undo zoom, pan and orbit", Command::Show(Showing::HomeView), around);
+    item(ui, "Add a camera key", Command::AddCameraKey, around);
     ui.separator();
     for (is_light, theme, label) in [(false, Theme::Dark, "Dark"), (true, Theme::Light, "Light")] {
         if ui.radio_value(&mut around.settings.is_light, is_light, label).clicked() {

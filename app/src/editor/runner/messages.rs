@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use vortica_runtime::{Const, Orbit, Printed, Program, Snapshot, Stroke, Take};
-use vortica_services::{Canvas, LaunchProfile, Projection, Reading};
+use vortica_services::{Canvas, Chart, Cut, LaunchProfile, Projection, Reading};
 
 use super::inspector::Finding;
 use crate::editor::meter::Speed;
 use crate::editor::problem::Problem;
+use crate::studio::Specification;
 
 /// Carried out once, in order, between frames.
 pub enum Order {
@@ -43,6 +44,7 @@ pub enum Order {
     Screenshot(PathBuf),
     /// A field or a member of one.
     Export(String, PathBuf),
+    SavePlots(Vec<Chart>, PathBuf),
     SaveCheckpoint(PathBuf),
     LoadCheckpoint(PathBuf),
     SaveTake(Arc<Take>, PathBuf),
@@ -55,14 +57,15 @@ impl Order {
     }
     /// Then [`Report::WritingEnded`] follows it.
     pub fn writes_a_file(&self) -> bool {
-        matches!(self, Order::Screenshot(_) | Order::Export(..) | Order::SaveCheckpoint(_) | Order::SaveTake(..))
+        use Order::*;
+        matches!(self, Screenshot(_) | Export(..) | SavePlots(..) | SaveCheckpoint(_) | SaveTake(..))
     }
 }
 
 #[derive(Clone)]
 pub struct Capture {
     pub path: PathBuf,
-    pub size: [u32; 2],
+    pub specification: Specification,
     /// One frame in this many is drawn, and the capture plays at the simulation's own pace.
     pub every: u32,
 }
@@ -81,7 +84,7 @@ pub enum Report {
     Profiled(Vec<LaunchProfile>),
     Answered(Finding),
     /// To be given back once another is shown.
-    Picture(Canvas, Projection),
+    Picture(Canvas, Projection, Vec<Cut>),
     /// The state no longer follows from its past.
     BegunAnew,
     Task(Option<Progress>),

@@ -9,7 +9,8 @@ use super::tasks::{FRAMES_A_SECOND, Recording, Replay};
 use super::worker::Worker;
 use super::{Order, Report};
 use crate::editor::background::lock;
-use crate::studio::Studio;
+use crate::plot_files;
+use crate::studio::{Specification, Studio};
 
 const NOT_STARTED: &str = "the scene has not started";
 
@@ -94,14 +95,17 @@ impl Worker<'_> {
                         Take::from_here(simulation)?
                     })
                 })?;
-                (self.recording, self.noted_view) = (Some(recording), None);
+                (self.recording, self.noted_view) = (Some(recording.after(&self.charts)), None);
                 lock(&self.mailbox.requests).is_playing = true;
             }
             Order::FinishTask => self.finish_recording(),
             Order::CancelTask => (self.recording, self.replay) = (None, None),
             Order::Screenshot(path) => {
                 let size = lock(&self.mailbox.requests).framing.context(NOT_STARTED)?.size;
-                let mut studio = Studio::new(self.engine, &path, size, FRAMES_A_SECOND)?;
+                let plain =
+                    Specification { size, fps: FRAMES_A_SECOND, samples: 1, is_transparent: false, quality: None };
+                let mut studio = Studio::new(self.engine, &path, plain)?;
+                studio.charts.clone_from(&self.charts);
                 studio.shoot(self.simulation()?)?;
                 return studio.finish().and(done("saved", &path));
             }
@@ -109,6 +113,7 @@ impl Worker<'_> {
                 self.simulation()?.save(&name, &path)?;
                 return done("saved", &path);
             }
+            Order::SavePlots(charts, path) => return plot_files::save(&charts, &path).and(done("saved", &path)),
             Order::SaveCheckpoint(path) => {
                 self.simulation()?.snapshot()?.save(&path)?;
                 return done("saved", &path);

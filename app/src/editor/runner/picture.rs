@@ -1,7 +1,7 @@
 //! Draws the present state into a canvas that the window is not showing.
 
 use vortica_runtime::{Error, View};
-use vortica_services::{Canvas, Projection};
+use vortica_services::{Canvas, Cut, Projection};
 
 use super::worker::Worker;
 use super::{Framing, Report};
@@ -22,7 +22,7 @@ impl Worker<'_> {
         self.drawn = Some(framing);
         self.inspector.outdate();
         let problem = match contain_panic(|| self.paint(free, framing)) {
-            Ok(Ok((canvas, projection))) => return self.report(Report::Picture(canvas, projection)),
+            Ok(Ok(picture)) => return self.report(picture),
             Ok(Err(error)) => self.problem_of(&error),
             Err(message) => Some(Problem::general(message)),
         };
@@ -32,7 +32,7 @@ impl Worker<'_> {
         }
     }
 
-    fn paint(&mut self, free: Option<Canvas>, Framing { size, orbit }: Framing) -> Result<(Canvas, Projection), Error> {
+    fn paint(&mut self, free: Option<Canvas>, Framing { size, orbit }: Framing) -> Result<Report, Error> {
         let canvas = match free.filter(|canvas| canvas.size() == size) {
             Some(canvas) => canvas,
             None => self.painter.canvas(size[0], size[1])?,
@@ -41,8 +41,8 @@ impl Worker<'_> {
         let view = View::new(orbit, size);
         self.noted_view.take_if(|noted| *noted != view);
         simulation.set_view(view);
-        self.view_map = self.painter.draw(simulation, &canvas)?;
+        self.view_map = self.painter.draw(simulation, &self.charts, &canvas)?;
         self.painter.wait()?;
-        Ok((canvas, Projection::of(simulation, self.view_map, size)?))
+        Ok(Report::Picture(canvas, Projection::of(simulation, self.view_map, size)?, Cut::all(simulation)?))
     }
 }

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use anyhow::Context;
 use vortica_runtime::{Action, Backend, Engine, Error, Program, Simulation, Take};
 
+use vortica_services::Charts;
+
 use super::{Capture, Progress, Report, Task};
 use crate::editor::problem::Problem;
 use crate::studio::Studio;
@@ -19,12 +21,13 @@ struct Film {
 }
 
 impl Film {
-    fn new(engine: &Engine, Capture { path, size, every }: Capture) -> anyhow::Result<Film> {
-        Ok(Film { studio: Studio::new(engine, &path, size, FRAMES_A_SECOND / f64::from(every))?, every, path })
+    fn new(engine: &Engine, Capture { path, specification, every }: Capture) -> anyhow::Result<Film> {
+        Ok(Film { studio: Studio::new(engine, &path, specification)?, every, path })
     }
 
     fn after_frame(&mut self, simulation: &mut Simulation, done: u32) -> anyhow::Result<()> {
-        if done.is_multiple_of(self.every) { self.studio.shoot(simulation) } else { Ok(()) }
+        self.studio.watch(simulation)?;
+        if done > 0 && done.is_multiple_of(self.every) { self.studio.shoot(simulation) } else { Ok(()) }
     }
 
     fn finish(self) -> anyhow::Result<Report> {
@@ -51,6 +54,12 @@ impl Recording {
             take: begin()?,
             frames: (seconds * FRAMES_A_SECOND).round().max(1.0) as u32,
         })
+    }
+
+    /// Its charts go on from these.
+    pub fn after(mut self, charts: &Charts) -> Recording {
+        self.film.studio.charts.clone_from(charts);
+        self
     }
 
     pub fn note(&mut self, simulation: &Simulation, action: &Action) {
@@ -127,7 +136,7 @@ impl Replay {
             outcome => outcome?,
         }
         simulation.take_output();
-        if let Some(film) = self.film.as_mut().filter(|_| done > 0) {
+        if let Some(film) = &mut self.film {
             film.after_frame(simulation, done)?;
         }
         if !is_last {

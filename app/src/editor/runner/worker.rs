@@ -6,7 +6,7 @@ use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
 use vortica_runtime::{Action, Controls, Engine, Error, Reload, Simulation, Stroke, View};
-use vortica_services::{History, Painter, ViewMap, gpu_of, profile_launches, read_plots};
+use vortica_services::{Charts, History, Look, Painter, ViewMap, gpu_of, profile_launches, read_plots};
 
 use super::inspector::Inspector;
 use super::strokes::Marks;
@@ -23,11 +23,13 @@ const HALF_DONE: &str =
     "the reload cut a frame short and left its fields half updated; rewind or reset for exact results";
 
 pub(super) fn run(engine: &Engine, mailbox: &Mailbox, outbox: Sender<Report>, waker: &Waker) {
+    let gpu = gpu_of(engine).expect("the window has a device");
     let mut worker = Worker {
         mailbox,
         outbox,
         engine,
-        painter: Painter::new(gpu_of(engine).expect("the window has a device")),
+        painter: Painter::new(gpu, Look { is_draft: gpu.is_software(), ..Look::default() }),
+        charts: Charts::default(),
         simulation: None,
         is_started: false,
         is_halted: false,
@@ -62,6 +64,8 @@ pub(super) struct Worker<'a> {
     outbox: Sender<Report>,
     pub engine: &'a Engine,
     pub painter: Painter,
+    /// For `chart` layers. The window has its own.
+    pub charts: Charts,
     pub simulation: Option<Simulation>,
     /// Whether `on start` has run to its end.
     pub is_started: bool,
@@ -323,8 +327,12 @@ impl Worker<'_> {
 
     fn plot(&mut self) {
         let Some(simulation) = &mut self.simulation else { return };
-        match read_plots(simulation).map(|readings| Report::Plotted(simulation.frame(), readings)) {
-            Ok(report) => self.report(report),
+        match read_plots(simulation).map(|readings| (simulation.frame(), readings)) {
+            Ok((frame, readings)) => {
+                self.charts.follow(simulation.program().scene());
+                self.charts.add(frame, &readings, Charts::LIVE_FRAMES);
+                self.report(Report::Plotted(frame, readings));
+            }
             Err(error) => self.fail(&error),
         }
     }

@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use vortica_runtime::read_text;
+use vortica_services::staging::with_camera_key;
 use vortica_services::{formatted, is_same_file, with_defaults};
 
 use super::Session;
@@ -96,6 +97,25 @@ impl Session {
         self.document.replace_text(text);
         self.tab = None;
         self.compile(false);
+    }
+
+    /// One step of a drag, all of which Undo takes back as one.
+    pub fn rewrite_gradually(&mut self, text: String) {
+        if text != self.document.text {
+            self.document.text = text;
+            self.document.note_edit(Pace::Gradual);
+            self.compile(false);
+        }
+    }
+
+    /// Writes where the camera is now as a key for this frame. Returns whether that could be done.
+    pub fn add_camera_key(&mut self) -> bool {
+        let scene = self.scene().filter(|scene| scene.sources().files[0].text == self.document.text);
+        let text = scene.zip(self.projection).and_then(|(scene, it)| with_camera_key(scene, it.shot, self.frame));
+        if text.is_none() {
+            self.notice = Some("a camera key needs a 3D scene that runs as it is written".into());
+        }
+        text.map(|text| self.rewrite(text)).is_some()
     }
 
     /// Gives the byte of the shown text at which the change ends.

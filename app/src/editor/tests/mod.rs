@@ -6,6 +6,7 @@ mod files;
 mod inspecting;
 mod outside_files;
 mod running;
+mod staging;
 mod takes;
 mod writing;
 

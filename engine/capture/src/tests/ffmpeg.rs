@@ -21,7 +21,7 @@ fn folder_with(script: &str) -> TempDir {
 }
 
 fn start(folder: &TempDir, name: &str, program: &str) -> Result<Recorder, CaptureError> {
-    Recorder::with_ffmpeg(&folder.path().join(name), SIZE, 30.0, &folder.path().join(program))
+    Recorder::with_ffmpeg(&folder.path().join(name), SIZE, Encoding::at(30.0), &folder.path().join(program))
 }
 
 fn frame() -> Vec<u8> {

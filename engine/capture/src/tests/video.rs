@@ -64,7 +64,7 @@ fn names_stay_text_and_permissions_are_kept() {
 fn sizes_and_rates_beyond_a_format_fail_early() {
     let folder = tempfile::tempdir().unwrap();
     for name in ["a.apng", "a.mp4", "a.webm"] {
-        let new = |size, fps| Recorder::new(&folder.path().join(name), size, fps);
+        let new = |size, fps| Recorder::new(&folder.path().join(name), size, Encoding::at(fps));
         assert!(matches!(new([0, 1], 30.0), Err(CaptureError::Size { .. })));
         assert!([0.0, 2000.0, f64::NAN].iter().all(|&fps| matches!(new([1, 1], fps), Err(CaptureError::Rate { .. }))));
     }

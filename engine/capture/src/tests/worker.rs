@@ -26,7 +26,7 @@ fn the_caller_stays_only_a_few_frames_ahead() {
 fn a_late_error_names_its_file_and_ends_the_recording() {
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir(folder.path().join("1.png")).unwrap();
-    let new = || Recorder::new(&folder.path().join("%d.png"), [1, 1], 30.0).unwrap();
+    let new = || Recorder::new(&folder.path().join("%d.png"), [1, 1], Encoding::at(30.0)).unwrap();
     let (mut short, mut long) = (new(), new());
     (0..2).for_each(|_| short.add(vec![0; 4]).unwrap());
     for error in [short.finish(), (0..10).try_for_each(|_| long.add(vec![0; 4]))] {
@@ -41,7 +41,7 @@ fn numbered_pngs_outlive_a_drop_and_equal_a_still() {
     let folder = tempfile::tempdir().unwrap();
     let frame: Vec<u8> = (0..=255).collect();
     record(&folder.path().join("a.png"), [8, 8], 30.0, std::slice::from_ref(&frame));
-    let mut recorder = Recorder::new(&folder.path().join("%d.png"), [8, 8], 30.0).unwrap();
+    let mut recorder = Recorder::new(&folder.path().join("%d.png"), [8, 8], Encoding::at(30.0)).unwrap();
     (0..5).for_each(|_| recorder.add(frame.clone()).unwrap());
     drop(recorder);
     assert_eq!(fs::read(folder.path().join("4.png")).unwrap(), fs::read(folder.path().join("a.png")).unwrap());
@@ -53,7 +53,7 @@ fn a_dropped_recorder_leaves_only_the_old_file() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join(name);
         fs::write(&path, "old").unwrap();
-        let mut recorder = Recorder::new(&path, [2, 2], 30.0).unwrap();
+        let mut recorder = Recorder::new(&path, [2, 2], Encoding::at(30.0)).unwrap();
         (0..5).for_each(|_| recorder.add(vec![0; 16]).unwrap());
         drop(recorder);
         assert_eq!((fs::read(&path).unwrap(), count_files(folder.path())), (b"old".to_vec(), 1));

@@ -1,4 +1,4 @@
-//! The expressions in `draw`, `plot`, `view`, `camera` and `background`. What each option means is up to `drawing`.
+//! The expressions in `draw`, `plot`, `view` and the like. What each option means is up to `drawing`.
 
 use vortica_ir::EntryKind;
 
@@ -22,15 +22,18 @@ pub(super) fn check(checker: &Checker) -> Picture {
                 let condition = condition.as_ref().map(|condition| argument(body, condition));
                 (DirectiveKind::Draw { layer: layer.clone(), condition }, named(body, args))
             }
-            DeclKind::Plot { name, series, against } => {
+            &DeclKind::Plot { ref name, ref series, ref against, is_logarithmic } => {
                 let label = |Expr { span, .. }: &Expr| {
                     let written = &checker.sources.file(*span).text[span.start as usize..span.end as usize];
                     written.split_whitespace().collect::<Vec<_>>().join(" ")
                 };
                 let (labels, args) = series.iter().chain(against).map(|it| (label(it), argument(body, it))).unzip();
-                (DirectiveKind::Plot { name: name.text.clone(), labels, has_abscissa: against.is_some() }, args)
+                let (name, has_abscissa) = (name.text.clone(), against.is_some());
+                (DirectiveKind::Plot { name, labels, has_abscissa, is_logarithmic }, args)
             }
             DeclKind::Camera(args) => (DirectiveKind::Camera, named(body, args)),
+            DeclKind::Light(args) => (DirectiveKind::Light, named(body, args)),
+            DeclKind::Panel(args) => (DirectiveKind::Panel, named(body, args)),
             DeclKind::View(ranges) => (DirectiveKind::View, ranges.iter().map(|range| argument(body, range)).collect()),
             DeclKind::Background(color) => (DirectiveKind::Background, vec![argument(body, color)]),
             _ => continue,

@@ -23,7 +23,7 @@ use crate::values::{F32, FieldType, Origin, Type};
 pub fn check(checker: &Checker) -> Scene {
     let storage = storage(checker);
     let picture = picture::check(checker);
-    checker.is_3d.set(picture.is_3d());
+    checker.is_3d.set(picture.panels()[0].is_3d);
     let (mut entries, setup) = (entries(checker), strokes::setup(checker));
     entries.extend(listed_entry(checker));
     let uncalled = uncalled(checker);

@@ -1,37 +1,51 @@
-//! Reads `draw`, `plot`, `view`, `camera` and `background`, and makes the module's drawing.
+//! Reads `draw`, `plot`, `view` and the like, and makes the module's drawing.
 
 mod annotations;
+mod bodies;
+mod flows;
+mod framing;
+mod grids;
 pub mod layers;
 mod options;
 mod pictures;
 mod plots;
+mod trails;
 
-use vortica_ir::{Attribute, Builder, CameraStart, Emit, Module, Operand, Setting, Span, passes};
+use vortica_ir::{Builder, Emit, Module, Operand, Panel, passes};
 
 use crate::Diagnostic;
-use crate::diagnostic::{Checked, Failed, Report};
+use crate::diagnostic::{Failed, Report};
 use crate::emit::{Code, Frame, Unit};
 use crate::lower::{Calls, Scope, entry_point};
-use crate::syntax::ast::Name;
-use crate::typed::{Argument, Directive, DirectiveKind, Picture};
+use crate::typed::{Directive, DirectiveKind, Group, Picture};
 use crate::values::Mode;
 
 /// Writes two functions at once: the entry point that computes what layers show of fields, and the one that yields
 /// their settings.
-struct Painter<'p, 'c> {
-    pictures: &'p mut Code<'c>,
-    scope: &'p Scope<'p>,
+struct Painter<'w, 'p, 'c> {
+    pictures: &'w mut Code<'c>,
+    scope: &'w Scope<'w>,
     settings: Builder,
     outputs: Vec<Operand>,
+    /// The panel that is being read, as it is written and as far as it has been made.
+    group: Group<'p>,
+    panel: Panel,
+    plot_names: Vec<&'p str>,
+    trails: Vec<trails::Trail<'p>>,
 }
 
 pub fn read(unit: &mut Unit, calls: &Calls, picture: &Picture, mode: Mode) {
-    let scope = &Scope::new(calls, &picture.locals);
+    let (scope, mut kept) = (&Scope::new(calls, &picture.locals), Vec::new());
     unit.module.entries[Module::DRAW].function =
         entry_point(unit, calls, Frame::of_entry("draw", mode, false), |pictures| {
-            let mut painter = Painter { pictures, scope, settings: Builder::default(), outputs: Vec::new() };
-            painter.directives(&picture.directives);
+            let (settings, outputs, group, panel, trails) = Default::default();
+            let plot_names = picture.directives.iter().filter_map(plots::name).collect();
+            let mut painter = Painter { pictures, scope, settings, outputs, group, panel, plot_names, trails };
+            framing::backdrop(&mut painter, &picture.directives);
+            let panels = picture.panels().into_iter().map(|group| painter.panel(group)).collect();
+            kept = painter.trails;
             let settings = painter.settings.finish(0, painter.outputs);
+            pictures.unit.module.drawing.panels = panels;
             // The host runs it for each picture, with no pass in between.
             if pictures.unit.diagnostics.is_empty() {
                 pictures.unit.module.drawing.settings = passes::expand(pictures.module(), &settings);
@@ -44,54 +58,36 @@ pub fn read(unit: &mut Unit, calls: &Calls, picture: &Picture, mode: Mode) {
                 picture.directives.iter().filter_map(|directive| plots::plot(code, scope, directive)).collect();
             Ok(Vec::new())
         });
+    trails::extend_after_frames(unit, calls, scope, &kept, mode);
 }
 
-impl Report for Painter<'_, '_> {
+impl Report for Painter<'_, '_, '_> {
     fn report(&mut self, diagnostic: Diagnostic) -> Failed {
         self.pictures.report(diagnostic)
     }
 }
 
-impl Painter<'_, '_> {
-    fn directives(&mut self, directives: &[Directive]) {
-        let (mut view, mut camera, mut background) = (None, None, None);
-        for Directive { kind, args, span } in directives {
-            let (word, first) = match kind {
-                DirectiveKind::Draw { layer, condition } => {
-                    self.draw(layer, args, condition.as_ref());
-                    continue;
-                }
-                DirectiveKind::Plot { .. } => continue,
-                DirectiveKind::View => {
-                    self.view(args, *span).ok();
-                    ("view", view.replace(*span))
-                }
-                DirectiveKind::Camera => {
-                    self.pictures.unit.module.drawing.camera = self.camera(args, *span).ok();
-                    ("camera", camera.replace(*span))
-                }
-                DirectiveKind::Background => {
-                    self.pictures.unit.module.drawing.background = self.background(&args[0]).ok();
-                    ("background", background.replace(*span))
-                }
-            };
-            if let Some(first) = first {
-                self.report(Diagnostic::new(*span, format!("`{word}` is declared twice")).note(first, "first here"));
-            }
-        }
+impl<'p> Painter<'_, 'p, '_> {
+    fn panel(&mut self, group: Group<'p>) -> Panel {
+        self.group = group;
+        framing::panel(self);
+        self.group.layers.clone().into_iter().for_each(|directive| self.draw(directive));
+        std::mem::take(&mut self.panel)
     }
 
     /// What a layer shows is computed only while it is visible.
-    fn draw(&mut self, name: &Name, args: &[Argument], condition: Option<&Argument>) {
+    fn draw(&mut self, Directive { kind, args, span }: &'p Directive) {
+        let DirectiveKind::Draw { layer, condition } = kind else { unreachable!("it is among the layers") };
         self.pictures.out.open();
-        let layer = self.layer(name, args, condition);
+        let layer = layers::read(self, layer, args, condition.as_ref());
         let computed = self.pictures.out.close(Vec::new()).insts;
         if layer.is_ok() && !computed.is_empty() {
             let is_visible =
-                condition.and_then(|condition| pictures::value(self.pictures, self.scope, "draw", condition).ok());
+                condition.as_ref().and_then(|it| pictures::value(self.pictures, self.scope, "draw", it).ok());
             self.pictures.when(is_visible.map_or(Operand::TRUE, |it| it.operand()), |code| code.out.extend(computed));
         }
-        self.pictures.unit.module.drawing.layers.extend(layer);
+        self.panel.layers.extend(layer);
+        self.panel.end = *span;
     }
 
     fn in_settings<T>(&mut self, write: impl FnOnce(&mut Code, &Scope) -> T) -> T {
@@ -101,31 +97,5 @@ impl Painter<'_, '_> {
         let result = write(&mut code, self.scope);
         self.settings = code.out;
         result
-    }
-
-    fn view(&mut self, ranges: &[Argument], span: Span) -> Checked<()> {
-        if !matches!(ranges.len(), 2 | 3) {
-            return self.error(span, "expected a range for x and one for y, as `0..2, 0..1`, and in 3D one for z");
-        }
-        let ends: Vec<[Setting; 2]> = self.each(ranges, Painter::range)?;
-        let drawing = &mut self.pictures.unit.module.drawing;
-        (drawing.view, drawing.depth) = (Some([ends[0], ends[1]]), ends.get(2).copied());
-        Ok(())
-    }
-
-    fn camera(&mut self, args: &[Argument], span: Span) -> Checked<CameraStart> {
-        self.check_options(&Name { text: "camera".into(), span }, args, 0, &["position", "target", "fov"])?;
-        Ok(CameraStart {
-            position: self.given_point(args, "position")?,
-            target: self.given_point(args, "target")?,
-            fov: self.given_real(args, "fov")?,
-        })
-    }
-
-    fn background(&mut self, arg: &Argument) -> Checked<[Setting; 3]> {
-        match self.color(arg, None, &[3])? {
-            Attribute::Fixed(color) => Ok([color[0], color[1], color[2]]),
-            Attribute::Field(_) => self.error(arg.span, "the background is one colour, not a field"),
-        }
     }
 }

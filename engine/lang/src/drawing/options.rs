@@ -1,16 +1,20 @@
 //! Reads a layer's arguments as settings, colours and fields.
 
-use vortica_ir::{Attribute, Bounds, Operand, Setting};
+use std::ops::RangeInclusive;
+use std::rc::Rc;
+
+use vortica_ir::{Attribute, Bounds, Drawing, Emit, Operand, Setting, Span, Symbol};
 
 use super::Painter;
-use super::pictures::{field_part, given, picture};
+use super::pictures::{field_part, given, picture, value};
+use crate::Diagnostic;
 use crate::diagnostic::{Checked, Report, suggestion};
 use crate::emit::location::{Location, Root};
 use crate::lower::locate;
 use crate::syntax::ast::Name;
 use crate::typed::{Argument, Form};
 use crate::values::convert::{color, one_bool, passed, with_kind};
-use crate::values::{F32, F64, Shape, Type, Value, WHOLE_FIELD_HINT};
+use crate::values::{F32, F64, FieldType, Shape, Type, Value, WHOLE_FIELD_HINT};
 
 /// The field, or member of one, that a layer shows.
 pub(super) struct Subject {
@@ -26,13 +30,21 @@ pub(super) struct Wanted {
     pub described: &'static str,
 }
 
-pub(super) fn option<'a>(args: &'a [Argument], name: &str) -> Option<&'a Argument> {
-    args.iter().find(|arg| arg.name.as_ref().is_some_and(|given| given.text == name))
+impl Wanted {
+    pub(super) const fn numbers(rank: usize, sizes: &'static [usize], described: &'static str) -> Wanted {
+        Wanted { rank, sizes, is_index: false, described }
+    }
 }
 
-impl Painter<'_, '_> {
+pub(super) const POSITIONS: Wanted = Wanted::numbers(1, &[2, 3], "vec2 or vec3");
+
+pub(super) fn option<'a>(args: &'a [Argument], name: &str) -> Option<&'a Argument> {
+    args.iter().find(|arg| arg.is_called(name))
+}
+
+impl Painter<'_, '_, '_> {
     /// A value of the settings function.
-    fn setting(&mut self, arg: &Argument) -> Checked<Value> {
+    pub(super) fn setting(&mut self, arg: &Argument) -> Checked<Value> {
         let given = given(self, arg)?;
         if let Some(requirement) = &given.needs_fields {
             let message = format!("this setting of the picture cannot use {}", requirement.what);
@@ -44,19 +56,19 @@ impl Painter<'_, '_> {
     }
 
     /// A field that the renderer can read, a part of one, or else a value of the settings function.
-    fn place(&mut self, arg: &Argument) -> Checked<Location> {
+    pub(super) fn place(&mut self, arg: &Argument) -> Checked<Location> {
         match picture(self.pictures, self.scope, arg)? {
             Some(location) => Ok(location),
             None => self.setting(arg).map(|value| Location::of_value(value, arg.span)),
         }
     }
 
-    fn output(&mut self, value: impl Into<Operand>) -> Setting {
+    pub(super) fn output(&mut self, value: impl Into<Operand>) -> Setting {
         self.outputs.push(value.into());
         Setting(self.outputs.len() - 1)
     }
 
-    fn outputs_of(&mut self, arg: &Argument, ty: &Type) -> Checked<Vec<Setting>> {
+    pub(super) fn outputs_of(&mut self, arg: &Argument, ty: &Type) -> Checked<Vec<Setting>> {
         let value = self.setting(arg)?;
         let value = self.in_settings(|code, _| passed(code, value, ty, arg.span))?;
         Ok(value.operands().map(|operand| self.output(operand)).collect())
@@ -85,6 +97,69 @@ impl Painter<'_, '_> {
 
     pub(super) fn real_or(&mut self, args: &[Argument], name: &str, default: f32) -> Checked<Setting> {
         Ok(self.given_real(args, name)?.unwrap_or_else(|| self.output(default)))
+    }
+
+    /// A whole number that is known when compiling.
+    pub(super) fn given_constant(
+        &mut self,
+        args: &[Argument],
+        name: &str,
+        allowed: RangeInclusive<i64>,
+    ) -> Checked<Option<i64>> {
+        let Some(arg) = option(args, name) else { return Ok(None) };
+        let value = self.setting(arg)?;
+        let known = value.ty.kind().filter(|kind| kind.is_integer()).and_then(|_| value.integer());
+        known.filter(|known| allowed.contains(known)).map(Some).ok_or_else(|| {
+            let (least, most) = allowed.into_inner();
+            self.report(Diagnostic::new(
+                arg.span,
+                format!("`{name}` must be a constant integer from {least} to {most}"),
+            ))
+        })
+    }
+
+    pub(super) fn string(&mut self, arg: &Argument, what: &str) -> Checked<String> {
+        match given(self, arg)?.place.ty() {
+            Type::Text(text) if text.chars().count() > Symbol::MAX_IN_A_LINE => {
+                self.error(arg.span, format!("a {what} holds at most {} letters", Symbol::MAX_IN_A_LINE))
+            }
+            Type::Text(text) => Ok(text.to_string()),
+            other => self.error(arg.span, format!("a {what} must be a string, but this is {other}")),
+        }
+    }
+
+    pub(super) fn one_color(&mut self, arg: &Argument, what: &str) -> Checked<[Setting; 3]> {
+        match self.color(arg, None, &[3])? {
+            Attribute::Fixed(color) => Ok([color[0], color[1], color[2]]),
+            Attribute::Field(_) => self.error(arg.span, format!("{what} is one colour, not a field")),
+        }
+    }
+
+    pub(super) fn color_or(
+        &mut self,
+        args: &[Argument],
+        shape: Option<&[u32]>,
+        default: [f32; 3],
+    ) -> Checked<Attribute> {
+        match option(args, "color") {
+            Some(color) => self.color(color, shape, &[1, 3, 4]),
+            None => Ok(self.fixed(&default)),
+        }
+    }
+
+    /// One colour, or a grid of that rank and of any size.
+    pub(super) fn grid_color(&mut self, arg: &Argument, rank: usize) -> Checked<Attribute> {
+        let place = self.place(arg)?;
+        let shape = place.field().map(|field| field.shape.clone()).filter(|shape| shape.len() == rank);
+        self.color_at(place, shape.as_deref(), &[1, 3, 4])
+    }
+
+    /// A colour that shows against the backdrop.
+    pub(super) fn ink(&mut self) -> Attribute {
+        let is_pale = self.pictures.module().drawing.is_pale.map_or(false.into(), |setting| self.outputs[setting.0]);
+        let [light, dark] = Drawing::INKS;
+        let channels = [0, 1, 2].map(|k| self.settings.select(is_pale, dark[k].into(), light[k].into()));
+        Attribute::Fixed(channels.map(|channel| self.output(channel)).into())
     }
 
     pub(super) fn given_point<const N: usize>(
@@ -130,11 +205,8 @@ impl Painter<'_, '_> {
     }
 
     pub(super) fn named<T: Copy>(&mut self, arg: &Argument, what: &str, known: &[(&str, T)]) -> Checked<T> {
-        let written = match given(self, arg)?.place.ty() {
-            Type::Text(text) => text,
-            other => return self.error(arg.span, format!("a {what} must be a string, but this is {other}")),
-        };
-        let Some(&(_, value)) = known.iter().find(|(name, _)| name.eq_ignore_ascii_case(written)) else {
+        let written = self.string(arg, what)?;
+        let Some(&(_, value)) = known.iter().find(|(name, _)| name.eq_ignore_ascii_case(&written)) else {
             let names: Vec<&str> = known.iter().map(|&(name, _)| name).collect();
             return self.error_with_hint(
                 arg.span,
@@ -146,10 +218,20 @@ impl Painter<'_, '_> {
     }
 
     pub(super) fn subject(&mut self, arg: &Argument, wanted: &Wanted) -> Checked<Subject> {
-        let place = self.place(arg)?;
+        self.place(arg).and_then(|place| self.subject_at(&place, arg.span, wanted))
+    }
+
+    /// Checks a field of which only something that is computed is drawn. It is not copied, nor made smaller.
+    pub(super) fn input(&mut self, arg: &Argument, wanted: &Wanted) -> Checked<Rc<FieldType>> {
+        let value = value(self.pictures, self.scope, "draw", arg)?;
+        self.subject_at(&Location::of_value(value.clone(), arg.span), arg.span, wanted)?;
+        Ok(value.as_field().expect("a subject is one").clone())
+    }
+
+    fn subject_at(&mut self, place: &Location, span: Span, wanted: &Wanted) -> Checked<Subject> {
         let is_integer = place.ty().number().is_some_and(|(_, scalar)| scalar.kind.is_integer());
         let fits = has_size(place.ty(), wanted.sizes) && (is_integer || !wanted.is_index);
-        let given = match (&place.root, field_part(&place)) {
+        let given = match (&place.root, field_part(place)) {
             (Root::Field(field), Some(part)) if field.shape.len() == wanted.rank && fits => {
                 return Ok(Subject { data: Attribute::Field(part), shape: field.shape.clone() });
             }
@@ -157,7 +239,7 @@ impl Painter<'_, '_> {
             _ => place.ty().to_string(),
         };
         let Wanted { rank, described, .. } = wanted;
-        self.error(arg.span, format!("expected a field of rank {rank} that holds {described}, but this is {given}"))
+        self.error(span, format!("expected a field of rank {rank} that holds {described}, but this is {given}"))
     }
 
     pub(super) fn number(&mut self, arg: &Argument, shape: Option<&[u32]>) -> Checked<Attribute> {
@@ -169,13 +251,15 @@ impl Painter<'_, '_> {
     }
 
     pub(super) fn color(&mut self, arg: &Argument, shape: Option<&[u32]>, sizes: &[usize]) -> Checked<Attribute> {
-        let place = self.place(arg)?;
-        let Type::Text(text) = place.ty() else {
+        self.place(arg).and_then(|place| self.color_at(place, shape, sizes))
+    }
+
+    fn color_at(&mut self, place: Location, shape: Option<&[u32]>, sizes: &[usize]) -> Checked<Attribute> {
+        let (Type::Text(text), span) = (place.ty(), place.span) else {
             return self.attribute(place, shape, sizes, r##"a colour, as "#ff8800" or a vec3"##);
         };
-        let channels = self.in_settings(|code, _| {
-            color(code, text, arg.span).and_then(|it| with_kind(code, &it, F32, true, arg.span))
-        })?;
+        let channels =
+            self.in_settings(|code, _| color(code, text, span).and_then(|it| with_kind(code, &it, F32, true, span)))?;
         Ok(Attribute::Fixed(channels.operands().map(|channel| self.output(channel)).collect()))
     }
 

@@ -1,5 +1,7 @@
 //! What a layer shows when that is no plain field: it is computed into a hidden one before each picture.
 
+use std::rc::Rc;
+
 use vortica_ir::{Emit, FieldId, FieldPart, Module, Operand, Role, Span, Ty};
 
 use crate::diagnostic::{Checked, Report};
@@ -10,14 +12,17 @@ use crate::emit::{Code, Unit};
 use crate::lower::{Scope, locate};
 use crate::typed::{Argument, Effects, Form, Given};
 use crate::values::convert::settle;
+use crate::values::library_calls::call_library;
 use crate::values::width::closed;
-use crate::values::{F32, FieldType, Origin, Type, Value};
+use crate::values::{F32, F64, FieldType, Keeping, Origin, Type, Value};
 
-/// A larger image is sampled down to this, which is finer than a window shows.
+/// A larger image is averaged down to this, which is finer than a window shows.
 const MAX_SIDE: u32 = 2048;
 const MAX_VOLUME_SIDE: u32 = 256;
+/// Of a dense block of rank 2 and of rank 3, at most this many cells a side are read.
+const MAX_AVERAGED: [i64; 2] = [8, 4];
 
-/// Every how many elements along each axis a hidden copy takes one.
+/// The side of the block of elements for which a hidden copy has one.
 fn sampling_step(shape: &[u32]) -> u32 {
     let most = match shape.len() {
         2 => MAX_SIDE,
@@ -89,12 +94,13 @@ fn is_drawable(module: &Module, id: FieldId) -> bool {
 }
 
 fn hidden_field(unit: &mut Unit, element: Type, shape: &[u32], span: Span) -> Location {
-    let is_earlier = |field: &&vortica_ir::Field| field.role == Role::Hidden && field.name.starts_with("picture");
-    let name = format!("picture{}", unit.module.fields.iter().filter(is_earlier).count());
-    Location::of_value(
-        Value::field(&unit.add_field(name, FieldType::plain(element, shape, Origin::Local), Role::Hidden, span)),
-        span,
-    )
+    Location::of_value(Value::field(&numbered_field(unit, "picture", element, shape, span)), span)
+}
+
+pub(super) fn numbered_field(unit: &mut Unit, stem: &str, element: Type, shape: &[u32], span: Span) -> Rc<FieldType> {
+    let is_earlier = |field: &&vortica_ir::Field| field.role == Role::Hidden && field.name.starts_with(stem);
+    let name = format!("{stem}{}", unit.module.fields.iter().filter(is_earlier).count());
+    unit.add_field(name, FieldType::plain(element, shape, Origin::Local), Role::Hidden, span)
 }
 
 pub(super) fn keep_numbers(code: &mut Code, numbers: &[Operand], span: Span) -> Location {
@@ -112,16 +118,21 @@ pub(super) fn keep(code: &mut Code, value: Value, span: Span) -> Checked<Locatio
         kept.write(code, &value);
         return Ok(kept);
     };
+    let source = &averaged(code, source, span)?;
+    let copy = map(code, &source.shape, &source.edges, false, span, |code, at| Ok(element_at(code, source, at, span)))?;
+    let kept = hidden_field(code.unit, source.element.closed(Ty::F32), &source.shape, span);
+    assign_fields(code, &[(kept.clone(), copy)], None, span).map(|()| kept)
+}
+
+fn averaged(code: &mut Code, source: &Rc<FieldType>, span: Span) -> Checked<Rc<FieldType>> {
     let step = sampling_step(&source.shape);
-    let shape: Vec<u32> = source.shape.iter().map(|size| size.div_ceil(step)).collect();
-    let sampled = map(code, &shape, &source.edges, false, span, |code, index| {
-        let middle = |(&at, &size): (&Operand, &u32)| {
-            let middle = code.join_digits(at, step, (step as i32 / 2).into());
-            code.least(middle, size as i32 - 1)
-        };
-        let index: Vec<Operand> = index.iter().zip(&source.shape).map(middle).collect();
-        Ok(element_at(code, source, &index, span))
-    })?;
-    let kept = hidden_field(code.unit, source.element.closed(Ty::F32), &shape, span);
-    assign_fields(code, &[(kept.clone(), sampled)], None, span).map(|()| kept)
+    if step == 1 || source.element.number().is_none() {
+        return Ok(source.clone());
+    }
+    let zero = Value::zero(source.element.map_kinds(&|kind| if kind == F64 { F64 } else { F32 }));
+    let mut given = vec![Value::field(source), zero, Value::int(step.into())];
+    let is_walked = matches!(source.keeping, Keeping::Sparse | Keeping::Tensor { has_sparse_level: true });
+    given.extend((!is_walked).then(|| Value::int(MAX_AVERAGED[source.shape.len() - 2])));
+    let means = call_library(code, if is_walked { "_sparse_block_means" } else { "_block_means" }, given, span)?;
+    Ok(means.as_field().expect("they give one").clone())
 }

@@ -61,7 +61,7 @@ impl<'a> Walk<'a> {
                 self.exprs(condition);
             }
             DeclKind::Plot { series, against, .. } => self.exprs(series.iter().chain(against)),
-            DeclKind::Camera(args) => self.args(args),
+            DeclKind::Camera(args) | DeclKind::Light(args) | DeclKind::Panel(args) => self.args(args),
             DeclKind::View(ranges) => self.exprs(ranges),
             DeclKind::Background(color) => self.expr(color),
             DeclKind::Use { .. } | DeclKind::Invalid(_) => {}

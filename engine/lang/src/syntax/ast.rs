@@ -52,8 +52,12 @@ pub enum DeclKind {
         name: Name,
         series: Vec<Expr>,
         against: Option<Expr>,
+        /// Of the horizontal axis and the vertical one.
+        is_logarithmic: [bool; 2],
     },
     Camera(Vec<Arg>),
+    Light(Vec<Arg>),
+    Panel(Vec<Arg>),
     View(Vec<Expr>),
     Background(Expr),
     Setup(Block),

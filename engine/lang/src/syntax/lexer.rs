@@ -29,9 +29,9 @@ pub const KEYWORDS: [&str; 20] = [
 
 /// What a declaration begins with. Most are not reserved.
 #[rustfmt::skip]
-pub const DECLARATION_WORDS: [&str; 17] = [
+pub const DECLARATION_WORDS: [&str; 19] = [
     "const", "param", "field", "layout", "formula", "struct", "fn", "kernel", "on", "test", "use", "draw", "plot",
-    "camera", "view", "background", "setup",
+    "camera", "light", "view", "background", "panel", "setup",
 ];
 
 /// Longest first. Those that only other languages have are read too, so that the parser can say what to write.

@@ -4,10 +4,12 @@
 //! the instance that it runs. An `if` on constants is only the side that it takes.
 
 mod effects;
+mod picture;
 mod scene;
 pub mod terms;
 mod tree;
 
 pub use effects::*;
+pub use picture::*;
 pub use scene::*;
 pub use tree::*;

@@ -6,10 +6,10 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use vortica_ir::{EntryKind, FieldId, Param, Span, Stroke};
 
-use super::{Binding, Effects, Instance, Local, Place, Requirement};
+use super::{Binding, Instance, Picture};
 use crate::diagnostic::Checked;
-use crate::syntax::ast::{Name, NodeWord};
-use crate::values::{FieldType, Shape, Type, Value};
+use crate::syntax::ast::NodeWord;
+use crate::values::{FieldType, Type, Value};
 
 /// Code that has a mistake is left out.
 pub struct Scene {
@@ -65,78 +65,6 @@ pub struct EntryPoint {
     pub doc: String,
     pub code: Checked<Rc<Instance>>,
     pub span: Span,
-}
-
-/// The declarations that say what is drawn and plotted.
-pub struct Picture {
-    pub directives: Vec<Directive>,
-    /// Those of all their expressions.
-    pub locals: Vec<Local>,
-}
-
-impl Picture {
-    /// Whether it is seen through a camera, as [`vortica_ir::Drawing::is_3d`] will say once it is lowered.
-    pub fn is_3d(&self) -> bool {
-        let is_in_space = |first: &Argument| match &first.form {
-            Ok(Form::Single(given)) => {
-                let ty = given.place.ty();
-                matches!(ty.as_field().map_or(ty, |field| &field.element), Type::Number(Shape::Vector(3), _))
-            }
-            _ => false,
-        };
-        self.directives.iter().any(|Directive { kind, args, .. }| match kind {
-            DirectiveKind::Camera => true,
-            DirectiveKind::View => args.len() == 3,
-            DirectiveKind::Draw { layer, .. } => match layer.text.as_str() {
-                "image" | "arrows" | "text" => false,
-                "surface" | "volume" | "isosurface" => true,
-                _ => args.first().is_some_and(is_in_space),
-            },
-            DirectiveKind::Plot { .. } | DirectiveKind::Background => false,
-        })
-    }
-}
-
-pub struct Directive {
-    pub kind: DirectiveKind,
-    pub args: Vec<Argument>,
-    pub span: Span,
-}
-
-pub enum DirectiveKind {
-    Draw {
-        layer: Name,
-        condition: Option<Argument>,
-    },
-    /// The labels are the arguments as they are written. With an abscissa, that is the last.
-    Plot {
-        name: String,
-        labels: Vec<String>,
-        has_abscissa: bool,
-    },
-    Camera,
-    View,
-    Background,
-}
-
-pub struct Argument {
-    pub name: Option<Name>,
-    pub form: Checked<Form>,
-    pub span: Span,
-}
-
-pub enum Form {
-    Single(Box<Given>),
-    Range(Box<[Argument; 2]>),
-    /// One that holds a range.
-    Tuple(Vec<Argument>),
-}
-
-pub struct Given {
-    pub place: Place,
-    pub effects: Effects,
-    /// What keeps it from being computed from the parameters alone.
-    pub needs_fields: Option<Requirement>,
 }
 
 /// What the checker found at places in the scene's own file, for an editor.

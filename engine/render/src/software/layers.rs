@@ -1,17 +1,20 @@
 //! Paints each kind of 2D layer. The shader of the same name explains its measures.
 
-use glam::{DVec2, DVec3, UVec3, Vec4};
+use glam::{DVec2, DVec3, Vec4};
 use vortica_ir::{Layer, LayerShape};
 
 use super::colors::Colors;
 use super::sheet::Sheet;
+use super::strokes::{self, Stroke};
 use super::values::Values;
+use super::{grids, liquid};
+use crate::grid::GridFit;
 use crate::view::Viewport;
-use crate::{Picture, shapes};
+use crate::{Picture, Scale, range};
 
 /// A mesh is painted in bands of so many pixels, whose samples take 64 bytes each.
 const MAX_SAMPLED_PIXELS: f64 = 250_000.0;
-const MIN_RADIUS: f64 = 0.75;
+pub const MIN_RADIUS: f64 = 0.75;
 const WIRE_WIDTH: f64 = 1.25;
 /// From a pixel's centre, as multisampling has them.
 const SAMPLES: [[f64; 2]; 4] = [[-0.125, -0.375], [0.375, -0.125], [-0.375, 0.125], [0.125, 0.375]];
@@ -27,51 +30,68 @@ pub struct Brush<'a> {
     pub count: usize,
 }
 
-fn saturate(value: f64) -> f32 {
+pub fn saturate(value: f64) -> f32 {
     value.clamp(0.0, 1.0) as f32
 }
 
 impl Brush<'_> {
     /// `settle` steadies the range of the lengths of arrows.
-    pub fn paint(&self, sheet: &mut Sheet, settle: impl FnOnce(DVec2) -> DVec2) {
+    pub fn paint(&self, sheet: &mut Sheet, settle: impl FnOnce(Scale) -> Scale) {
         let (picture, points) = (self.picture, self.subject.elements().min(self.count));
-        let faces = self.detail.elements().min(self.count);
+        let (faces, pixels) =
+            (self.detail.elements().min(self.count), |width| picture.number(width) * self.viewport.pixel);
+        let fit = || GridFit::new(picture, self.layer, self.viewport).into_iter();
         match self.layer.shape {
-            LayerShape::Image { smooth, bounds } => {
-                self.image(sheet, self.viewport.box_of(picture, bounds), picture.flag(smooth))
+            LayerShape::Image { .. } => fit().for_each(|fit| grids::image(self, sheet, &fit)),
+            LayerShape::Contours { ref levels, width, .. } => {
+                let given = Scale { ends: range::given(picture, self.layer).into(), ..self.colors.scale };
+                let scale = if self.layer.range.is_some() {
+                    given
+                } else {
+                    self.subject.extremes(usize::MAX, given.is_logarithmic)
+                };
+                fit().for_each(|fit| grids::contours(self, sheet, &fit, levels, scale, pixels(width)));
             }
             LayerShape::Particles { additive, .. } => (0..points).for_each(|k| self.disc(sheet, k, None, additive)),
-            LayerShape::Circle { width, .. } => self.disc(sheet, 0, Some(picture.number(width)), false),
-            LayerShape::Arrows { every, scale, bounds, .. } => {
-                let scale =
-                    scale.map(|scale| picture.number(scale)).ok_or_else(|| settle(self.subject.extremes(usize::MAX)).y);
-                let every = shapes::arrow_spacing(picture, every, self.subject.shape);
-                self.arrows(sheet, self.viewport.box_of(picture, bounds), every, scale);
+            LayerShape::Liquid { density, .. } => liquid::paint(self, sheet, picture.number(density).max(0.0)),
+            LayerShape::Circle { width, .. } => self.disc(sheet, 0, Some(pixels(width)), false),
+            LayerShape::Arrows { scale, ref positions, .. } => {
+                let longest = || settle(self.subject.extremes(self.count, false)).ends[1];
+                strokes::arrows(
+                    self,
+                    sheet,
+                    positions.is_some(),
+                    scale.map(|scale| picture.number(scale)).ok_or_else(longest),
+                );
             }
             LayerShape::Lines { ref pairs, width, .. } => {
                 for k in 0..if pairs.is_some() { faces } else { points.saturating_sub(1) } {
                     let Some(ends) = (if pairs.is_some() { self.corners(k) } else { Some([k, k + 1]) }) else {
                         continue;
                     };
-                    stroke(
-                        sheet,
-                        ends.map(|end| self.pixel(end)),
-                        ends.map(|end| self.light(end, k)),
-                        picture.number(width),
-                    );
+                    let (lights, ends) = (ends.map(|end| self.light(end, k)), ends.map(|end| self.pixel(end)));
+                    Stroke { ends, lights, width: pixels(width), is_round: true }.paint(sheet);
                 }
             }
+            LayerShape::Streamlines { width, .. } => strokes::streamlines(self, sheet, pixels(width)),
+            LayerShape::Trails { width, .. } => strokes::trails(self, sheet, pixels(width)),
             LayerShape::Segment { width, .. } => {
                 let ends = [self.pixel(0), self.viewport.to_pixel(self.detail.point(0))];
-                stroke(sheet, ends, [self.colors.light(0); 2], picture.number(width));
+                Stroke { ends, lights: [self.colors.light(0); 2], width: pixels(width), is_round: true }.paint(sheet);
             }
             LayerShape::Mesh { wireframe, .. } => self.mesh(sheet, faces, picture.flag(wireframe)),
             _ => {}
         }
     }
 
-    fn pixel(&self, vertex: usize) -> DVec2 {
+    pub fn pixel(&self, vertex: usize) -> DVec2 {
         self.viewport.to_pixel(self.subject.point(vertex))
+    }
+
+    /// At a point of the view, for a layer whose `color` is one colour or a grid over its box.
+    pub fn light_in_box(&self, point: DVec2) -> Vec4 {
+        let [low, high] = self.viewport.box_of(self.picture, self.layer);
+        self.colors.light_of(self.colors.texel(self.colors.values.between_cells((point - low) / (high - low))), 0.5)
     }
 
     fn light(&self, vertex: usize, face: usize) -> Vec4 {
@@ -83,25 +103,6 @@ impl Brush<'_> {
         let corners: [f64; N] = std::array::from_fn(|k| self.detail.get(face, k));
         let vertices = 0.0..self.subject.elements() as f64;
         corners.iter().all(|corner| vertices.contains(corner)).then(|| corners.map(|corner| corner as usize))
-    }
-
-    fn image(&self, sheet: &mut Sheet, corners: [DVec2; 2], is_smooth: bool) {
-        let ([start, end], shape) =
-            (corners.map(|corner| self.viewport.to_pixel(corner)), UVec3::from(self.colors.values.shape).truncate());
-        let texels: Vec<Vec4> = (0..self.colors.values.elements()).map(|cell| self.colors.texel(cell)).collect();
-        let texel = |place: DVec2| {
-            let cell = place.as_uvec2().min(shape - 1);
-            texels[cell.x as usize * shape.y as usize + cell.y as usize]
-        };
-        sheet.fill(&[start, end], 0.0, |pixel| {
-            let place = (pixel - start) / (end - start) * shape.as_dvec2();
-            if !is_smooth {
-                return self.colors.light_of(texel(place));
-            }
-            let (first, weight) = ((place - 0.5).floor(), (place - 0.5).fract_gl().as_vec2());
-            let row = |first: DVec2| texel(first).lerp(texel(first + DVec2::X), weight.x);
-            self.colors.light_of(row(first).lerp(row(first + DVec2::Y), weight.y))
-        });
     }
 
     fn disc(&self, sheet: &mut Sheet, k: usize, ring_width: Option<f64>, is_additive: bool) {
@@ -116,27 +117,6 @@ impl Brush<'_> {
             let outside = pixel.distance(centre) - shown;
             light * saturate(0.5 - ring_width.map_or(outside, |width| outside.abs() - width / 2.0))
         });
-    }
-
-    /// `scale` is the one given, or else the length of the longest vector.
-    fn arrows(&self, sheet: &mut Sheet, [low, high]: [DVec2; 2], every: u32, scale: Result<f64, f64>) {
-        let shape = UVec3::from(self.subject.shape).truncate();
-        let (counts, cell) = ((shape + every - 1) / every, (high - low) / shape.as_dvec2());
-        let (margin, gap) =
-            ((shape - (counts - 1) * every) / 2, (cell * self.viewport.scale).abs().min_element() * f64::from(every));
-        let scale = scale.map_or_else(|longest| 1.1 * gap / longest, |scale| scale * self.viewport.scale.y.abs());
-        for k in 0..counts.element_product() {
-            let index = margin + glam::UVec2::new(k / counts.y, k % counts.y) * every;
-            let element = index.x as usize * shape.y as usize + index.y as usize;
-            let middle = self.viewport.to_pixel(low + (index.as_dvec2() + 0.5) * cell);
-            arrow(
-                sheet,
-                middle,
-                self.subject.point(element) * scale * self.viewport.scale.signum(),
-                gap,
-                self.colors.light(element),
-            );
-        }
     }
 
     /// Each sample is painted on its own, so that no seam shows between triangles.
@@ -164,7 +144,7 @@ impl Brush<'_> {
                         DVec3::from(edges.map(|(from, to)| (to - from).perp_dot(pixel + DVec2::from(offset) - from)))
                             / area;
                     if weights.cmpge(DVec3::ZERO).all()
-                        && (!is_wireframe || (weights * heights).min_element() < WIRE_WIDTH)
+                        && (!is_wireframe || (weights * heights).min_element() < WIRE_WIDTH * self.viewport.pixel)
                     {
                         let light: Vec4 = (0..3).map(|k| lights[k] * weights[k] as f32).sum();
                         *sample = light + *sample * (1.0 - light.w);
@@ -177,28 +157,4 @@ impl Brush<'_> {
             samples[at(pixel)].iter().sum::<Vec4>() / 4.0
         });
     }
-}
-
-fn stroke(sheet: &mut Sheet, ends @ [start, end]: [DVec2; 2], [first, last]: [Vec4; 2], width: f64) {
-    let reach = width.max(1.0) / 2.0 + 0.5;
-    sheet.fill(&ends, reach, |pixel| {
-        let share =
-            ((pixel - start).dot(end - start) / start.distance_squared(end).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
-        first.lerp(last, share as f32) * saturate(width) * saturate(reach - pixel.distance(start.lerp(end, share)))
-    });
-}
-
-/// `vector` and `gap` are in pixels.
-fn arrow(sheet: &mut Sheet, middle: DVec2, vector: DVec2, gap: f64, light: Vec4) {
-    let Some(forward) = vector.try_normalize() else { return };
-    let span = vector.length();
-    let (head, light) = ((0.5 * span).min(0.36 * gap), light * saturate(span / 3.0));
-    let (shaft, tip) = ((0.11 * head).max(0.5), middle + vector / 2.0);
-    sheet.fill(&[tip, tip - vector], 0.45 * head + shaft + 2.0, |pixel| {
-        let from_tip = DVec2::new((tip - pixel).dot(forward), (tip - pixel).perp_dot(forward).abs());
-        let outside_head = from_tip.dot(DVec2::new(-0.42, 1.0).normalize()).max(from_tip.x - head);
-        let outside = outside_head.min((from_tip.y - shaft).max(from_tip.x - span).max(0.5 * head - from_tip.x));
-        let coverage = saturate(0.5 - outside);
-        light * coverage + Vec4::W * light.w * 0.45 * saturate(1.5 - outside) * (1.0 - coverage)
-    });
 }

@@ -41,13 +41,13 @@ fn i_runs_right_and_j_up_in_a_centred_view() {
 #[test]
 fn values_past_the_range_take_the_ends_of_the_colormap() {
     let mut scene = image_of([4, 1], &[f32::NEG_INFINITY, -1.0, 1.0, 7.0]);
-    scene.module.drawing.layers[0].range = Some([scene.setting(-1.0), scene.setting(1.0)]);
+    scene.module.drawing.panels[0].layers[0].range = Some([scene.setting(-1.0), scene.setting(1.0)]);
     for (colormap, low, high) in [
         (Colormap::Viridis, [68, 1, 84], [253, 231, 37]),
         (Colormap::Coolwarm, [59, 77, 191], [179, 5, 38]),
         (Colormap::Twilight, [227, 217, 227], [227, 217, 227]),
     ] {
-        scene.module.drawing.layers[0].colormap = colormap;
+        scene.module.drawing.panels[0].layers[0].colormap = colormap;
         scene.draw(4, 1).unwrap().expect_row(&[low, low, high, high]);
     }
 }
@@ -75,7 +75,7 @@ fn the_range_sees_cells_that_are_too_small_to_show() {
 fn smoothing_stays_on_the_colormap() {
     let mut scene = image_of([2, 1], &[0f32, 1.0]);
     let smooth = scene.setting(true);
-    let layer = &mut scene.module.drawing.layers[0];
+    let layer = &mut scene.module.drawing.panels[0].layers[0];
     (layer.shape, layer.colormap) = (LayerShape::Image { smooth, bounds: None }, Colormap::Coolwarm);
     scene.draw(3, 3).unwrap().expect(1, 1, [222; 3]);
 }
@@ -84,9 +84,9 @@ fn smoothing_stays_on_the_colormap() {
 fn a_box_may_reach_outside_the_view() {
     let mut scene = image_of([16, 1], &std::array::from_fn::<_, 16, _>(|k| k as f32));
     let [low, zero, half, one, high] = [-2.0, 0.0, 0.5, 1.0, 2.0].map(|end| scene.setting(end));
-    scene.module.drawing.view = Some([[zero, one], [zero, one]]);
+    scene.module.drawing.panels[0].view = Some([[zero, one], [zero, one]]);
     let bounds = Some([[low, high], [zero, half]]);
-    scene.module.drawing.layers[0].shape = LayerShape::Image { smooth: scene.setting(false), bounds };
+    scene.module.drawing.panels[0].layers[0].shape = LayerShape::Image { smooth: scene.setting(false), bounds };
     let drawn = scene.draw(6, 4).unwrap();
     drawn.expect(0, 3, BACKGROUND);
     drawn.expect(1, 3, [8 * 17; 3]);
@@ -113,9 +113,9 @@ fn colours_blend_in_linear_light() {
     let mut scene = image_of([3, 1], &[1f32, 0.0, 0.0, 1.0, 1.0, 1.0, 1.0, 0.5, 0.0, f32::NAN, 0.0, 0.0]);
     scene.module.drawing.background = Some([scene.setting(0.0); 3]);
     scene.draw(3, 1).unwrap().expect_row(&[RED, [188; 3], MAGENTA]);
-    scene.module.drawing.layers[0].opacity = scene.setting(0.5);
+    scene.module.drawing.panels[0].layers[0].opacity = scene.setting(0.5);
     scene.draw(3, 1).unwrap().expect(0, 0, [188, 0, 0]);
-    scene.module.drawing.layers[0].visible = scene.setting(false);
+    scene.module.drawing.panels[0].layers[0].visible = scene.setting(false);
     scene.draw(3, 1).unwrap().expect(0, 0, BLACK);
 }
 
@@ -179,6 +179,6 @@ fn impossible_pictures_are_errors() {
     let mut scene = image_of([1, 1], &[0f32]);
     assert!(matches!(scene.draw(0, 4), Err(RenderError::TargetSize { .. })));
     assert!(matches!(scene.draw(4, u32::MAX), Err(RenderError::TargetSize { .. })));
-    scene.module.drawing.view = Some([[scene.setting(1.0); 2]; 2]);
+    scene.module.drawing.panels[0].view = Some([[scene.setting(1.0); 2]; 2]);
     assert!(matches!(scene.draw(4, 4), Err(RenderError::EmptyView { .. })));
 }

@@ -70,8 +70,8 @@ impl Scene {
     }
 
     pub fn layer(&mut self, shape: LayerShape, color: Attribute) -> &mut Layer {
-        let (visible, opacity, has_colorbar) = (self.setting(true), self.setting(1f32), self.setting(false));
-        let layers = &mut self.module.drawing.layers;
+        let (visible, opacity, off) = (self.setting(true), self.setting(1f32), self.setting(false));
+        let layers = &mut self.module.drawing.panels[0].layers;
         layers.push(Layer {
             shape,
             visible,
@@ -79,7 +79,10 @@ impl Scene {
             colormap: Colormap::Gray,
             range: None,
             opacity,
-            has_colorbar,
+            has_colorbar: off,
+            is_logarithmic: off,
+            colorbar_title: None,
+            finish: None,
             is_colored_by_element: false,
             count: None,
         });
@@ -103,12 +106,12 @@ impl Scene {
             (field, FieldData { buffer, offset: *offset, addressing })
         };
         let fields: HashMap<_, _> = self.module.drawing.drawn_fields().into_iter().map(data).collect();
-        let picture = Picture { module: &self.module, settings: &self.settings, frame: 0, orbit: Default::default() };
+        let picture = Picture::new(&self.module, &self.settings, 0, Default::default());
         let target = Target::new(device, width, height)?;
-        let mut renderer = Renderer::new(device, queue);
+        let mut renderer = Renderer::new(device, queue, Default::default());
         // The second picture shows whatever the first left behind.
-        renderer.draw(&picture, &fields, &target)?;
-        let map = renderer.draw(&picture, &fields, &target)?;
+        renderer.draw(&picture, &fields, &[], &target)?;
+        let map = renderer.draw(&picture, &fields, &[], &target)?;
         let readback = target.read(device, queue);
         device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
         Ok(Drawn { map, width, rgba: readback.into_rgba()? })

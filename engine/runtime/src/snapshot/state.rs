@@ -67,7 +67,13 @@ pub(crate) fn state_fields(module: &Module) -> Vec<FieldId> {
     let derived: Vec<FieldId> = tables
         .chain(arrays)
         .chain(plotted)
-        .chain(module.drawing.drawn_fields())
+        .chain(
+            module
+                .drawing
+                .drawn_fields()
+                .into_iter()
+                .filter(|&id| module.drawing.remembered_fields().all(|it| it != id)),
+        )
         .chain(module.stop_flag)
         .chain(module.brush_corners)
         .collect();

@@ -5,6 +5,7 @@ mod handles;
 mod outline;
 mod palette;
 mod picking;
+mod slices;
 
 use egui::{CursorIcon, Event, Key, PointerButton, Pos2, Rect, Ui};
 use vortica_runtime::{Scene, Stroke, StrokeShape};
@@ -15,6 +16,7 @@ use vortica_services::{Plane, Projection};
 use self::gesture::Gesture;
 use self::handles::Handles;
 use self::picking::Picking;
+use self::slices::Slices;
 use crate::editor::session::Session;
 
 type Point = [f32; 3];
@@ -43,6 +45,7 @@ pub struct Sketch {
     gesture: Option<Gesture>,
     picking: Picking,
     handles: Handles,
+    slices: Slices,
     /// The scene's number in the session, with the tool that it begins with.
     first_tool: (u64, Tool),
 }
@@ -59,6 +62,7 @@ impl Default for Sketch {
             gesture: None,
             picking: Picking::default(),
             handles: Handles::default(),
+            slices: Slices::default(),
             first_tool: (0, Tool::Hand),
         }
     }
@@ -142,14 +146,18 @@ impl Sketch {
         let tool = self.tool(session);
         events.retain(|event| {
             let is_elsewhere = matches!(*event, Event::PointerButton { pos, pressed: true, .. } if !is_on_picture(pos));
-            is_elsewhere || !(self.handles.take(event, &easel, session) || self.take(event, &tool, &easel, session))
+            is_elsewhere
+                || !(self.handles.take(event, &easel, session)
+                    || self.slices.take(event, &easel, session)
+                    || self.take(event, &tool, &easel, session))
         });
         let (painter, pointer) =
             (ui.painter_at(rect), ui.input(|input| input.pointer.hover_pos()).filter(|&at| is_on_picture(at)));
         if tool != Tool::Hand && easel.projection.is_3d() {
             outline::plane(&painter, &easel, self.plane_axis(&easel.projection));
         }
-        let is_on_handle = self.handles.paint(&painter, &easel, session, pointer);
+        let is_on_handle = self.handles.paint(&painter, &easel, session, pointer)
+            | self.slices.paint(&painter, &easel, session, pointer);
         match (&tool, &self.gesture) {
             (_, Some(gesture)) => outline::stroke(&painter, &easel, &gesture.shown()),
             _ if is_on_handle => ui.ctx().set_cursor_icon(CursorIcon::Grab),

@@ -72,16 +72,22 @@ impl Parser<'_> {
                 args: self.arguments()?,
                 condition: self.eat("if").then(|| self.expression()).transpose()?,
             },
-            "plot" => DeclKind::Plot {
-                name: self.string("the plot's name in quotes")?,
-                series: self.commas(Self::expression)?,
-                against: self.eat("against").then(|| self.expression()).transpose()?,
-            },
+            "plot" => self.plot()?,
+            "light" => DeclKind::Light(self.arguments()?),
+            "panel" => DeclKind::Panel(self.arguments()?),
             "setup" => DeclKind::Setup(self.block()?),
             "camera" => DeclKind::Camera(self.arguments()?),
             "view" => DeclKind::View(self.commas(Self::range_or_expression)?),
             _ => DeclKind::Background(self.expression()?),
         })
+    }
+
+    fn plot(&mut self) -> Parsed<DeclKind> {
+        let (name, series) = (self.string("the plot's name in quotes")?, self.commas(Self::expression)?);
+        let is_y_logarithmic = self.eat("log");
+        let against = self.eat("against").then(|| self.expression()).transpose()?;
+        let is_logarithmic = [against.is_some() && self.eat("log"), is_y_logarithmic];
+        Ok(DeclKind::Plot { name, series, against, is_logarithmic })
     }
 
     fn equals(&mut self) -> Parsed<()> {
