@@ -14,13 +14,12 @@ const MAX_STRETCHES: usize = 1000;
 const MOST_STEPS: f64 = 5.0;
 
 pub fn show_with_button(ui: &mut Ui, charts: &Charts, commands: &mut Vec<Command>) {
-    let corner = egui::Rect::from_min_size(
-        ui.available_rect_before_wrap().right_top() - egui::vec2(52.0, 0.0),
-        [52.0, 16.0].into(),
-    );
+    let size = egui::vec2(60.0, 16.0);
+    let corner = egui::Rect::from_min_size(ui.available_rect_before_wrap().right_top() - size * egui::Vec2::X, size);
     show(ui, charts);
     if !charts.0.is_empty() {
-        let button = ui.place(corner, egui::Button::new("Save…").small()).on_hover_text("As SVG or PNG");
+        let button = egui::Button::new("Save…").small().wrap_mode(egui::TextWrapMode::Extend);
+        let button = ui.place(corner, button).on_hover_text("As SVG or PNG");
         commands.extend(button.clicked().then_some(Command::Browse(Purpose::SavePlots)));
     }
 }
