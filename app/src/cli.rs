@@ -99,8 +99,8 @@ pub struct Run {
     /// Replay the mouse, keys, buttons, sliders and strokes of a take
     #[arg(long, value_name = "TAKE")]
     pub input: Option<PathBuf>,
-    /// Write a field after the last frame, to .npy, .csv, .vti, .vtp, .mtx or .tns; with %04d in the name, a series;
-    /// repeatable
+    /// Write a field, or several as A,B,C, after the last frame: to .npy, .npz, .csv, .mtx, .tns, .stl, .ply, .obj,
+    /// .vti, .vtp or .vtu; with %04d in the name, a series; repeatable
     #[arg(long, value_name = "FIELD=FILE", value_parser = assignment)]
     pub save: Vec<(String, String)>,
     /// Write the plots as a figure, to .svg or .png, or else their scalars as CSV, a row for each frame; repeatable
@@ -187,7 +187,7 @@ pub struct Common {
     /// Replace a const or param; repeatable
     #[arg(long, global = true, value_name = "NAME=VALUE", value_parser = assignment)]
     set: Vec<(String, String)>,
-    /// Fill a field from a file: in place of its `from`, or else of what `on start` writes; repeatable
+    /// Fill a field from a file, or from FILE#PART: in place of its `from`, or else of what `on start` writes; repeatable
     #[arg(long, global = true, value_name = "FIELD=FILE", value_parser = assignment)]
     load: Vec<(String, String)>,
     /// Of the random numbers

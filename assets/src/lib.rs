@@ -1,4 +1,4 @@
-//! The library that every scene can call, embedded as text, and the program's icon.
+//! The library that every scene can call, embedded as text, the gallery's meshes and the program's icon.
 //!
 //! It is written in the scene language, with the few forms of its own that `docs/contributing.md` lists. Scenes cannot
 //! see names that start with `_`.
@@ -41,14 +41,27 @@ pub const LIBRARY: &[LibraryFile] = library![
     "solvers.vort",
     "krylov.vort",
     "norms.vort",
+    "factors.vort",
     "differences.vort",
     "poisson.vort",
     "neighbours.vort",
     "distances.vort",
+    "trees.vort",
+    "queries.vort",
+    "surfaces.vort",
     "colour.vort",
     "tools.vort",
     "drawing.vort",
 ];
+
+macro_rules! meshes {
+    ($($name:literal),*) => {
+        &[$(($name, include_bytes!(concat!("../meshes/", $name, ".gz")))),*]
+    };
+}
+
+/// The names of the gallery's meshes, each with its file as gzip packs it.
+pub const MESHES: &[(&str, &[u8])] = meshes!["bracket.msh", "car.stl", "teapot.stl", "violin.msh"];
 
 /// A PNG file.
 pub const ICON: &[u8] = include_bytes!("../desktop/vortica.png");

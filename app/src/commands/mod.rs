@@ -9,6 +9,7 @@ mod outputs;
 mod record;
 mod run;
 mod schedule;
+mod series;
 mod test;
 
 use std::io::Write;

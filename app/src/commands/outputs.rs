@@ -9,13 +9,14 @@ use vortica_runtime::{Error, Simulation};
 use vortica_services::{Charts, PlotFile, plots};
 
 use super::schedule::Schedule;
+use super::series::Series;
 use super::{report, report_all};
 use crate::plot_files;
 
 pub struct Outputs<'a> {
     checkpoint: Option<&'a Path>,
     last: Vec<(&'a str, &'a Path)>,
-    series: Vec<(&'a str, Sequence)>,
+    series: Vec<Series<'a>>,
     tables: Vec<PlotFile>,
     figures: Vec<&'a Path>,
     /// For the figures.
@@ -40,11 +41,7 @@ impl<'a> Outputs<'a> {
         for (field, path) in run.save.iter().map(|(field, path)| (field.as_str(), Path::new(path))) {
             if let Some(sequence) = Sequence::parse(path) {
                 schedule.require_pictures("saved")?;
-                let folder = sequence.folder();
-                std::fs::create_dir_all(folder)
-                    .with_context(|| format!("cannot make the folder {}", folder.display()))?;
-                simulation.check_save(field, &sequence.path(0))?;
-                series.push((field, sequence));
+                series.push(Series::new(field, sequence, simulation)?);
             } else {
                 simulation.check_save(field, path)?;
                 last.push((field, path));
@@ -59,8 +56,8 @@ impl<'a> Outputs<'a> {
 
     pub fn after_frame(&mut self, simulation: &mut Simulation, picture: Option<u32>) -> anyhow::Result<()> {
         if let Some(number) = picture {
-            for (field, sequence) in &self.series {
-                match simulation.save(field, &sequence.path(number.into())) {
+            for series in &mut self.series {
+                match series.add(simulation, number) {
                     Err(error @ Error::KeptElsewhere { .. }) => {
                         report(&error.into());
                         self.is_series_misnamed = true;
@@ -84,8 +81,9 @@ impl<'a> Outputs<'a> {
         outcomes.extend(self.tables.into_iter().map(PlotFile::finish));
         outcomes.extend(self.checkpoint.map(|path| simulation.snapshot()?.save(path)));
         outcomes.extend(self.last.into_iter().map(|(field, path)| simulation.save(field, path)));
+        let lists: Vec<_> = self.series.iter_mut().map(Series::list).collect();
         let series =
             self.is_series_misnamed.then(|| Err(anyhow!("files of a series have other names, as listed above")));
-        report_all(outcomes.into_iter().map(|outcome| Ok(outcome?)).chain(figures).chain(series))
+        report_all(outcomes.into_iter().map(|outcome| Ok(outcome?)).chain(figures).chain(lists).chain(series))
     }
 }

@@ -37,7 +37,8 @@ fn outside_files(sources: &Sources) -> Vec<PathBuf> {
 
 impl Consent {
     pub fn new(options: &Options) -> Consent {
-        let given = options.loads.iter().map(|(_, path)| resolved(path)).collect();
+        let given =
+            options.loads.iter().filter_map(|(_, path)| Some(resolved(&vortica_runtime::data_file(path)?))).collect();
         Consent { allowed: Vec::new(), refused: Vec::new(), given, withheld: None }
     }
 

@@ -292,6 +292,11 @@ impl Workbench {
 
     pub(super) fn use_file(&mut self, purpose: Purpose, path: &Path) {
         match purpose {
+            Purpose::Open if vortica_services::data_files::is_data(path) => {
+                if let Err(error) = self.session.add_data_file(path) {
+                    self.fail("The file was not added", error);
+                }
+            }
             Purpose::Open => match SceneSource::find(path) {
                 Ok(source) => self.ask_to_depart(Goal::Open(source)),
                 Err(error) => self.fail("The file was not opened", format!("{error:#}")),

@@ -27,6 +27,12 @@ impl Sequence {
         &self.folder
     }
 
+    /// What the files' names share, without the extension.
+    pub fn stem(&self) -> String {
+        let rest = self.suffix.rsplit_once('.').map_or("", |(rest, _)| rest);
+        format!("{}{rest}", self.prefix).trim_matches(['_', '-', '.', ' ']).into()
+    }
+
     pub fn path(&self, frame: u64) -> PathBuf {
         self.folder.join(format!("{}{frame:0digits$}{}", self.prefix, self.suffix, digits = usize::from(self.digits)))
     }

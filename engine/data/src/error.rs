@@ -15,7 +15,7 @@ pub struct DataError {
 /// A [`DataError`] that does not know its path yet.
 pub(crate) struct Problem {
     line: Option<u64>,
-    message: String,
+    pub message: String,
 }
 
 pub(crate) type Result<T, E = Problem> = std::result::Result<T, E>;

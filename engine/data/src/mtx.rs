@@ -1,4 +1,5 @@
 //! Matrix Market, as set out by Boisvert, Pozo and Remington in "The Matrix Market Exchange Formats: Initial Design".
+//! A `.ttx` is the same, with `tensor` in its banner and any number of axes.
 
 mod header;
 mod read;

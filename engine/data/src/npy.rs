@@ -9,13 +9,27 @@ use npyz::{AutoSerialize, DType, Deserialize, NpyFile, Order, TypeChar, WriterBu
 
 use crate::error::{Problem, Result, quote};
 use crate::table::{Value, check_axis, product};
-use crate::{Export, Kind, Scalar, Table};
+use crate::{Export, Kind, Numbers, Scalar, Table};
 
 /// NumPy's own limit.
 const MAX_HEADER_BYTES: usize = 10_000;
 
 type Npy = NpyFile<BufReader<File>>;
-type ReadNumbers = fn(Npy) -> io::Result<Vec<f64>>;
+type ReadNumbers = fn(Npy) -> io::Result<Pieces>;
+type Pieces = Box<dyn Iterator<Item = io::Result<Vec<f64>>>>;
+
+/// A dense table's numbers in C order, a piece at a time.
+pub struct Stream {
+    pub shape: Vec<u64>,
+    pub kind: Kind,
+    pub pieces: Pieces,
+}
+
+pub(crate) fn stream(file: File) -> Result<Option<Stream>> {
+    let (npy, kind, read_numbers) = begin(file)?;
+    let (shape, is_in_order) = (npy.shape().to_vec(), npy.order() == Order::C);
+    Ok(Some(Stream { shape, kind, pieces: read_numbers(npy)? }).filter(|_| is_in_order))
+}
 
 pub(crate) fn shape(file: File) -> Result<Vec<u64>> {
     Ok(begin(file)?.0.shape().into())
@@ -24,7 +38,8 @@ pub(crate) fn shape(file: File) -> Result<Vec<u64>> {
 pub(crate) fn read(file: File) -> Result<Table> {
     let (npy, kind, read_numbers) = begin(file)?;
     let (shape, order) = (npy.shape().to_vec(), npy.order());
-    let numbers = read_numbers(npy)?;
+    let mut numbers = Vec::with_capacity(npy.len() as usize * kind.parts());
+    read_numbers(npy)?.try_for_each(|piece| piece.map(|piece| numbers.extend(piece)))?;
     Ok(match order {
         Order::C => Table { shape, kind, indices: None, numbers },
         Order::Fortran => Table::from_fortran_order(shape, kind, numbers),
@@ -104,12 +119,16 @@ fn reader(dtype: &DType) -> Result<(Kind, ReadNumbers)> {
     })
 }
 
-fn numbers<T: Deserialize, const PARTS: usize>(npy: Npy, parts: impl Fn(T) -> [f64; PARTS]) -> io::Result<Vec<f64>> {
-    let mut numbers = Vec::with_capacity(npy.len() as usize * PARTS);
-    for item in npy.data().map_err(io::Error::other)? {
-        numbers.extend(parts(item?));
-    }
-    Ok(numbers)
+fn numbers<T: Deserialize + 'static, const PARTS: usize>(
+    npy: Npy,
+    parts: impl Fn(T) -> [f64; PARTS] + 'static,
+) -> io::Result<Pieces> {
+    const PIECE_ITEMS: usize = 1 << 14;
+    let mut items = npy.data().map_err(io::Error::other)?;
+    Ok(Box::new(std::iter::from_fn(move || {
+        let piece: io::Result<Vec<_>> = items.by_ref().take(PIECE_ITEMS).map(|item| item.map(&parts)).collect();
+        Some(piece.map(Vec::into_flattened)).filter(|piece| !piece.as_ref().is_ok_and(Vec::is_empty))
+    })))
 }
 
 pub(crate) fn write(export: &Export, out: &mut impl Write) -> io::Result<()> {
@@ -130,7 +149,11 @@ pub(crate) fn write(export: &Export, out: &mut impl Write) -> io::Result<()> {
     }
 }
 
-fn write_as<T: AutoSerialize>(table: &Table, out: &mut impl Write, convert: impl Fn(Value) -> T) -> io::Result<()> {
+fn write_as<T: AutoSerialize>(
+    table: &Table<dyn Numbers + '_>,
+    out: &mut impl Write,
+    convert: impl Fn(Value) -> T,
+) -> io::Result<()> {
     let mut writer = npyz::WriteOptions::new().default_dtype().shape(&table.shape).writer(out).begin_nd()?;
     writer.extend(table.values(0).map(convert))?;
     writer.finish()

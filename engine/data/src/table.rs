@@ -19,8 +19,24 @@ impl Kind {
     }
 }
 
+/// Numbers that may lie elsewhere and in another type, so that a field can be saved without a copy.
+pub trait Numbers {
+    fn count(&self) -> usize;
+    fn at(&self, position: usize) -> f64;
+}
+
+impl Numbers for Vec<f64> {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn at(&self, position: usize) -> f64 {
+        self[position]
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
-pub struct Table {
+pub struct Table<N: ?Sized = Vec<f64>> {
     /// The parts of a complex number are not an axis.
     pub shape: Vec<u64>,
     pub kind: Kind,
@@ -28,7 +44,7 @@ pub struct Table {
     /// allowed (the caller sums them). Without, it is dense, in C order.
     pub indices: Option<Vec<u32>>,
     /// One for each entry, or two (re, im) for a complex one.
-    pub numbers: Vec<f64>,
+    pub numbers: N,
 }
 
 /// An entry's real and imaginary parts.
@@ -42,26 +58,17 @@ impl Table {
         transposed.values(shape.len()).for_each(|value| numbers.extend(&value[..kind.parts()]));
         Table { shape, kind, indices: None, numbers }
     }
+}
 
-    /// A number that shows that `f32` cannot hold the table: one that would become infinite, or the largest if even that
-    /// would lose its digits. A tail that fades to zero beside larger numbers is only rounding.
-    pub fn number_beyond_f32(&self) -> Option<f64> {
-        self.largest().filter(|&largest| !(largest as f32).is_normal() && f64::from(largest as f32) != largest)
-    }
-
-    /// The finite number of the greatest size.
-    pub fn largest(&self) -> Option<f64> {
-        self.numbers.iter().copied().filter(|number| number.is_finite()).max_by(|a, b| a.abs().total_cmp(&b.abs()))
-    }
-
+impl<N: Numbers + ?Sized> Table<N> {
     pub(crate) fn entry_count(&self) -> usize {
-        self.numbers.len() / self.kind.parts()
+        self.numbers.count() / self.kind.parts()
     }
 
     pub(crate) fn value(&self, entry: usize) -> Value {
         match self.kind {
-            Kind::Complex => [self.numbers[2 * entry], self.numbers[2 * entry + 1]],
-            _ => [self.numbers[entry], 0.0],
+            Kind::Complex => [self.numbers.at(2 * entry), self.numbers.at(2 * entry + 1)],
+            _ => [self.numbers.at(entry), 0.0],
         }
     }
 
@@ -75,6 +82,9 @@ impl Table {
         }
         let mut index = vec![0; axes.len()];
         let Some(indices) = &self.indices else {
+            if reversed < 2 {
+                return Box::new((0..count as usize).map(|entry| self.value(entry)));
+            }
             return Box::new((0..count).map(move |_| {
                 let entry = index.iter().zip(&self.shape).fold(0, |entry, (&i, &size)| entry * size + u64::from(i));
                 advance(&mut index, &self.shape, &axes);
@@ -107,7 +117,7 @@ impl Table {
 
     /// Whether the indices and numbers fit the shape.
     pub(crate) fn is_consistent(&self) -> bool {
-        self.numbers.len().is_multiple_of(self.kind.parts())
+        self.numbers.count().is_multiple_of(self.kind.parts())
             && match &self.indices {
                 None => product(&self.shape) == Some(self.entry_count() as u64),
                 Some(indices) => {

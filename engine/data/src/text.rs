@@ -8,13 +8,18 @@ use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use crate::error::{Problem, Result};
 
 /// So that a file of another kind is refused without being held whole.
-const MAX_LINE_BYTES: u64 = 1 << 20;
+const MAX_LINE_BYTES: usize = 1 << 20;
 
-type Decoded = DecodeReaderBytes<File, Vec<u8>>;
+type Decoded<R = File> = DecodeReaderBytes<R, Vec<u8>>;
 
 /// Drops a byte-order mark, and turns the UTF-16 that one announces into UTF-8. Other bytes pass unchanged.
-pub(crate) fn decode(file: File) -> Decoded {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file)
+pub(crate) fn decode<R: Read>(bytes: R) -> Decoded<R> {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
+pub(crate) fn whole(file: File) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    Ok(decode(file).read_to_end(&mut bytes).map(|_| bytes)?)
 }
 
 pub(crate) struct Lines {
@@ -31,24 +36,31 @@ impl Lines {
 
     /// Moves to the next line that is not blank. False at the end of the file.
     pub fn advance(&mut self) -> Result<bool> {
-        loop {
-            self.line.clear();
-            let length = self.reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut self.line)?;
-            if length == 0 {
-                return Ok(false);
-            }
+        while self.read_line()? {
             self.number += 1;
-            // Such a file arrives as one line, which could pass for a single entry of a very high rank.
-            if self.number == 1 && self.text().contains(&b'\r') {
-                return Err(self.problem("the lines end in CR alone; save the file with LF or CRLF"));
-            }
-            if length as u64 == MAX_LINE_BYTES {
+            if self.line.len() >= MAX_LINE_BYTES {
                 return Err(self.problem("this line is over a megabyte long; is it a text file?"));
             }
             if !self.text().is_empty() {
                 return Ok(true);
             }
         }
+        Ok(false)
+    }
+
+    /// One that ends in LF, CRLF or CR alone.
+    fn read_line(&mut self) -> Result<bool> {
+        self.line.clear();
+        while self.line.len() < MAX_LINE_BYTES && !matches!(self.line.last(), Some(b'\n' | b'\r')) {
+            let ready @ [_, ..] = self.reader.fill_buf()? else { break };
+            let length = ready.iter().position(|byte| b"\n\r".contains(byte)).map_or(ready.len(), |end| end + 1);
+            self.line.extend(&ready[..length]);
+            self.reader.consume(length);
+        }
+        if self.line.ends_with(b"\r") && self.reader.fill_buf()?.starts_with(b"\n") {
+            self.reader.consume(1);
+        }
+        Ok(!self.line.is_empty())
     }
 
     pub fn text(&self) -> &[u8] {

@@ -77,5 +77,6 @@ operations! {
     Reduce: "reduce", Scan: "scan", Sort: "sort", Argsort: "argsort",
     Fft: "fft", Ifft: "ifft", Rfft: "rfft", Irfft: "irfft",
     Fftshift: "fftshift", Ifftshift: "ifftshift", Transpose: "transpose", Matmul: "matmul",
-    SolveCg: "solve_cg", SolveBicgstab: "solve_bicgstab", SolvePoisson: "solve_poisson",
+    SolveCg: "solve_cg", SolveBicgstab: "solve_bicgstab", SolveGmres: "solve_gmres",
+    SolveDirect: "solve_direct", SolveModes: "solve_modes", SolvePoisson: "solve_poisson",
 }

@@ -51,9 +51,13 @@ impl Inst {
             Inst::Drive(_) | Inst::Launch(..) => [read(Reach::Everything), write(Reach::Everything)],
             Inst::Let(..) | Inst::Array(..) | Inst::SetItem { .. } | Inst::If(_) | Inst::Loop(_) => [None, None],
             Inst::Reduce(..) | Inst::SetSlot(..) | Inst::Check { .. } | Inst::Print { .. } => [None, None],
-            Inst::Call(_) | Inst::Selected(_) => [None, None],
+            Inst::Call(_) | Inst::Selected(_) | Inst::Solve(_) => [None, None],
         };
-        effects.into_iter().flatten()
+        let solved = self.solve().into_iter().flat_map(move |solve| {
+            let reads = solve.arrays.iter().chain(&solve.results).map(move |&field| read(Reach::Field(field)));
+            reads.chain(solve.results.iter().map(move |&field| write(Reach::Field(field))))
+        });
+        effects.into_iter().chain(solved).flatten()
     }
 
     /// What it may change, of its own effects.

@@ -171,6 +171,7 @@ pub enum Inst {
         field: FieldId,
         count: Operand,
     },
+    Solve(Box<crate::Solve>),
     Drive(Drive),
     /// In a kernel.
     SetSlot(Slot, Operand),
@@ -363,7 +364,7 @@ macro_rules! each_operand {
             }
             Inst::Forall(forall) => forall.axes.$iter().map(|axis| &$($mutable)? axis.count).for_each($visit),
             Inst::Drive(Drive::Set(_, value)) => $visit(value),
-            Inst::Swap(..) | Inst::Drive(Drive::Run(_)) | Inst::Selected(_) => {}
+            Inst::Swap(..) | Inst::Solve(_) | Inst::Drive(Drive::Run(_)) | Inst::Selected(_) => {}
         }
     };
 }
@@ -539,6 +540,11 @@ impl Inst {
         }
         .into_iter()
         .flatten()
+        .chain(self.solve().into_iter().flat_map(|solve| solve.arrays.iter().chain(&solve.results).copied()))
+    }
+
+    pub fn solve(&self) -> Option<&crate::Solve> {
+        if let Inst::Solve(solve) = self { Some(solve) } else { None }
     }
 
     /// Visits it, and then every instruction inside it.
@@ -554,7 +560,9 @@ impl Inst {
 
     /// Whether it is or holds something that only the host can start.
     pub fn needs_host(&self) -> bool {
-        self.any(&mut |inst| matches!(inst, Inst::Forall(_) | Inst::Swap(..) | Inst::Reserve { .. } | Inst::Drive(_)))
+        self.any(&mut |inst| {
+            matches!(inst, Inst::Forall(_) | Inst::Swap(..) | Inst::Reserve { .. } | Inst::Solve(_) | Inst::Drive(_))
+        })
     }
 }
 

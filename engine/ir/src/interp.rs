@@ -41,6 +41,10 @@ pub trait World {
         unreachable!("this function grows no field")
     }
 
+    fn solve(&mut self, solve: &crate::Solve) -> Result<(), Stop> {
+        unreachable!("this function factors no matrix")
+    }
+
     /// Gives the operation's result, if it has one.
     fn sparse(&mut self, op: SparseOp, field: FieldId, index: &[u32]) -> i32 {
         unreachable!("this function has no sparse field")
@@ -300,6 +304,7 @@ impl<W: World> Interpreter<'_, W> {
             Inst::Reserve { field, count } => {
                 self.world.reserve(*field, self.value(*count).as_i64().max(0) as u32)?;
             }
+            Inst::Solve(solve) => self.world.solve(solve)?,
             &Inst::Drive(Drive::Run(entry)) => self.world.run_entry(entry)?,
             &Inst::Drive(Drive::Set(input, value)) => self.world.set_input(input, self.value(value)),
             Inst::Launch(launch, args) => self.world.launch(*launch, &self.bits(args))?,

@@ -198,6 +198,7 @@ pub struct Field {
 impl Field {
     /// No axis is longer, so that an index plus a small offset cannot wrap around.
     pub const MAX_AXIS: u32 = 2_000_000_000;
+    pub const MAX_RANK: usize = 8;
 
     /// A plain field of scalars, for the compiler's own use.
     pub fn of_scalars(name: String, ty: Ty, shape: Vec<u32>, role: Role) -> Field {

@@ -206,6 +206,13 @@ impl Printer<'_> {
                 format!("{} {}[{}]", name_of(sparse.op), self.field(sparse.field), operands(&sparse.index))
             }
             Inst::Reserve { field, count, .. } => format!("reserve {}, {}", self.field(*field), operand(*count)),
+            Inst::Solve(solve) => {
+                let list = |all: &[crate::FieldId]| {
+                    all.iter().map(|&it| self.field(it).to_string()).collect::<Vec<_>>().join(", ")
+                };
+                let task = format!("{:?}", solve.task).to_lowercase();
+                format!("solve {task} of {} into {}", list(&solve.matrices), list(&solve.results))
+            }
             Inst::Drive(Drive::Run(entry)) => format!("run entry {entry}"),
             Inst::Drive(Drive::Set(input, value)) => format!("set {} = {}", name_of(input), operand(*value)),
             Inst::SetSlot(slot, value) => format!("set slot{}, {}", slot.0, operand(*value)),

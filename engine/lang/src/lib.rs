@@ -67,8 +67,16 @@ impl Default for Options {
 /// Gives the text of a file that a scene uses.
 pub type Loader<'a> = &'a (dyn Fn(&Path) -> std::io::Result<String> + Sync);
 
-/// Gives the shape of a file's data, for a field of integers or of other numbers, or says what is wrong with it.
-pub type Measurer<'a> = &'a (dyn Fn(&Path, bool) -> Result<Vec<u64>, String> + Sync);
+/// Gives the shape of a file's data, for a field of such elements and with those sizes, or says what is wrong with it.
+pub type Measurer<'a> = &'a (dyn Fn(&Path, &vortica_ir::Element, &[Option<u32>]) -> Result<Vec<u64>, String> + Sync);
+
+/// What the name of a data file begins with, if it comes with the program.
+pub const BUILT_IN: &str = "built-in:";
+
+/// Whether a word means something with no declaration.
+pub fn is_known_word(word: &str) -> bool {
+    library::has_function(word) || library::VALUES.contains(&word) || syntax::lexer::KEYWORDS.contains(&word)
+}
 
 pub struct Compilation {
     /// All that was read, also when there are errors.

@@ -18,7 +18,7 @@ pub struct Array {
     pub(crate) small: Option<Small>,
     bytes: Vec<u8>,
     /// Which scalars of the field's element it holds.
-    components: Range<usize>,
+    pub(crate) components: Range<usize>,
 }
 
 impl Array {
@@ -28,8 +28,14 @@ impl Array {
         let mut ends = name.match_indices('.').map(|(dot, _)| dot).chain([name.len()]).rev();
         let names = module.declared_fields().map(|id| module[id].name.as_str());
         let id = ends.find_map(|end| module.field_named(&name[..end])).ok_or_else(|| unknown("field", name, names))?;
-        let field = &module[id];
-        let path = name[field.name.len()..].split('.').skip(1);
+        let rest = &name[module[id].name.len()..];
+        Ok((id, Array::of_member(&module[id], rest.strip_prefix('.').filter(|it| !it.is_empty()).unwrap_or(rest))?))
+    }
+
+    /// `path` has dots between nested members, and is empty for the whole field.
+    pub(crate) fn of_member(field: &Field, path: &str) -> Result<Array, Error> {
+        let name = [field.name.as_str(), path].join(if path.is_empty() { "" } else { "." });
+        let path = path.split('.').filter(|_| !path.is_empty());
         let (mut element, mut components) = (&field.element, 0..field.components.len());
         let members = |element: &Element| match element {
             Element::Record(members) => members.iter().map(|(name, _)| name.clone()).collect(),
@@ -51,7 +57,11 @@ impl Array {
             )));
         };
         let shape = field.shape.iter().chain(shape).map(|&size| size.into()).collect();
-        Ok((id, Array { shape, ty: *ty, small: *small, is_complex: *complex, bytes: Vec::new(), components }))
+        Ok(Array { shape, ty: *ty, small: *small, is_complex: *complex, bytes: Vec::new(), components })
+    }
+
+    pub(crate) fn scalars_an_element(&self) -> usize {
+        self.components.len()
     }
 
     /// Any one of its scalars, on its own.

@@ -49,6 +49,9 @@ pub(crate) struct Backends {
     pub gpu: crate::gpu::GpuBackend,
 }
 
+static CORES: std::sync::LazyLock<usize> =
+    std::sync::LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+
 /// A scene, laid out and compiled for one back end.
 #[derive(Clone)]
 pub struct Program {
@@ -61,6 +64,8 @@ pub struct Program {
     pub(crate) plan: Arc<Plan>,
     pub(crate) code: Code,
     pub(crate) seed: u64,
+    /// For the host's own work.
+    pub(crate) threads: usize,
     fallback_reason: Option<String>,
     /// The engine, if [`Backend::Auto`] took the GPU. Whether that has the memory shows only when it is asked for.
     second_choice: Option<Engine>,
@@ -223,6 +228,7 @@ impl Engine {
         Program {
             scene: scene.clone(),
             test,
+            threads: self.shared.options.threads.unwrap_or(*CORES),
             optimised: optimised.map(Arc::new),
             layout: Arc::new(layout),
             plan,

@@ -6,11 +6,13 @@ use std::time::{Duration, Instant};
 use vortica_ir::device::{Device, Stop};
 use vortica_ir::interp::{self, World};
 use vortica_ir::plan::Source;
-use vortica_ir::{Const, FieldId, Input, Slot};
+use vortica_ir::{Const, FieldId, Input, Slot, Solve};
 
 use crate::Program;
 use crate::clock::Clock;
 use crate::room::stop_unless_fits;
+use crate::solve::{KeptFactors, solve};
+use crate::storage::{Fields, Place};
 
 pub(crate) fn reserve(device: &mut dyn Device, buffer: usize, bytes: u64) -> Result<(), Stop> {
     stop_unless_fits(bytes)?;
@@ -29,6 +31,7 @@ pub(crate) struct Host<'a> {
     pub program: &'a Program,
     pub device: &'a mut dyn Device,
     pub homes: &'a mut [FieldId],
+    pub factors: &'a mut KeptFactors,
     pub clock: &'a mut Clock,
     pub is_cancelled: &'a AtomicBool,
     /// With these, each launch is waited for and timed.
@@ -65,6 +68,12 @@ impl World for Host<'_> {
     fn reserve(&mut self, field: FieldId, count: u32) -> Result<(), Stop> {
         let bytes = u64::from(count) * self.program.module()[field].element.bytes();
         reserve(self.device, self.program.layout[self.homes[field.index()]].buffer, bytes)
+    }
+
+    fn solve(&mut self, task: &Solve) -> Result<(), Stop> {
+        let (module, layout) = (self.program.module(), &self.program.layout);
+        let fields = &mut Fields { memory: Place::Device(&mut *self.device), homes: self.homes, module, layout };
+        solve(fields, task, self.factors, self.program.threads)
     }
 
     fn run_entry(&mut self, entry: usize) -> Result<(), Stop> {

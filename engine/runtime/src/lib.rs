@@ -45,6 +45,7 @@ mod room;
 mod scene;
 mod simulation;
 mod snapshot;
+mod solve;
 mod storage;
 mod strokes;
 mod tables;
@@ -53,6 +54,7 @@ mod transfer;
 
 pub use action::{Action, Hands, View};
 pub use array::Array;
+pub use data::data_file;
 pub use engine::{Backend, Engine, EngineOptions, Program};
 pub use error::{CompileError, Error, Fault};
 pub use reload::Reload;

@@ -9,10 +9,10 @@ use vortica_files::{Stamp, stamp};
 use vortica_ir::layout::Layout;
 use vortica_ir::plan::Target;
 use vortica_ir::verify::verify;
-use vortica_ir::{EntryKind, Field, Initial, Module, Param, Span, Stroke, passes};
-use vortica_lang::{Compilation, Loader, MAX_SOURCE_BYTES, Measurer, Options, SourceFile, Sources, split_drawing};
+use vortica_ir::{Element, EntryKind, Field, Initial, Module, Param, Span, Stroke, passes};
+use vortica_lang::{Compilation, Loader, MAX_SOURCE_BYTES, Options, SourceFile, Sources, split_drawing};
 
-use crate::{Array, CompileError, Diagnostic, data};
+use crate::{CompileError, Diagnostic, data};
 
 /// Checked text. It is cheap to clone.
 #[derive(Clone)]
@@ -50,12 +50,16 @@ impl Scene {
     /// With another source for the files that it uses.
     pub fn compile_with(path: &Path, text: &str, loader: Loader, options: &Options) -> Result<Scene, CompileError> {
         let measured = Mutex::new(Vec::new());
-        let measure = |path: &Path, holds_integers: bool| {
-            measured.lock().expect("nothing panics under the lock").push((path.to_owned(), stamp(path)));
-            data::measure(path, holds_integers)
+        let note = |path: &Path| {
+            let stamped = data::data_file(path).map(|file| (file.clone(), stamp(&file)));
+            measured.lock().expect("nothing panics under the lock").extend(stamped);
+        };
+        let measure = |path: &Path, element: &Element, sizes: &[Option<u32>]| {
+            note(path);
+            data::measure(path, element, sizes)
         };
         let Compilation { mut sources, result } = vortica_lang::compile(path, text, loader, &measure, options);
-        let result = result.and_then(|module| checked(module, &measure));
+        let result = result.and_then(|module| checked(module, &note));
         let stamps;
         (sources.data, stamps) = measured.into_inner().expect("nothing panics under the lock").into_iter().unzip();
         match result {
@@ -88,7 +92,8 @@ impl Scene {
     /// Of the data file that a field starts with.
     pub(crate) fn stamp_of(&self, field: &Field) -> Stamp {
         let Some(Initial::File(path)) = &field.initial else { return None };
-        self.0.stamps[self.sources().data.iter().position(|known| known == path)?]
+        let file = data::data_file(path)?;
+        self.0.stamps[self.sources().data.iter().position(|known| *known == file)?]
     }
 
     pub fn title(&self) -> Option<&str> {
@@ -191,8 +196,8 @@ impl Scene {
     }
 }
 
-/// Fails if a data file does not suit its field.
-fn checked(module: Module, measure: Measurer) -> Result<Module, Vec<Diagnostic>> {
+/// Fails if a data file does not suit its field. `note` is told of each before it is read.
+fn checked(module: Module, note: &dyn Fn(&Path)) -> Result<Module, Vec<Diagnostic>> {
     let callees = module.callees.iter().map(|callee| &callee.definition);
     for function in module.entries.iter().map(|entry| &entry.function).chain(callees).chain([&module.drawing.settings])
     {
@@ -200,11 +205,8 @@ fn checked(module: Module, measure: Measurer) -> Result<Module, Vec<Diagnostic>>
     }
     let misfit = |field: &Field| {
         let Some(Initial::File(path)) = &field.initial else { return None };
-        let described = Array::describe(&module, &field.name)
-            .map_err(|_| format!("`{}` holds structs, which no file can fill", field.name));
-        let checked = described
-            .and_then(|(_, array)| data::check_shape(field, &array, path, &measure(path, array.ty.is_integer())?));
-        checked.err().map(|message| Diagnostic::new(field.span, message))
+        note(path);
+        data::check_shape(field, path).err().map(|message| Diagnostic::new(field.span, message))
     };
     let diagnostics: Vec<Diagnostic> = module.fields.iter().filter_map(misfit).collect();
     if diagnostics.is_empty() { Ok(module) } else { Err(diagnostics) }

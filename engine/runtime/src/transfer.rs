@@ -49,9 +49,12 @@ impl Simulation {
         self.replace(id, Contents::Dense(elements))
     }
 
-    /// Replaces a field, or a member of its structs, with a data file's numbers.
+    /// Replaces a field, or a member of its structs, with a data file's numbers. The path may end in `#PART`.
     pub fn load(&mut self, name: &str, path: &Path) -> Result<(), Error> {
         let program = self.program.clone();
+        if let Some(id) = program.module().field_named(name) {
+            return self.replace(id, data::read_whole(&program.module()[id], path)?);
+        }
         let (id, array) = Array::describe(program.module(), name)?;
         let field = &program.module()[id];
         let mut contents = data::read(field, &array, path)?;
@@ -61,18 +64,5 @@ impl Simulation {
             contents = Contents::Dense(elements);
         }
         self.replace(id, contents)
-    }
-
-    /// Writes a field, or a member of its structs, in the format that the file's extension names.
-    pub fn save(&mut self, name: &str, path: &Path) -> Result<(), Error> {
-        let (id, array) = Array::describe(self.program.module(), name)?;
-        let contents = self.contents(id)?;
-        data::write(name, &self.program.module()[id], array, contents, path)
-    }
-
-    /// Fails as [`Self::save`] would for the name or the path, so that a long run need not be lost to a slip.
-    pub fn check_save(&self, name: &str, path: &Path) -> Result<(), Error> {
-        let (id, array) = Array::describe(self.program.module(), name)?;
-        data::begin(&self.program.module()[id], &array, path).map(drop)
     }
 }

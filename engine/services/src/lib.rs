@@ -4,6 +4,7 @@
 //! It serves the `vortica` program, and may change in any release. Nothing here knows winit or egui.
 
 mod charts;
+pub mod data_files;
 mod defaults;
 pub mod drawing;
 mod history;

@@ -17,3 +17,16 @@ fn numbers_beyond_f32_are_refused_and_load_into_f64() {
         }
     }
 }
+
+#[test]
+fn only_the_largest_finite_number_must_fit_an_f32() {
+    let tiny = format!("{:e}", f64::from(1e-42f32));
+    let refused = [("1.5\n-1e39\ninf", 1), ("0\n1e-50\n1e-60", 1)];
+    for (numbers, status) in
+        refused.into_iter().chain(["0.0", "1.5\n1e-300", "nan\ninf", "3.4028235e38", &tiny].map(|it| (it, 0)))
+    {
+        let folder = Folder::with_scene("field a: f32[_] from \"a.csv\"");
+        std::fs::write(folder.path("a.csv"), numbers).unwrap();
+        folder.call("run scene.vort --frames 1 --backend cpu", status);
+    }
+}

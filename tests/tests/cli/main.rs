@@ -26,6 +26,7 @@ mod foreign_scenes;
 mod limited_machines;
 #[cfg(target_os = "linux")]
 mod memory;
+mod mesh_files;
 #[cfg(target_os = "linux")]
 mod pictures;
 #[cfg(target_os = "linux")]

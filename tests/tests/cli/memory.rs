@@ -42,3 +42,15 @@ fn a_long_recording_takes_no_more_memory() {
         [300, 3000].map(|frames| peak(&folder, "record scene.vort -o a.apng --size 96x96 --backend gpu", frames));
     assert!(many <= few + few / 5, "{few} KiB after 300 frames, {many} KiB after 3000");
 }
+
+#[test]
+fn saving_takes_no_copy_of_the_field_and_loading_one() {
+    const FIELD_KIB: u64 = 64 << 10;
+    let folder = Folder::with_scene("field f: vec2[4096, 2048]\non start { f = 1 }");
+    let [plain, saving, loading] = ["", "--save f=f.npy", "--load f=f.npy"]
+        .map(|it| peak(&folder, &format!("run scene.vort --backend cpu {it}"), 1));
+    assert!(
+        saving < plain + FIELD_KIB / 4 && loading < plain + FIELD_KIB * 5 / 4,
+        "{plain}, {saving} and {loading} KiB"
+    );
+}

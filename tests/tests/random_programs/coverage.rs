@@ -35,6 +35,8 @@ const FORMS: &[(&str, &[&str])] = &[
     ("a bundle that is named", &["= Bundle("]),
     ("a bundle that is passed", &["run_with(", "Bundle("]),
     ("solve", &["solve(matrix"]),
+    ("a direct solve", &["solve_direct("]),
+    ("a query of a mesh", &["mesh_ray("]),
     ("inverse", &["inverse(matrix"]),
     ("det", &["det(matrix"]),
     ("erf and erfc", &["erf(", "erfc("]),

@@ -11,6 +11,7 @@ mod fields;
 mod floats;
 mod functions;
 mod generator;
+mod geometry;
 mod indices;
 mod kernels;
 mod launches;

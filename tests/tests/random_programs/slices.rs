@@ -70,6 +70,8 @@ impl Generator {
         for (&size, count) in field.shape.iter().zip(counts) {
             let Some(count) = *count else {
                 let (single, index) = (self.name("single"), self.index_within(size, 1));
+                // An edge rule would drop a write outside, where the laws count on a fault.
+                let index = if field.edges.is_empty() { index } else { format!("({index}) % {size}") };
                 self.line(format!("let {single} = {index}"));
                 written.push(single.clone());
                 indices.push(single);

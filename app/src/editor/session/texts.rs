@@ -118,6 +118,17 @@ impl Session {
         text.map(|text| self.rewrite(text)).is_some()
     }
 
+    /// Writes the lines that load and draw it. The user chose the file, so it may lie outside the scene's folder.
+    pub fn add_data_file(&mut self, path: &Path) -> Result<(), String> {
+        let file = path.canonicalize().map_err(|error| format!("{}: {error}", path.display()))?;
+        let folder = self.document.file().map(|scene| Path::new(".").join(scene.with_file_name("")));
+        let text = vortica_services::data_files::with_data_file(&self.document.text, folder.as_deref(), &file)
+            .map_err(|error| error.to_string())?;
+        self.consent.allowed.push(file);
+        self.rewrite(text);
+        Ok(())
+    }
+
     /// Gives the byte of the shown text at which the change ends.
     pub fn undo(&mut self, redoes: bool) -> Option<usize> {
         self.shown_mut().undo(redoes).inspect(|_| self.compile(false))

@@ -81,3 +81,28 @@ fn the_plots_save_as_a_figure() {
     editor.sees("saved");
     assert!(std::fs::read_to_string(path).unwrap().contains(">10²<"));
 }
+
+#[test]
+fn a_dropped_data_file_is_declared_and_drawn() {
+    let (mut editor, elsewhere) = (Editor::open_paused("const points = 3\n"), tempfile::tempdir().unwrap());
+    let files = [
+        (
+            editor.path("points.csv"),
+            "x,y\n1,2\n3,5.5\n",
+            "field points_2: vec2[_] from \"points.csv\"\nview 0.82..3.17, 1.82..5.67\ndraw particles(points_2)\n",
+        ),
+        (editor.path("sum.txt"), "1.5\n2\n4\n", "field sum_2: f32[_] from \"sum.txt\"\ndraw curve(sum_2)\n"),
+        (
+            elsewhere.path().join("3 \"a\".obj"),
+            "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n",
+            "draw mesh(data_3__a_, data_3__a__triangles)\n",
+        ),
+    ];
+    for (path, contents, ending) in files {
+        std::fs::write(&path, contents).unwrap();
+        editor.ui.state_mut().use_file(Purpose::Open, &path);
+        assert!(editor.text().ends_with(ending), "{}", editor.text());
+        editor.runs_its_text();
+        editor.ui.state_mut().session.undo(false);
+    }
+}

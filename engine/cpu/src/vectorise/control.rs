@@ -45,7 +45,7 @@ impl Emitter<'_, '_> {
                 Inst::Loop(repeat) => self.repeat(repeat),
                 Inst::Forall(forall) => self.team_loop(forall),
                 Inst::Sparse(_) | Inst::Call(_) | Inst::Visit(_) | Inst::Selected(_) => unreachable!("verified"),
-                Inst::Swap(..) | Inst::Reserve { .. } | Inst::Drive(_) | Inst::Launch(..) => {
+                Inst::Swap(..) | Inst::Reserve { .. } | Inst::Solve(_) | Inst::Drive(_) | Inst::Launch(..) => {
                     unreachable!("the host's work")
                 }
             }

@@ -60,7 +60,25 @@ pub(super) fn parse(cell: &str) -> Result<(f64, Mark), String> {
 pub(super) fn is_meant_as_number(cell: &str) -> bool {
     let has_letters = cell.contains(|c: char| c.is_alphabetic() && !matches!(c, 'e' | 'E'));
     let is_digits = cell.contains(char::is_numeric) && !has_letters && !cell.starts_with(['e', 'E', '\'']);
-    is_digits || MISSING.contains(&cell) || parse(cell).is_ok()
+    (is_digits && !is_date(cell)) || is_missing(cell) || parse(cell).is_ok()
+}
+
+pub(super) fn is_missing(cell: &str) -> bool {
+    MISSING.contains(&cell)
+}
+
+/// Such as `2026-03-01`, `2026-03`, `1/3/26`, `01.03.2026` or `12:30`, whatever follows a space.
+pub(super) fn is_date(cell: &str) -> bool {
+    let start = cell.split([' ', 'T']).next().unwrap_or(cell);
+    let lengths =
+        |mark: char| start.split(mark).map(|it| it.parse::<u16>().map_or(0, |_| it.len())).collect::<Vec<_>>();
+    let is_day = |mark: char| match lengths(mark)[..] {
+        [4, 1 | 2, 1 | 2] | [1 | 2, 1 | 2, 2 | 4] => true,
+        [4, 2] | [1 | 2, 4] => mark != '.',
+        _ => false,
+    };
+    start.split_once(':').is_some_and(|(hours, _)| hours.parse::<u32>().is_ok())
+        || ['-', '/', '.'].into_iter().any(is_day)
 }
 
 pub(super) fn starts_comment(cell: &str) -> bool {

@@ -13,6 +13,12 @@ pub(super) struct Row<'a> {
     pub width: usize,
 }
 
+impl Row<'_> {
+    pub fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).copied().unwrap_or("")
+    }
+}
+
 pub(super) struct Header {
     pub offset: usize,
     pub columns: usize,

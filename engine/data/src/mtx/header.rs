@@ -13,6 +13,8 @@ pub(super) enum Symmetry {
 }
 
 pub(super) struct Banner {
+    /// It may have any rank.
+    is_tensor: bool,
     pub is_sparse: bool,
     /// The entries have no values.
     pub is_pattern: bool,
@@ -22,7 +24,7 @@ pub(super) struct Banner {
 
 pub(super) struct Header {
     pub banner: Banner,
-    pub shape: [u64; 2],
+    pub shape: Vec<u64>,
     /// How many the file claims to list, before mirroring.
     pub entries: u64,
     pub size_line: u64,
@@ -60,12 +62,13 @@ pub(super) fn skip_comments(lines: &mut Lines) -> Result<bool> {
 
 fn banner(text: &[u8]) -> Result<Banner, String> {
     let text = text.to_ascii_lowercase();
-    let [b"%%matrixmarket", object, format, field, symmetry] = words(&text).collect::<Vec<_>>()[..] else {
+    let [b"%%matrixmarket" | b"%matrixmarket", object, format, field, symmetry] = words(&text).collect::<Vec<_>>()[..]
+    else {
         return Err("expected a banner such as `%%MatrixMarket matrix coordinate real general`".into());
     };
     let unknown = |word, known| Err(format!("the banner says {}; expected {known}", quote(word)));
-    if object != b"matrix" {
-        return unknown(object, "`matrix`");
+    if object != b"matrix" && object != b"tensor" {
+        return unknown(object, "`matrix` or `tensor`");
     }
     let is_sparse = match format {
         b"coordinate" => true,
@@ -88,25 +91,27 @@ fn banner(text: &[u8]) -> Result<Banner, String> {
         b"hermitian" => Symmetry::Hermitian,
         _ => return unknown(symmetry, "`general`, `symmetric`, `skew-symmetric` or `hermitian`"),
     };
-    Ok(Banner { is_sparse, is_pattern: field == b"pattern", kind, symmetry })
+    Ok(Banner { is_tensor: object == b"tensor", is_sparse, is_pattern: field == b"pattern", kind, symmetry })
 }
 
-fn sizes(text: &[u8], banner: &Banner) -> Result<([u64; 2], u64), String> {
-    let (rows, columns, entries) = match (&words(text).collect::<Vec<_>>()[..], banner.is_sparse) {
-        (&[rows, columns, entries], true) => (rows, columns, Some(entries)),
-        (&[rows, columns], false) => (rows, columns, None),
-        (_, true) => return Err(format!("expected the size as `rows columns entries`, found {}", quote(text))),
-        (_, false) => return Err(format!("expected the size as `rows columns`, found {}", quote(text))),
-    };
-    let (rows, columns) = (number::axis(rows)?, number::axis(columns)?);
-    if banner.symmetry != Symmetry::General && rows != columns {
-        return Err(format!("a matrix with a symmetry must be square, but this one is {rows} x {columns}"));
+fn sizes(text: &[u8], banner: &Banner) -> Result<(Vec<u64>, u64), String> {
+    let mut sizes: Vec<&[u8]> = words(text).collect();
+    let entries = sizes.pop_if(|_| banner.is_sparse);
+    if sizes.len() != 2 && (!banner.is_tensor || sizes.is_empty()) {
+        let entries = if banner.is_sparse { " entries" } else { "" };
+        return Err(format!("expected the size as `rows columns{entries}`, found {}", quote(text)));
+    }
+    let shape: Vec<u64> = sizes.into_iter().map(number::axis).collect::<Result<_, _>>()?;
+    let rows = shape[0];
+    if banner.symmetry != Symmetry::General && shape != [rows; 2] {
+        let found = shape.iter().map(u64::to_string).collect::<Vec<_>>().join(" x ");
+        return Err(format!("a matrix with a symmetry must be square, but this one is {found}"));
     }
     let entries = match (entries, banner.symmetry) {
         (Some(entries), _) => number::natural(entries, "a count of entries")?,
-        (None, Symmetry::General) => rows * columns,
+        (None, Symmetry::General) => crate::table::product(&shape).unwrap_or(u64::MAX),
         (None, Symmetry::Skew) => rows * rows.saturating_sub(1) / 2,
         (None, Symmetry::Symmetric | Symmetry::Hermitian) => rows * (rows + 1) / 2,
     };
-    Ok(([rows, columns], entries))
+    Ok((shape, entries))
 }

@@ -10,7 +10,7 @@ use crate::text::{Lines, words};
 use crate::{Kind, Table, number};
 
 pub(crate) fn shape(file: File) -> Result<Vec<u64>> {
-    Ok(begin(file)?.0.shape.into())
+    Ok(begin(file)?.0.shape)
 }
 
 pub(crate) fn read(file: File) -> Result<Table> {
@@ -22,12 +22,11 @@ pub(crate) fn read(file: File) -> Result<Table> {
             let message = format!("this line promises {entries} entries, but the file ends after {listed}");
             return Err(Problem::at(*size_line, message));
         }
-        let (index, value) = entry(lines.text(), &header).map_err(|message| lines.problem(message))?;
-        if let Some(index) = index {
-            if banner.symmetry != Symmetry::General {
-                triangles.check(index, &indices).map_err(|message| lines.problem(message))?;
-            }
-            indices.push(index);
+        let value = entry(lines.text(), &header, &mut indices).map_err(|message| lines.problem(message))?;
+        if let Some((&index, earlier)) =
+            indices.as_chunks().0.split_last().filter(|_| banner.symmetry != Symmetry::General)
+        {
+            triangles.check(index, earlier).map_err(|message| lines.problem(message))?;
         }
         numbers.extend(&value[..banner.kind.parts()]);
     }
@@ -36,7 +35,7 @@ pub(crate) fn read(file: File) -> Result<Table> {
     }
     Ok(match (banner.is_sparse, banner.symmetry) {
         (true, _) => sparse(&header, indices, numbers),
-        (false, Symmetry::General) => Table::from_fortran_order(header.shape.into(), banner.kind, numbers),
+        (false, Symmetry::General) => Table::from_fortran_order(header.shape.clone(), banner.kind, numbers),
         (false, _) => square_from_triangle(&header, &numbers),
     })
 }
@@ -47,7 +46,8 @@ fn begin(file: File) -> Result<(Header, Lines)> {
     Ok((Header::read(&mut lines, file_bytes)?, lines))
 }
 
-fn entry(text: &[u8], Header { banner, shape, .. }: &Header) -> Result<(Option<[u32; 2]>, Value), String> {
+/// Adds its index to `indices`, if it has one.
+fn entry(text: &[u8], Header { banner, shape, .. }: &Header, indices: &mut Vec<u32>) -> Result<Value, String> {
     let wrong_columns = || {
         let index = if banner.is_sparse { "row column " } else { "" };
         let value = match banner.kind {
@@ -59,10 +59,9 @@ fn entry(text: &[u8], Header { banner, shape, .. }: &Header) -> Result<(Option<[
     };
     let mut words = words(text);
     let mut next = || words.next().ok_or_else(wrong_columns);
-    let mut place = None;
-    if banner.is_sparse {
-        let (row, column) = (next()?, next()?);
-        place = Some([index(row, "row", shape[0])?, index(column, "column", shape[1])?]);
+    let first = indices.len();
+    for (axis, &size) in shape.iter().enumerate().filter(|_| banner.is_sparse) {
+        indices.push(index(next()?, if shape.len() == 2 { ["row", "column"][axis] } else { "index" }, size)?);
     }
     let value = match banner.kind {
         _ if banner.is_pattern => [1.0, 0.0],
@@ -75,10 +74,13 @@ fn entry(text: &[u8], Header { banner, shape, .. }: &Header) -> Result<(Option<[
     if banner.kind == Kind::Integer && !number::is_whole(value[0]) {
         return Err(format!("the banner says `integer`, but {:?} is not one", value[0]));
     }
-    if banner.symmetry == Symmetry::Skew && place.is_some_and(|[row, column]| row == column) && value != [0.0; 2] {
+    if banner.symmetry == Symmetry::Skew
+        && matches!(indices[first..], [row, column] if row == column)
+        && value != [0.0; 2]
+    {
         return Err("a skew-symmetric matrix has only zeros on its diagonal".into());
     }
-    Ok((place, value))
+    Ok(value)
 }
 
 fn index(word: &[u8], axis: &str, size: u64) -> Result<u32, String> {
@@ -127,20 +129,20 @@ fn mirror(symmetry: Symmetry, part: usize, number: f64) -> f64 {
     }
 }
 
-fn sparse(Header { banner, shape, .. }: &Header, mut indices: Vec<[u32; 2]>, mut numbers: Vec<f64>) -> Table {
+fn sparse(Header { banner, shape, .. }: &Header, mut indices: Vec<u32>, mut numbers: Vec<f64>) -> Table {
     let parts = banner.kind.parts();
     if banner.symmetry != Symmetry::General {
-        for entry in 0..indices.len() {
-            let [row, column] = indices[entry];
+        for entry in 0..indices.len() / 2 {
+            let [row, column] = indices.as_chunks().0[entry];
             if row != column {
-                indices.push([column, row]);
+                indices.extend([column, row]);
                 for part in 0..parts {
                     numbers.push(mirror(banner.symmetry, part, numbers[entry * parts + part]));
                 }
             }
         }
     }
-    Table { shape: shape.into(), kind: banner.kind, indices: Some(indices.into_flattened()), numbers }
+    Table { shape: shape.clone(), kind: banner.kind, indices: Some(indices), numbers }
 }
 
 /// The file lists the lower triangle by columns, and leaves out the diagonal where it must be zero.
@@ -155,5 +157,5 @@ fn square_from_triangle(Header { banner, shape, .. }: &Header, triangle: &[f64])
             numbers[(row * size + column) * parts + part] = number;
         }
     }
-    Table { shape: shape.into(), kind: banner.kind, indices: None, numbers }
+    Table { shape: shape.clone(), kind: banner.kind, indices: None, numbers }
 }

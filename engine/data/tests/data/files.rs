@@ -1,7 +1,9 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use vortica_data::{Export, Format, Kind, Scalar, check_export};
+use vortica_data::{Export, Format, Kind, Scalar, Source, Want};
+
+use crate::check_export;
 
 use crate::{assert_refused, dense, sparse, try_read};
 
@@ -19,9 +21,12 @@ fn errors_name_the_path_and_line() {
     assert!(error.ends_with("a.tns:2: `x\u{fffd}` is not a number"), "{error}");
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.csv");
-    assert_eq!(vortica_data::read(&path).unwrap_err().path, path);
+    assert_eq!(vortica_data::read(&Source::of(&path), &Want::default()).unwrap_err().path, path);
     std::fs::create_dir(&path).unwrap();
-    assert_eq!(vortica_data::read(&path).unwrap_err().message, "it is not a regular file");
+    assert_eq!(
+        vortica_data::read(&Source::of(&path), &Want::default()).unwrap_err().message,
+        "it is not a regular file"
+    );
 }
 
 #[test]
@@ -50,7 +55,7 @@ fn a_format_says_why_it_cannot_hold_a_field() {
 fn a_table_that_contradicts_itself_is_not_written() {
     for table in [dense(&[2], Kind::Real, &[1.0]), sparse(&[2], Kind::Real, &[2], &[1.0])] {
         let export = Export { name: "a", table: &table, scalar: Scalar::F64, rank: 1 };
-        let error = vortica_data::write(Format::Npy, &export, &mut Vec::new()).unwrap_err();
+        let error = vortica_data::write(Format::Npy, &[export], &mut Vec::new()).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::InvalidInput);
     }
 }
@@ -61,17 +66,7 @@ fn a_full_disk_is_reported() {
     for format in [Format::Npy, Format::Csv, Format::MatrixMarket, Format::Tns, Format::Vti, Format::Vtp] {
         let rank = if format == Format::Vtp { 1 } else { 2 };
         let export = Export { name: "a", table: &table, scalar: Scalar::F64, rank };
-        let error = vortica_data::write(format, &export, &mut &mut [0; 4][..]).unwrap_err();
+        let error = vortica_data::write(format, &[export], &mut &mut [0; 4][..]).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::WriteZero);
-    }
-}
-
-#[test]
-fn a_table_says_when_f32_cannot_hold_it() {
-    let beyond = |numbers: &[f64]| dense(&[numbers.len() as u64], Kind::Real, numbers).number_beyond_f32();
-    assert_eq!(beyond(&[1.0, -1e39, f64::INFINITY]), Some(-1e39));
-    assert_eq!(beyond(&[0.0, 1e-50, 1e-60]), Some(1e-50));
-    for numbers in [&[0.0][..], &[1.0, 1e-300], &[f64::NAN, f64::INFINITY], &[3.4028235e38], &[1e-42f32.into()]] {
-        assert_eq!(beyond(numbers), None, "{numbers:?}");
     }
 }

@@ -1,25 +1,38 @@
 //! One test binary, since linking takes longer than these tests run.
 
 mod csv;
+mod csv_columns;
 mod csv_headers;
 mod files;
+mod fuzz;
+mod meshes;
 mod mtx;
 mod npy;
 mod obj;
+mod parts;
 mod png;
 mod round_trips;
 mod tns;
 mod vtk;
 
-use vortica_data::{DataError, Export, Format, Kind, Scalar, Table};
+use vortica_data::{DataError, Export, Format, Kind, Outline, Scalar, Source, Table, Want};
 
 /// Reads the bytes as a file of that name, and checks that `shape` agrees.
 fn try_read(name: &str, bytes: impl AsRef<[u8]>) -> Result<Table, DataError> {
+    try_read_as(name, bytes, &Want::default())
+}
+
+/// The name may end in a `#` and a part.
+fn try_read_as(name: &str, bytes: impl AsRef<[u8]>, want: &Want) -> Result<Table, DataError> {
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join(name);
-    std::fs::write(&path, bytes).unwrap();
-    let shape = vortica_data::shape(&path);
-    vortica_data::read(&path).inspect(|table| assert_eq!(shape.as_ref(), Ok(&table.shape)))
+    std::fs::write(folder.path().join(name.split('#').next().unwrap()), bytes).unwrap();
+    let source = Source::of(&folder.path().join(name));
+    let shape = vortica_data::shape(&source, want);
+    vortica_data::read(&source, want).inspect(|table| assert_eq!(shape.as_ref(), Ok(&table.shape)))
+}
+
+fn check_export(format: Format, shape: &[u64], rank: usize, kind: Kind) -> Result<(), String> {
+    vortica_data::check_export(format, &[Outline { name: "a", shape, rank, kind }])
 }
 
 #[track_caller]
@@ -56,7 +69,7 @@ fn expand(table: &Table) -> Table {
 
 fn written(format: Format, name: &str, table: &Table, scalar: Scalar, rank: usize) -> Vec<u8> {
     let mut bytes = Vec::new();
-    vortica_data::write(format, &Export { name, table, scalar, rank }, &mut bytes).unwrap();
+    vortica_data::write(format, &[Export { name, table, scalar, rank }], &mut bytes).unwrap();
     bytes
 }
 

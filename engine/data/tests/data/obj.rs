@@ -4,13 +4,13 @@ use std::time::{Duration, Instant};
 use glam::{DQuat, DVec2, DVec3};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
-use vortica_data::DataError;
+use vortica_data::{DataError, Kind, Source, Want};
 
 fn triangles_of(text: &str) -> Result<Vec<[usize; 3]>, DataError> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.obj");
     std::fs::write(&path, text).unwrap();
-    let table = vortica_data::read_triangles(&path)?;
+    let table = vortica_data::read(&Source::of(&path), &Want::rows_of(3, Kind::Integer))?;
     Ok(table.numbers.as_chunks::<3>().0.iter().map(|triangle| triangle.map(|index| index as usize)).collect())
 }
 

@@ -1,6 +1,8 @@
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
-use vortica_data::{Format, Kind, Scalar, Table, check_export};
+use vortica_data::{Format, Kind, Scalar, Table};
+
+use crate::check_export;
 
 use crate::{dense, expand, read, sparse, try_read, written};
 

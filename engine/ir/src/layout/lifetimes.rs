@@ -5,13 +5,16 @@ use std::ops::RangeInclusive;
 use crate::effects::Reach;
 use crate::{Block, Inst, Module};
 
-/// In positions that count through the instructions of all entry points.
+/// In positions that count through the launches of all entry points.
 pub type Lifetime = RangeInclusive<usize>;
 
 /// Of each field that the code uses.
 pub fn lifetimes(module: &Module) -> Vec<Option<Lifetime>> {
     let mut walk = Walk { uses: vec![None; module.fields.len()], position: 0, loops: Vec::new(), frames: Vec::new() };
-    module.entries.iter().for_each(|entry| walk.block(&entry.function.body));
+    for entry in &module.entries {
+        walk.block(&entry.function.body);
+        walk.position += 1;
+    }
     let widen = |(mut first, mut last): (usize, usize)| {
         // What lives across either end of a loop must last through all its passes.
         for &(start, end) in &walk.loops {
@@ -38,8 +41,10 @@ struct Walk {
 impl Walk {
     fn block(&mut self, block: &Block) {
         for inst in &block.insts {
-            // Serial code may be gathered into one launch, but it keeps its order there.
-            self.position += 1;
+            // Serial code is gathered into one launch, whose back end takes two fields for two places and may reorder
+            // their accesses. So all of it has one position.
+            let stands_alone = !matches!(inst, Inst::If(_)) && inst.needs_host();
+            self.position += usize::from(stands_alone);
             let start = self.position;
             match inst {
                 Inst::If(_) | Inst::Loop(_) => inst.blocks().for_each(|inner| self.block(inner)),
@@ -53,6 +58,7 @@ impl Walk {
                 }),
             }
             self.loops.extend(matches!(inst, Inst::Loop(_)).then_some((start, self.position)));
+            self.position += usize::from(stands_alone);
         }
     }
 }

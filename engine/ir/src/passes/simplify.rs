@@ -317,7 +317,12 @@ fn unrolled_size(repeat: &Loop, passes: i64) -> Option<u64> {
     fn size(block: &Block) -> Option<u64> {
         let sizes = block.insts.iter().map(|inst| match inst {
             Inst::Loop(inner) if inner.is_counted() => unrolled_size(inner, inner.count?.integer()?),
-            Inst::Loop(_) | Inst::Forall(_) | Inst::Swap(..) | Inst::Reserve { .. } | Inst::Drive(_) => None,
+            Inst::Loop(_)
+            | Inst::Forall(_)
+            | Inst::Swap(..)
+            | Inst::Reserve { .. }
+            | Inst::Solve(_)
+            | Inst::Drive(_) => None,
             Inst::Sparse(sparse) if sparse.op.frees() => None,
             Inst::Sparse(_) => Some(4 * ACCESS_SIZE),
             Inst::Let(_, Expr::Pick(_, items)) | Inst::Array(_, items) => Some(1 + items.len() as u64 / 8),

@@ -86,6 +86,10 @@ impl Partition<'_> {
                     let count = self.fetch(count);
                     self.host.push(Inst::Reserve { field, count });
                 }
+                Inst::Solve(_) => {
+                    self.flush();
+                    self.host.push(inst.clone());
+                }
                 &Inst::Drive(Drive::Set(input, value)) => {
                     let value = self.fetch(value);
                     self.host.push(Inst::Drive(Drive::Set(input, value)));

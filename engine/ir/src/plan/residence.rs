@@ -43,7 +43,7 @@ impl Residence {
     /// Whether the host starts the launches of both sides, and leaves it to the device which do anything.
     pub fn becomes_guard(&self, branch: &If) -> bool {
         let mut waits = |inst: &Inst| match inst {
-            Inst::Drive(_) | Inst::Reserve { .. } => true,
+            Inst::Drive(_) | Inst::Reserve { .. } | Inst::Solve(_) => true,
             Inst::Loop(repeat) if inst.needs_host() => {
                 repeat.count.is_none_or(|count| self.is_on_device(count) || self.is_on_device(repeat.header.yields[0]))
             }

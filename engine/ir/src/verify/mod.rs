@@ -154,7 +154,8 @@ impl<'a> Verifier<'a> {
     fn inst(&mut self, inst: &'a Inst) -> Result<(), Invalid> {
         let mark = self.scope.len();
         let results = self.types_of(&inst.results());
-        let is_host_only = matches!(inst, Inst::Swap(..) | Inst::Reserve { .. } | Inst::Drive(_) | Inst::Launch(..));
+        let is_host_only =
+            matches!(inst, Inst::Swap(..) | Inst::Reserve { .. } | Inst::Solve(_) | Inst::Drive(_) | Inst::Launch(..));
         if !self.stage.allows(inst) {
             return Err(Invalid::new(self.stage.refusal(), &inst.without_blocks()));
         }
@@ -218,6 +219,11 @@ impl<'a> Verifier<'a> {
             Inst::Reserve { field, count, .. } => {
                 self.expect(*count, Ty::I32)?;
                 require(module()[*field].storage == Storage::Growing, "a field that cannot grow", inst)?;
+            }
+            Inst::Solve(solve) => {
+                // A pass may fuse a field value away.
+                let are_kept = inst.fields().all(|field| module()[field].role != crate::Role::Value);
+                require(are_kept && solve.matrices.len() == solve.task.matrices(), "fields that it cannot take", inst)?;
             }
             Inst::Call(call) => {
                 let callee = &module()[call.callee].definition;

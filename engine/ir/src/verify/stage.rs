@@ -33,7 +33,9 @@ impl<'a> Stage<'a> {
             Inst::Forall(forall) => !is_host && (!is_kernel || forall.over.is_none()),
             Inst::Let(_, Expr::Load(_)) | Inst::Store(..) | Inst::Atomic { .. } | Inst::Selected(_) => !is_host,
             Inst::Reduce(..) | Inst::Print { .. } => !is_host,
-            Inst::Let(_, Expr::Input(_)) | Inst::Swap(..) | Inst::Reserve { .. } | Inst::Drive(_) => !is_kernel,
+            Inst::Let(_, Expr::Input(_)) | Inst::Swap(..) | Inst::Reserve { .. } | Inst::Solve(_) | Inst::Drive(_) => {
+                !is_kernel
+            }
             Inst::Let(_, Expr::Fetch(_)) | Inst::Launch(..) => is_host,
             Inst::SetSlot(..) => matches!(self, Stage::Kernel(kernel) if kernel.counts.is_empty()),
             // Code generators read only tables of constants.

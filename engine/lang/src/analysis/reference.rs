@@ -35,9 +35,10 @@ const VALUES: [(&str, &str, &str); 8] = [
 ];
 
 #[rustfmt::skip]
-const TYPES: [&str; 28] = [
+const TYPES: [&str; 29] = [
     "bool", "i32", "u32", "f32", "f64", "complex", "vec", "vec2", "vec3", "vec4", "ivec2", "ivec3", "ivec4", "dvec2",
     "dvec3", "dvec4", "mat", "mat2", "mat3", "mat4", "dmat2", "dmat3", "dmat4", "u8", "i8", "u16", "i16", "f16",
+    "TreeNode",
 ];
 
 /// `number` is the file's place in the library.

@@ -171,7 +171,12 @@ fn of_library(body: &mut Body, name: &str, args: &[Arg], span: Span, usage: Use)
         body.require(Need::Kernel, span, || format!("`{name}`"))?;
     }
     arranged(body, operands, positions, name, span, |body, placed| {
-        with_values(body, function, placed.into_iter().map(|(_, value)| value).collect(), span, usage == Use::Taken)
+        let mut values: Vec<Expr> = placed.into_iter().map(|(_, value)| value).collect();
+        // In the library only the last parameter has a default, and that is a literal.
+        for default in decl.params[values.len()..].iter().flat_map(|param| &param.default) {
+            values.push(expr(body, default)?);
+        }
+        with_values(body, function, values, span, usage == Use::Taken)
     })
 }
 

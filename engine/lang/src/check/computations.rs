@@ -14,7 +14,7 @@ use crate::diagnostic::{Checked, Report};
 use crate::library::{Action, BuiltIn, Computation, Elements, LENGTH, LIBRARY};
 use crate::names::Meaning;
 use crate::syntax::ast::{self, Arg, ExprKind as Written, Operator};
-use crate::typed::terms::{Formula, Index};
+use crate::typed::terms::{Formula, Index, Leaf};
 use crate::typed::{Expr, FieldOperation, Need};
 use crate::values::convert::type_given;
 use crate::values::operators::binary;
@@ -66,7 +66,7 @@ fn compute(body: &mut Body, computation: &Computation, args: &[Arg], values: Vec
             indices.insert(axis as usize, 0);
             match field.element.kind() {
                 Some(I32) => with_values(body, &LIBRARY["_sum_entries"], passed, span, true),
-                _ => contraction(body, vec![(passed.swap_remove(0), &indices)], span),
+                _ => contraction(body, vec![(passed.swap_remove(0), &indices)], false, span),
             }
         }
         _ => with_values(body, &LIBRARY[&format!("_{name}")], passed, span, true),
@@ -142,11 +142,13 @@ fn option(body: &mut Body, name: &str, value: Expr, field: &FieldType) -> Checke
     }
 }
 
-/// The product of some fields, summed over index 0, as [`Formula::contraction`] takes them.
-fn contraction(body: &mut Body, factors: Vec<(Expr, &[Index])>, span: Span) -> Checked<Expr> {
+/// The product of some fields, summed over index 0, as [`Formula::contraction`] takes them. With `flips`, the blocks of
+/// the first are transposed.
+fn contraction(body: &mut Body, factors: Vec<(Expr, &[Index])>, flips: bool, span: Span) -> Checked<Expr> {
     let fields: Vec<_> =
         factors.iter().map(|(value, indices)| (value.as_field().expect("a field"), *indices)).collect();
-    let formula = Formula::contraction(&fields, span);
+    let mut formula = Formula::contraction(&fields, span);
+    formula.term = formula.term.map_leaves(&mut |leaf| Leaf { is_flipped: flips && leaf.id == 0, ..leaf.clone() });
     let element = body.sketching(&[], |body, _| formula.term.ty(body, span))?;
     let shape: Vec<u32> = formula.free.iter().map(|&index| formula.sizes[index]).collect();
     // It may be summed in a local field, which a `let` must copy.
@@ -168,18 +170,27 @@ pub(super) fn transposed_product(body: &mut Body, a: Expr, b: &ast::Expr, span: 
     let (b, rows) = (expr(body, b)?, a.as_field().map(|tensor| tensor.shape[0]));
     body.require(Need::WholeFields, span, || "`@` of whole fields".into())?;
     if b.as_field().is_some_and(|b| b.shape.first().copied() == rows && b.shape.len() <= 2) {
-        return contraction(body, vec![(a, &[0, 1]), (b, &[0, 2])], span);
+        return contraction(body, vec![(a, &[0, 1]), (b, &[0, 2])], true, span);
     }
     let given = format!("transpose({}) @ {}", a.ty().describe(), b.ty().describe());
     body.error(span, format!("expected `transpose(scalar[k, n]) @ number[k]`, but this is `{given}`"))
 }
 
-/// `a @ b` of two fields of scalars. With other elements it applies to each, as any operator does.
+/// Whether `@` takes the left field as a matrix of scalars or of blocks. If not, it applies to each element, as any
+/// operator does.
+pub(super) fn is_one_matrix(left: &FieldType, right: &FieldType) -> bool {
+    match left.element {
+        Type::Number(Shape::Matrix(..), _) => left.is_tensor() || (left.shape.len(), right.shape.len()) == (2, 1),
+        Type::Number(shape, _) => shape == Shape::Single,
+        _ => false,
+    }
+}
 pub(super) fn field_product(body: &mut Body, a: Expr, b: Expr, span: Span) -> Checked<Expr> {
     body.require(Need::WholeFields, span, || "`@` of whole fields".into())?;
     let [left, right] = [&a, &b].map(|side| side.as_field().expect("a field").clone());
+    let has_blocks = matches!(left.element, Type::Number(Shape::Matrix(..), _));
     let is_scaled = right.element.number().is_some_and(|(_, scalar)| scalar.kind != BOOL)
-        && (right.shape.len() == 1 || Elements::Scalars.include(&right.element));
+        && (right.shape.len() == 1 || has_blocks || Elements::Scalars.include(&right.element));
     if !(matches!((&left.shape[..], &right.shape[..]), ([_, inner], [other] | [other, _]) if inner == other)
         && is_scaled)
     {
@@ -190,8 +201,8 @@ pub(super) fn field_product(body: &mut Body, a: Expr, b: Expr, span: Span) -> Ch
         );
     }
     let a = if left.is_tensor() { a } else { whole::as_it_is_now(body, a, b.effects)? };
-    if left.is_tensor() || right.is_tensor() {
-        return contraction(body, vec![(a, &[1, 0]), (b, &[0, 2])], span);
+    if left.is_tensor() || right.is_tensor() || has_blocks {
+        return contraction(body, vec![(a, &[1, 0]), (b, &[0, 2])], false, span);
     }
     let [x, y] = [left, right].map(|field| Value::unknown(field.element.clone()));
     let product = body.sketching(&[], |body, _| type_given(body, |body| binary(body, Operator::Mul, x, y, span)))?;

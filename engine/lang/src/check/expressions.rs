@@ -110,7 +110,7 @@ pub(super) fn field_or_value(body: &mut Body, written: &ast::Expr) -> Checked<Ex
 
 pub(super) fn binary(body: &mut Body, op: Operator, a: Expr, b: Expr, span: Span) -> Checked<Expr> {
     match (a.as_field(), b.as_field()) {
-        (Some(left), Some(_)) if op == Operator::MatMul && matches!(left.element, Type::Number(Shape::Single, _)) => {
+        (Some(left), Some(right)) if op == Operator::MatMul && computations::is_one_matrix(left, right) => {
             computations::field_product(body, a, b, span)
         }
         _ => whole::apply(body, Operation::Binary(op), vec![a, b], op.spelling(), span),

@@ -8,8 +8,8 @@ use vortica_ir::{Field, FieldId, Span};
 use super::body::Body;
 use super::constants::{constant, size};
 use super::{layouts, types};
-use crate::diagnostic::{Checked, Report};
-use crate::names::Global;
+use crate::diagnostic::{Checked, Failed, Report};
+use crate::names::{Global, GlobalKind};
 use crate::syntax::ast::{Expr, ExprKind, FieldsDecl, Format, LayoutNode, Levels, Name, NodeWord};
 use crate::typed::DeclaredField;
 use crate::values::{BOOL, EdgeRule, FieldType, I32, Keeping, Origin, Packed, Shape, Type};
@@ -28,8 +28,7 @@ pub(super) fn check(
             body.error(size.span, "in a layout, a field's shape comes from the nodes above it")
         }
         Some(_) => {
-            let holds_integers = element.as_ref().is_ok_and(|(ty, _)| ty.kinds().iter().all(|kind| kind.is_integer()));
-            written_shape(body, decl, source.as_deref(), holds_integers)
+            written_shape(body, decl, source.as_deref().map(|path| (path, element.as_ref().ok().map(|it| &it.0))))
         }
         None => layouts::shape_under(body, nodes, span),
     };
@@ -62,7 +61,7 @@ pub(super) fn local(body: &mut Body, name: &Name, decl: &FieldsDecl) -> Checked<
             "declare it at the top level",
         );
     }
-    let (element, shape) = (types::resolve_element(body, &decl.element), written_shape(body, decl, None, false));
+    let (element, shape) = (types::resolve_element(body, &decl.element), written_shape(body, decl, None));
     with_edges(body, &name.text, decl, element?, &shape?, Origin::Local)?.within_limits(body, name.span)
 }
 
@@ -93,19 +92,41 @@ fn with_edges(
 fn source_of(body: &Body, name: &str, decl: &FieldsDecl) -> Option<PathBuf> {
     let (checker, written) = (body.checker, decl.source.as_ref()?);
     let replacement = checker.options.loads.iter().rfind(|load| load.0 == name).map(|load| load.1.clone());
-    replacement.or_else(|| Some(checker.sources.file(written.span).path.with_file_name("").join(&written.text)))
+    let is_built_in = written.text.starts_with(crate::BUILT_IN);
+    let folder = if is_built_in { PathBuf::new() } else { checker.sources.file(written.span).path.with_file_name("") };
+    let in_place_of_mesh = || is_built_in.then(|| in_place_of_mesh(body, &written.text)).flatten();
+    replacement.or_else(in_place_of_mesh).or_else(|| Some(folder.join(&written.text)))
 }
 
-fn written_shape(body: &mut Body, decl: &FieldsDecl, source: Option<&Path>, holds_integers: bool) -> Checked<Vec<u32>> {
+/// A built-in mesh only stands in for the user's, so one `--load` replaces it in every field. Each keeps its `#PART`.
+fn in_place_of_mesh(body: &Body, written: &str) -> Option<PathBuf> {
+    let file_of = |source: &str| source.split('#').next().map(String::from);
+    let has_mesh = |global: &Global| {
+        matches!(&global.kind, GlobalKind::Field { decl, .. }
+            if decl.source.as_ref().is_some_and(|source| file_of(&source.text) == file_of(written)))
+    };
+    let is_for_mesh = |name: &str| body.checker.names.globals.all().any(|it| it.full_name == name && has_mesh(it));
+    let (_, given) = body.checker.options.loads.iter().rfind(|load| is_for_mesh(&load.0))?;
+    let Some(at) = written.find('#') else { return Some(given.clone()) };
+    let text = given.to_string_lossy();
+    let file = text.rsplit_once('#').filter(|_| !given.exists()).map_or(&*text, |(file, _)| file);
+    Some(format!("{file}{}", &written[at..]).into())
+}
+
+/// With the `source` comes the type of the elements, unless that is a mistake.
+fn written_shape(body: &mut Body, decl: &FieldsDecl, source: Option<(&Path, Option<&Type>)>) -> Checked<Vec<u32>> {
     let is_open = |size: &Expr| matches!(&size.kind, ExprKind::Name(name) if name == "_");
-    let measured =
-        source.filter(|_| decl.shape.iter().any(is_open)).map(|path| (body.checker.measurer)(path, holds_integers));
+    let known = body.each(&decl.shape, |body, size| (!is_open(size)).then(|| axis_size(body, size)).transpose())?;
+    let measured = match source.filter(|_| known.contains(&None)) {
+        Some((path, element)) => Some((body.checker.measurer)(path, &element.ok_or(Failed)?.element(), &known)),
+        None => None,
+    };
     let measured = match (measured, &decl.source) {
         (Some(Err(problem)), Some(written)) => return body.error(written.span, problem),
         (measured, _) => measured.and_then(Result::ok),
     };
     body.each(decl.shape.iter().enumerate(), |body, (axis, size)| match &measured {
-        _ if !is_open(size) => axis_size(body, size),
+        _ if let Some(size) = known[axis] => Ok(size),
         Some(shape) => match shape.get(axis) {
             Some(&found) if (1..=Field::MAX_AXIS.into()).contains(&found) => Ok(found as u32),
             _ => body.error(size.span, format!("the file has the shape {shape:?}, which gives no size for this axis")),
@@ -125,11 +146,14 @@ pub(super) fn axis_size(body: &mut Body, written: &Expr) -> Checked<u32> {
 /// The axis of each level of a tensor, and whether it is sparse.
 fn levels(body: &mut Body, format: &Format, field: &FieldType) -> Checked<Vec<(usize, bool)>> {
     let (rank, name, span): (_, _, Span) = (field.shape.len(), &field.name, format.span);
-    if !matches!(field.element, Type::Number(Shape::Single, scalar) if scalar.kind != BOOL) || rank == 0 {
+    let is_entry = field.element.number().is_some_and(|(shape, scalar)| {
+        scalar.kind != BOOL && (shape == Shape::Single || (matches!(shape, Shape::Matrix(..)) && !scalar.is_complex))
+    });
+    if !is_entry || rank == 0 {
         let given = field.describe();
         return body.error(
             span,
-            format!("a tensor has an axis, and holds integers, reals or complex numbers, but `{name}` is {given}"),
+            format!("a tensor has an axis, and holds integers, reals, complex numbers or real matrices, but `{name}` is {given}"),
         );
     }
     if field.packed.is_some() {

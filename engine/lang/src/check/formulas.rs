@@ -16,7 +16,7 @@ use crate::syntax::ast::{self, ExprKind as Written, FormulaDecl, Operator, Prefi
 use crate::typed::terms::{Equation, Formula, Leaf, Phase, Term};
 use crate::typed::{Expr, FieldOperation, Need};
 use crate::values::convert::{any_value, assigned};
-use crate::values::{FieldType, Value};
+use crate::values::{FieldType, Shape, Type, Value};
 
 struct Reading<'w> {
     formula: Formula,
@@ -96,12 +96,29 @@ impl<'w> Reading<'w> {
                 let hint = "keep the reciprocals in a field, and multiply";
                 body.error_with_hint(divisor.span, "a formula can divide only by something with no index", hint)
             }
-            &Written::Binary(op @ (Operator::Add | Operator::Sub | Operator::Mul | Operator::Div), ref a, ref b) => {
+            Written::Binary(Operator::Mul, a, b) => {
+                let (a, b) = (self.term(body, a), self.term(body, b));
+                Ok(Term::product(a?, b?, &self.scalars.iter().map(Expr::ty).collect::<Vec<_>>()))
+            }
+            &Written::Binary(op @ (Operator::Add | Operator::Sub | Operator::MatMul | Operator::Div), ref a, ref b) => {
                 let (a, b) = (self.term(body, a), self.term(body, b));
                 Ok(Term::Binary(op, a?.into(), b?.into()))
             }
+            Written::Call(callee, args)
+                if let [ast::Arg { name: None, value: block @ ast::Expr { kind: Written::Index(..), .. } }] =
+                    &args[..]
+                    && callee.last_name() == Some("transpose")
+                    && names.meaning(callee.span) == Some(Meaning::BuiltIn) =>
+            {
+                let leaf = self.leaf(body, block)?;
+                if !matches!(leaf.field.element, Type::Number(Shape::Matrix(..), _)) {
+                    let hint = "to transpose the whole field, exchange its indices";
+                    return body.error_with_hint(written.span, "in a formula, `transpose` takes one block", hint);
+                }
+                Ok(Term::Access(Leaf { is_flipped: true, ..leaf }))
+            }
             _ => {
-                let message = "a formula combines indexed fields with `+`, `-`, `*` and `/` only";
+                let message = "a formula combines indexed fields with `+`, `-`, `*`, `@` and `/` only";
                 body.error_with_hint(written.span, message, "compute the rest into a field first")
             }
         })

@@ -57,6 +57,15 @@ pub(super) fn call(
                 span,
             ))
         }
+        StorageAction::Solve(task) => {
+            body.has(Effects::CHANGES_LOCAL_FIELD | Effects::LAUNCHES);
+            Ok(on_fields(
+                FieldOperation::Solve(task),
+                body.each(args, |body, arg| by_reference(body, arg))?,
+                Value::nothing(),
+                span,
+            ))
+        }
         StorageAction::Roots | StorageAction::Chirp | StorageAction::ChirpSpectrum => table(body, action, args, span),
     }
 }

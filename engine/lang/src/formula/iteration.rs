@@ -232,7 +232,9 @@ pub fn term_value(code: &mut Code, term: &Term, walk: &mut Walk) -> (Operand, Va
         Term::Scalar(value) => return (Operand::TRUE, value.clone()),
         Term::Access(leaf) => {
             let is_stored = walk.cursors[leaf.id].is_stored;
-            (is_stored, code.or_else(is_stored, &zero, |code| leaf_value(code, leaf, walk)))
+            let element = code.or_else(is_stored, &zero, |code| leaf_value(code, leaf, walk));
+            let element = Value::from_operands(leaf.field.element.clone(), element);
+            return (is_stored, leaf.value(code, element.clone(), span).unwrap_or(element));
         }
         Term::Negated(inner) => {
             let (is_stored, value) = term_value(code, inner, walk);

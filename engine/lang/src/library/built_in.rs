@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
-use vortica_ir::{ReduceOp, Role, Site, UnaryOp};
+use vortica_ir::{ReduceOp, Role, Site, SolveTask, UnaryOp};
 
 use crate::syntax::ast::Operator;
 
@@ -74,6 +74,9 @@ pub enum Intrinsic {
     /// How many arguments a function needs.
     Arity,
     IsField,
+    IsTensor,
+    /// Whether it is a field of `TreeNode`s, of rank 1.
+    IsTree,
     /// Whether it is a field that an expression gave.
     IsValue,
     /// An element of the field, all zero.
@@ -118,6 +121,8 @@ pub enum StorageAction {
     /// Takes a value of the element's type, and sizes. Only scratch may have one size that is no constant.
     New(Role),
     Reserve,
+    /// Takes the fields of a [`vortica_ir::Solve`]: its matrices, and then its results.
+    Solve(SolveTask),
     /// This and the next two are tables of complex numbers like their first argument. See [`vortica_ir::Initial`].
     Roots,
     Chirp,
@@ -208,6 +213,8 @@ pub static BUILT_INS: &[BuiltIn] = &[
     storage("_scratch", 1..=MANY, StorageAction::New(Role::Scratch)),
     storage("_team", 1..=MANY, StorageAction::New(Role::Team)),
     storage("_reserve", 2..=2, StorageAction::Reserve),
+    storage("_solve_on_host", 3..=3, StorageAction::Solve(SolveTask::Direct)),
+    storage("_modes_on_host", 5..=5, StorageAction::Solve(SolveTask::Modes)),
     storage("_roots", 3..=3, StorageAction::Roots),
     storage("_chirp", 2..=2, StorageAction::Chirp),
     storage("_chirp_spectrum", 3..=3, StorageAction::ChirpSpectrum),
@@ -244,6 +251,8 @@ pub static BUILT_INS: &[BuiltIn] = &[
     intrinsic("_is_kernel", 1..=1, Intrinsic::IsKernel),
     intrinsic("_arity", 1..=1, Intrinsic::Arity),
     intrinsic("_is_field", 1..=1, Intrinsic::IsField),
+    intrinsic("_is_tensor", 1..=1, Intrinsic::IsTensor),
+    intrinsic("_is_tree", 1..=1, Intrinsic::IsTree),
     intrinsic("_is_value", 1..=1, Intrinsic::IsValue),
     intrinsic("_zero", 1..=1, Intrinsic::Zero),
     intrinsic("_sizes", 1..=1, Intrinsic::Sizes),

@@ -1,6 +1,6 @@
 //! The built-in operations on places and on whole fields, and the commands.
 
-use vortica_ir::{Access, Drive, Emit, Field, Inst, Module, Operand, Role, Span, Ty};
+use vortica_ir::{Access, Drive, Emit, Field, FieldId, Inst, Module, Operand, Role, Solve, Span, Ty};
 
 use super::Scope;
 use super::expressions::expr;
@@ -65,6 +65,16 @@ pub(super) fn on_fields(code: &mut Code, operation: &FieldOperation, values: &[V
         FieldOperation::Reserve => {
             let count = operand_as(code, &values[1], Ty::I32, span)?;
             code.reserve(field(0).id(), count);
+            Ok(Value::nothing())
+        }
+        &FieldOperation::Solve(task) => {
+            let mut matrices: Vec<_> = (0..values.len()).map(|k| field(k).id()).collect();
+            let results = matrices.split_off(task.matrices());
+            let arrays_of = |&id: &FieldId| {
+                code.unit.module[id].tensor().map_or(vec![id], |tensor| tensor.arrays().into_iter().collect())
+            };
+            let arrays = matrices.iter().flat_map(arrays_of).collect();
+            code.when_reached(Inst::Solve(Box::new(Solve { task, matrices, arrays, results })));
             Ok(Value::nothing())
         }
         FieldOperation::Table(initial) => Ok(whole::table(code, made(), initial, span)),

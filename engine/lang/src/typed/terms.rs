@@ -8,8 +8,9 @@ use vortica_ir::{FieldId, Span};
 use crate::diagnostic::Checked;
 use crate::syntax::ast::Operator;
 use crate::values::convert::{any_value, type_given};
+use crate::values::matrices::transposed;
 use crate::values::operators::binary;
-use crate::values::{BOOL, Context, FieldType, Type, Value};
+use crate::values::{BOOL, Context, FieldType, Shape, Type, Value};
 
 /// A `formula` declaration.
 pub struct Equation {
@@ -41,6 +42,16 @@ pub struct Leaf {
     pub indices: Vec<Index>,
     /// A tensor with the same entries in another order, whose values are positions in the field.
     pub transposed: Option<FieldId>,
+    /// Whether each element is transposed, if it is a matrix.
+    pub is_flipped: bool,
+}
+
+impl Leaf {
+    /// What an element gives in its place.
+    pub fn value(&self, cx: &mut impl Context, element: Value, span: Span) -> Checked<Value> {
+        let is_block = matches!(element.ty, Type::Number(Shape::Matrix(..), _));
+        if self.is_flipped && is_block { transposed(cx, &element, span) } else { Ok(element) }
+    }
 }
 
 #[derive(Clone)]
@@ -68,7 +79,7 @@ pub struct Formula {
 impl Formula {
     pub fn leaf(&mut self, field: Rc<FieldType>, indices: Vec<Index>) -> Leaf {
         self.leaves += 1;
-        Leaf { id: self.leaves - 1, field, indices, transposed: None }
+        Leaf { id: self.leaves - 1, field, indices, transposed: None, is_flipped: false }
     }
 
     /// The product of some fields, summed over index 0. Each lists the index of each of its axes, and the others count
@@ -83,7 +94,7 @@ impl Formula {
         let leaves = factors
             .iter()
             .map(|&(field, indices)| Term::Access(formula.leaf(field.clone(), indices[..field.shape.len()].into())));
-        let product = leaves.reduce(|a, b| Term::Binary(Operator::Mul, a.into(), b.into())).expect("a factor");
+        let product = leaves.reduce(|a, b| Term::product(a, b, &[])).expect("a factor");
         Formula { term: Term::Sum(vec![0], product.into()), ..formula }
     }
 
@@ -111,6 +122,23 @@ impl Formula {
 }
 
 impl Term {
+    /// A block multiplies a vector or another block as a matrix does. `scalars` has the type of each argument.
+    pub fn product(a: Term, b: Term, scalars: &[&Type]) -> Term {
+        let op = if a.rank(scalars) * b.rank(scalars) >= 2 { Operator::MatMul } else { Operator::Mul };
+        Term::Binary(op, a.into(), b.into())
+    }
+
+    /// Of its values: 1 for vectors, and 2 for matrices.
+    fn rank(&self, scalars: &[&Type]) -> usize {
+        let of = |ty: &Type| ty.number().map_or(0, |(shape, _)| shape.sizes().len());
+        let parts = self.parts().map(|part| part.rank(scalars));
+        match self {
+            Term::Access(leaf) => of(&leaf.field.element),
+            &Term::Argument(position) => of(scalars[position]),
+            Term::Binary(Operator::MatMul, ..) => parts.sum::<usize>().saturating_sub(2),
+            _ => parts.max().unwrap_or(0),
+        }
+    }
     pub fn parts(&self) -> impl Iterator<Item = &Term> {
         match self {
             Term::Access(_) | Term::Argument(_) | Term::Scalar(_) => [None, None],
@@ -165,7 +193,10 @@ impl Term {
                     format!("a formula takes fields of numbers, and {} is {}", field.title(), field.describe()),
                 )
             }
-            Term::Access(leaf) => Ok(any_value(cx, &leaf.field.element)),
+            Term::Access(leaf) => {
+                let element = any_value(cx, &leaf.field.element);
+                leaf.value(cx, element, span)
+            }
             Term::Argument(_) => unreachable!("the scalars have been put in"),
             Term::Scalar(value) => Ok(value.clone()),
             Term::Negated(inner) | Term::Sum(_, inner) => inner.sample(cx, span),
@@ -221,6 +252,8 @@ impl Term {
                 let sum = inside.into_iter().reduce(product).expect("two have it").with_own_sum(index, sizes);
                 outside.into_iter().chain([sum]).reduce(product).expect("the sum is one")
             }
+            // These factors keep their order.
+            Term::Binary(Operator::MatMul, a, b) if a.has(index) && b.has(index) => self.with_own_sum(index, sizes),
             Term::Access(_) => self.with_own_sum(index, sizes),
             _ => match self.map_parts(|part| part.summed(index, sizes)) {
                 Term::Sum(ref outer, ref inner) if let Term::Sum(more, term) = &**inner => {

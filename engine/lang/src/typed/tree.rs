@@ -316,6 +316,8 @@ pub enum FieldOperation {
     /// One of the expression's type that holds nothing yet. With an operand, it grows to that many elements.
     New(Role),
     Reserve,
+    /// Takes the matrices, and then the results.
+    Solve(vortica_ir::SolveTask),
     Table(Initial),
     /// The same field, with no edge rule.
     WithoutEdges,

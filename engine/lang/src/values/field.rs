@@ -8,7 +8,7 @@ use super::Type;
 use crate::diagnostic::{Checked, Report};
 use crate::syntax::ast::Edge;
 
-const MAX_RANK: usize = 8;
+const MAX_RANK: usize = vortica_ir::Field::MAX_RANK;
 /// So that sums of sizes, padding and all, stay far from overflowing.
 const MAX_FIELD_BYTES: u64 = 1 << 48;
 

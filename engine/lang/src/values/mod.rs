@@ -10,7 +10,7 @@ mod field;
 pub mod inputs;
 mod intrinsics;
 pub mod library_calls;
-mod matrices;
+pub mod matrices;
 mod operation;
 pub mod operators;
 mod overflow;

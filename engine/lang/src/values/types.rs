@@ -206,6 +206,9 @@ impl Type {
         if name == "complex" {
             return Some(Type::Number(Shape::Single, Scalar { kind: F32, is_complex: true }));
         }
+        if name == "TreeNode" {
+            return Some(Type::tree_node());
+        }
         let (stem, size) = (name.strip_suffix(['2', '3', '4'])?, usize::from(name.as_bytes().last()? - b'0'));
         match stem {
             "vec" => Some(Type::vector(size, F32)),
@@ -215,6 +218,22 @@ impl Type {
             "dmat" => Some(Type::Number(Shape::Matrix(size, size), F64.into())),
             _ => None,
         }
+    }
+
+    /// `assets/lib/trees.vort` says what its members hold.
+    pub fn tree_node() -> Type {
+        let members = [
+            ("corners", Type::Number(Shape::Matrix(4, 3), F32.into())),
+            ("children", Type::vector(2, I32)),
+            ("centre", Type::vector(3, F32)),
+            ("reach", F32.into()),
+            ("normal", Type::vector(3, F32)),
+        ];
+        Type::Struct(Rc::new(Struct::new(
+            "TreeNode",
+            Span::default(),
+            members.map(|(name, ty)| (name.into(), ty)).into(),
+        )))
     }
 
     pub fn number(&self) -> Option<(Shape, Scalar)> {

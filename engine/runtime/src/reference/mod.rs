@@ -6,9 +6,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use vortica_ir::device::{Prints, Stop};
 use vortica_ir::interp::{self, World};
-use vortica_ir::{Component, Const, FieldId, Input, Module, SiteId, SparseOp, Storage};
+use vortica_ir::{Component, Const, FieldId, Input, Module, SiteId, Solve, SparseOp, Storage};
 
+use crate::Program;
 use crate::clock::Clock;
+use crate::solve::{KeptFactors, solve};
+use crate::storage::{Fields, Place};
 
 pub(crate) struct Arrays {
     /// Each dense field's elements in C order, or nothing until it is first written.
@@ -32,7 +35,10 @@ impl Arrays {
 }
 
 pub(crate) struct Reference<'a> {
+    pub program: &'a Program,
     pub module: &'a Module,
+    pub homes: &'a [FieldId],
+    pub factors: &'a mut KeptFactors,
     pub arrays: &'a mut Arrays,
     pub clock: &'a mut Clock,
     pub is_cancelled: &'a AtomicBool,
@@ -104,6 +110,12 @@ impl World for Reference<'_> {
             *bytes = vec![0x7f; needed];
         }
         Ok(())
+    }
+
+    fn solve(&mut self, task: &Solve) -> Result<(), Stop> {
+        let (module, layout) = (self.module, &self.program.layout);
+        let fields = &mut Fields { memory: Place::Arrays(self.arrays), homes: self.homes, module, layout };
+        solve(fields, task, self.factors, self.program.threads)
     }
 
     fn sparse(&mut self, op: SparseOp, field: FieldId, index: &[u32]) -> i32 {

@@ -10,7 +10,7 @@ use vortica_ir::layout::Layout;
 use vortica_ir::plan::{Plan, Target};
 use vortica_ir::{Field, FieldId, Module};
 
-use super::{Fields, Memory, Storage};
+use super::{Fields, Place};
 
 /// How many elements one run activates.
 const BATCH: usize = 1 << 14;
@@ -45,11 +45,10 @@ pub(super) fn activate(
     let plan = Plan::new(module, &layout, Target::Cpu);
     let code =
         Processor::chosen().and_then(|processor| Cpu::new(processor, Some(1)).compile(&plan)).map_err(Stop::Device)?;
-    let device = CpuDevice::new(code, layout.clone(), Arc::default())
+    let mut device = CpuDevice::new(code, layout.clone(), Arc::default())
         .map_err(|error| Stop::Device(format!("cannot get memory for the tables of `{}`: {error}", field.name)))?;
-    let storage = &mut Storage { memory: Memory::Cpu(device), homes: module.field_ids().collect() };
-    let homes = storage.homes.clone();
-    let mut fields = Fields { storage, module, layout: &layout };
+    let homes: Vec<FieldId> = module.field_ids().collect();
+    let mut fields = Fields { memory: Place::Device(&mut device), homes: &homes, module, layout: &layout };
 
     tables.iter().try_for_each(|(&table, words)| fields.write_words(table, words))?;
     for indices in indices.chunks(BATCH * rank) {

@@ -112,7 +112,7 @@ impl<'a> Fields<'a> {
     }
 
     pub(super) fn read_cells(&mut self, id: FieldId, path: &'a Path) -> Result<Entries, Stop> {
-        let (cells, placement) = (self.cells(id, path), &self.layout[self.storage.homes[id.index()]]);
+        let (cells, placement) = (self.cells(id, path), self.placement(id));
         let tables = self.read_tables(path)?;
         let (mut entries, mut index) = (Entries::default(), vec![0; cells.field.shape.len()]);
         self.device().read(placement.buffer, placement.range(), &mut |placed| {
@@ -127,7 +127,7 @@ impl<'a> Fields<'a> {
 
     /// Cells that are active stay so, as other fields may share them. Lists end after their last entry.
     pub(super) fn write_cells(&mut self, id: FieldId, path: &'a Path, entries: &Entries) -> Result<(), Stop> {
-        let (cells, placement) = (self.cells(id, path), &self.layout[self.storage.homes[id.index()]]);
+        let (cells, placement) = (self.cells(id, path), self.placement(id));
         let (module, field, mut tables) = (cells.module, cells.field, self.read_tables(path)?);
         let (mut old, mut starts, mut digits) = (Vec::new(), Vec::new(), vec![0; path.digits.len()]);
         cells.each_active(&tables, |slot, digits| old.push(cells.range(slot, digits).start));

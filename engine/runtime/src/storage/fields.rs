@@ -1,30 +1,50 @@
 //! Reads and writes the contents of fields, whatever their storage and the back end.
 
 use vortica_ir::device::{Device, Stop};
-use vortica_ir::layout::Layout;
+use vortica_ir::layout::{Layout, Placement};
 use vortica_ir::{FieldId, Module, Storage as Stored};
 
-use super::{Memory, Storage};
 use crate::contents::{Contents, Entries};
 use crate::host::reserve;
+use crate::reference::Arrays;
 use crate::room::stop_unless_fits;
 
 pub(crate) struct Fields<'a> {
-    pub(super) storage: &'a mut Storage,
-    pub(super) module: &'a Module,
-    pub(super) layout: &'a Layout,
+    pub memory: Place<'a>,
+    /// After swaps, field `f` lives where the layout put `homes[f]`.
+    pub homes: &'a [FieldId],
+    pub module: &'a Module,
+    pub layout: &'a Layout,
 }
 
-impl Fields<'_> {
+pub(crate) enum Place<'a> {
+    Device(&'a mut dyn Device),
+    /// The interpreter's.
+    Arrays(&'a mut Arrays),
+}
+
+impl Place<'_> {
+    fn device(&mut self) -> Result<&mut dyn Device, &mut Arrays> {
+        match self {
+            Place::Device(device) => Ok(&mut **device),
+            Place::Arrays(arrays) => Err(arrays),
+        }
+    }
+}
+
+impl<'a> Fields<'a> {
+    pub fn placement(&self, id: FieldId) -> &'a Placement {
+        &self.layout[self.homes[id.index()]]
+    }
     pub(super) fn device(&mut self) -> &mut dyn Device {
-        self.storage.memory.device().ok().expect("the interpreter keeps sparse fields its own way")
+        self.memory.device().ok().expect("the interpreter keeps sparse fields its own way")
     }
 
     pub fn read(&mut self, id: FieldId) -> Result<Contents, Stop> {
         let field = &self.module[id];
-        Ok(match (field.tensor(), field.sparse_path(), &self.storage.memory) {
+        Ok(match (field.tensor(), field.sparse_path(), &self.memory) {
             (Some(tensor), ..) => Contents::Sparse(self.read_tensor(field, tensor)?),
-            (_, Some(_), Memory::Arrays(arrays)) => Contents::Sparse(arrays.cells.entries(self.module, id)),
+            (_, Some(_), Place::Arrays(arrays)) => Contents::Sparse(arrays.cells.entries(self.module, id)),
             (_, Some(path), _) => Contents::Sparse(self.read_cells(id, path)?),
             _ => Contents::Dense(self.read_first(id, field.element_count() as usize)?),
         })
@@ -32,14 +52,12 @@ impl Fields<'_> {
 
     pub fn write(&mut self, id: FieldId, contents: Contents) -> Result<(), Stop> {
         let field = &self.module[id];
-        match (field.tensor(), field.sparse_path(), &mut self.storage.memory) {
+        match (field.tensor(), field.sparse_path(), &mut self.memory) {
             (Some(tensor), ..) => {
                 self.write_tensor(field, tensor, &contents.into_entries(field))?;
                 self.count_change(tensor.version)
             }
-            (_, Some(_), Memory::Arrays(arrays)) => {
-                arrays.cells.replace(self.module, id, &contents.into_entries(field))
-            }
+            (_, Some(_), Place::Arrays(arrays)) => arrays.cells.replace(self.module, id, &contents.into_entries(field)),
             (_, Some(path), _) => self.write_cells(id, path, &contents.into_entries(field)),
             _ => {
                 stop_unless_fits(if matches!(contents, Contents::Sparse(_)) { field.bytes() } else { 0 })?;
@@ -50,9 +68,9 @@ impl Fields<'_> {
 
     /// Of a field that is in no pool and is no tensor.
     pub fn read_element(&mut self, id: FieldId, index: &[u32]) -> Result<Vec<u8>, Stop> {
-        let (field, placement) = (&self.module[id], &self.layout[self.storage.homes[id.index()]]);
+        let (field, placement) = (&self.module[id], self.placement(id));
         let size = field.element.bytes() as usize;
-        let Ok(device) = self.storage.memory.device() else {
+        let Ok(device) = self.memory.device() else {
             let flat = field.flat_index(index);
             return Ok(self.read(id)?.into_dense(field)[flat * size..][..size].to_vec());
         };
@@ -67,8 +85,8 @@ impl Fields<'_> {
 
     /// Shows `reader` the bytes of a field, as the layout places them.
     pub fn read_placed(&mut self, id: FieldId, reader: &mut dyn FnMut(&[u8])) -> Result<(), Stop> {
-        let (field, placement) = (&self.module[id], &self.layout[self.storage.homes[id.index()]]);
-        if let Ok(device) = self.storage.memory.device() {
+        let (field, placement) = (&self.module[id], self.placement(id));
+        if let Ok(device) = self.memory.device() {
             return device.read(placement.buffer, placement.range(), reader);
         }
         let mut placed = vec![0; placement.addressing.extent() as usize];
@@ -82,7 +100,7 @@ impl Fields<'_> {
         let module = self.module;
         let sparse = || module.fields_in(tree).filter(|(_, path)| !path.levels.is_empty());
         sparse().try_for_each(|(id, _)| self.write(id, Contents::Sparse(Entries::default())))?;
-        if let Memory::Arrays(arrays) = &mut self.storage.memory {
+        if let Place::Arrays(arrays) = &mut self.memory {
             arrays.cells.clear(module, tree);
             return Ok(());
         }
@@ -92,10 +110,10 @@ impl Fields<'_> {
 
     /// The first elements of a field that grows, or all of any other dense one, in C order.
     pub(super) fn read_first(&mut self, id: FieldId, count: usize) -> Result<Vec<u8>, Stop> {
-        let (field, placement) = (&self.module[id], &self.layout[self.storage.homes[id.index()]]);
+        let (field, placement) = (&self.module[id], self.placement(id));
         stop_unless_fits(count as u64 * field.element.bytes())?;
         let mut elements = vec![0; count * field.element.bytes() as usize];
-        match self.storage.memory.device() {
+        match self.memory.device() {
             _ if count == 0 => {}
             Err(arrays) => {
                 elements.iter_mut().zip(&arrays.fields[id.index()]).for_each(|(byte, &stored)| *byte = stored)
@@ -112,8 +130,8 @@ impl Fields<'_> {
     }
 
     pub(super) fn write_elements(&mut self, id: FieldId, elements: &[u8]) -> Result<(), Stop> {
-        let (field, placement) = (&self.module[id], &self.layout[self.storage.homes[id.index()]]);
-        match self.storage.memory.device() {
+        let (field, placement) = (&self.module[id], self.placement(id));
+        match self.memory.device() {
             _ if elements.is_empty() => Ok(()),
             Err(arrays) => {
                 arrays.fields[id.index()] = elements.into();

@@ -15,19 +15,21 @@ use vortica_ir::device::{Device, Prints, Stop};
 use vortica_ir::{Field, FieldId, Initial, Role};
 
 pub(crate) use self::activation::full_pool;
-pub(crate) use self::fields::Fields;
+pub(crate) use self::fields::{Fields, Place};
 use crate::clock::Clock;
 use crate::contents::Contents;
 use crate::engine::Code;
 use crate::host::{Host, Timing};
 use crate::reference::{Arrays, Reference};
 use crate::room::check_fits;
-use crate::{Array, Error, Program, data, tables};
+use crate::solve::KeptFactors;
+use crate::{Error, Program, data, tables};
 
 pub(crate) struct Storage {
     pub memory: Memory,
     /// After swaps, field `f` lives where the layout put `homes[f]`.
     pub homes: Vec<FieldId>,
+    factors: KeptFactors,
 }
 
 pub(crate) enum Memory {
@@ -74,11 +76,11 @@ impl Storage {
                 Memory::Gpu(Box::new(GpuDevice::new(code.program, layout, code.has_window, is_cancelled)?))
             }
         };
-        let mut storage = Storage { memory, homes: module.field_ids().collect() };
+        let mut storage = Storage { memory, homes: module.field_ids().collect(), factors: KeptFactors::default() };
         for id in module.field_ids() {
             let field = &module[id];
             let contents = match &field.initial {
-                Some(Initial::File(path)) => data::read(field, &Array::describe(module, &field.name)?.1, path)?,
+                Some(Initial::File(path)) => data::read_whole(field, path)?,
                 // A table for the other back end has no place.
                 Some(table) if program.is_placed(id) => Contents::Dense(tables::elements(field, table)),
                 _ => continue,
@@ -101,6 +103,8 @@ impl Storage {
             }
             _ => return Ok(false),
         }
+        // A field's number may now stand for a matrix of another size.
+        self.factors = KeptFactors::default();
         // Which temporaries may share memory was worked out for their own places.
         let is_shared = |&id: &FieldId| program.layout[id].is_shared;
         program.module().field_ids().filter(is_shared).for_each(|id| self.homes[id.index()] = id);
@@ -115,9 +119,12 @@ impl Storage {
         is_cancelled: &AtomicBool,
         timings: Option<&mut [Timing]>,
     ) -> Result<(), Stop> {
+        let (homes, factors) = (&mut self.homes[..], &mut self.factors);
         match self.memory.device() {
-            Ok(device) => Host { program, device, homes: &mut self.homes, clock, is_cancelled, timings }.run(entry),
-            Err(arrays) => Reference { module: program.module(), arrays, clock, is_cancelled }.run(entry),
+            Ok(device) => Host { program, device, homes, factors, clock, is_cancelled, timings }.run(entry),
+            Err(arrays) => {
+                Reference { program, module: program.module(), arrays, homes, factors, clock, is_cancelled }.run(entry)
+            }
         }
     }
 
@@ -130,7 +137,8 @@ impl Storage {
     }
 
     pub fn fields<'a>(&'a mut self, program: &'a Program) -> Fields<'a> {
-        Fields { storage: self, module: program.module(), layout: &program.layout }
+        let memory = self.memory.device().map_or_else(Place::Arrays, Place::Device);
+        Fields { memory, homes: &self.homes, module: program.module(), layout: &program.layout }
     }
 }
 

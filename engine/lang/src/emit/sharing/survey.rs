@@ -206,15 +206,14 @@ impl<'a> Survey<'a> {
                     }
                 }
                 Inst::Loop(repeat) => self.repeat(repeat, around),
-                Inst::Array(reg, _) => self.define(*reg, hash(reg), ANYTHING, None, &operands),
+                Inst::Array(reg, _) => self.define(*reg, hash((4, self.numbers(&operands))), ANYTHING, None, &operands),
                 Inst::SetItem { array, .. } => {
+                    let truths: Vec<bool> = around.conditions.iter().map(|&(_, truth)| truth).collect();
+                    let number = hash((self.numbers(&operands), self.numbers(&around.controls), truths));
                     let written = operands.iter().chain(&around.controls).filter_map(|operand| operand.reg());
-                    array
-                        .reg()
-                        .and_then(|array| self.values.get_mut(&array))
-                        .expect("it is the loop's own")
-                        .sources
-                        .extend(written);
+                    let own = array.reg().and_then(|array| self.values.get_mut(&array)).expect("it is the loop's own");
+                    own.sources.extend(written);
+                    own.number = number;
                 }
                 Inst::Check { .. } if Touches::marked_by(inst).is_some() || !self.counts_checks => {}
                 _ => {
@@ -255,6 +254,7 @@ impl<'a> Survey<'a> {
         let controls: Vec<Operand> = repeat.count.iter().chain(&repeat.header.yields).copied().collect();
         // A later pass comes after all of the loop's writes.
         [&repeat.header, &repeat.body].into_iter().for_each(|block| block.walk(&mut |inst| self.note_write(inst)));
+        self.set_apart_reread_arrays(repeat);
         let mut inner = around.clone();
         inner.loops.push(repeat.counter);
         inner.controls.extend(&controls);
@@ -268,6 +268,21 @@ impl<'a> Survey<'a> {
         for carried in &repeat.carried {
             let sources = [&controls[..], &[carried.param.into()]].concat();
             self.define(carried.result, hash((whole, self.number(carried.param.into()))), ANYTHING, None, &sources);
+        }
+    }
+
+    /// An array is numbered by what was put in it. A pass may read what a write further down left there, and then no
+    /// other array is known to hold the same.
+    fn set_apart_reread_arrays(&mut self, repeat: &Loop) {
+        let (mut read, mut written) = (FxHashSet::default(), FxHashSet::default());
+        for block in [&repeat.header, &repeat.body] {
+            block.walk(&mut |inst| {
+                let all = if matches!(inst, Inst::SetItem { .. }) { &mut written } else { &mut read };
+                all.extend(inst.item().map(|(array, _)| array));
+            });
+        }
+        for array in read.intersection(&written) {
+            self.values.entry(*array).and_modify(|own| own.number = hash((array, own.number)));
         }
     }
 
