@@ -5,7 +5,7 @@ use std::io::BufReader;
 use std::ops::Range;
 
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageError, ImageReader};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
 
 use crate::error::{Problem, Result};
 use crate::{Kind, Table, find_part, no_such_part};
@@ -49,8 +49,12 @@ fn channels(part: Option<&str>) -> Result<Range<usize>> {
 
 /// A camera stores its pixels as the sensor lay, and notes which way is up.
 fn begin(file: File) -> Result<(impl ImageDecoder, Orientation)> {
-    let mut decoder =
-        ImageReader::new(BufReader::new(file)).with_guessed_format()?.into_decoder().map_err(unreadable)?;
+    let mut reader = ImageReader::new(BufReader::new(file)).with_guessed_format()?;
+    // Other crates may turn more decoders on.
+    if reader.format() != Some(ImageFormat::Jpeg) {
+        reader.set_format(ImageFormat::Png);
+    }
+    let mut decoder = reader.into_decoder().map_err(unreadable)?;
     let (width, height) = decoder.dimensions();
     if u64::from(width) * u64::from(height) > MAX_PIXELS {
         return Err(Problem::new(format!("{width} x {height} pixels are too many; the limit is {MAX_PIXELS}")));

@@ -56,8 +56,8 @@ struct Lines<'a> {
 }
 
 impl Lines<'_> {
-    /// Gives the field's name, which is no word of the scene and hides nothing of the language.
-    fn declare(&mut self, wish: &str, ty: &str, part: Option<&str>) -> String {
+    /// It is no word of the scene, and hides nothing of the language.
+    fn unused_name(&self, wish: &str) -> String {
         let is_letter = |c: char| c.is_ascii_alphanumeric() || c == '_';
         let stem = wish.to_lowercase().replace(|c: char| !is_letter(c), "_");
         let stem = if stem.starts_with(|c: char| c.is_ascii_alphabetic()) { stem } else { format!("data_{stem}") };
@@ -65,8 +65,12 @@ impl Lines<'_> {
             let mut words = [self.text, &self.added].into_iter().flat_map(|text| text.split(|c: char| !is_letter(c)));
             !vortica_lang::is_known_word(name) && words.all(|word| word != name)
         };
-        let name =
-            [stem.clone()].into_iter().chain((2..).map(|k| format!("{stem}_{k}"))).find(is_free).expect("endless");
+        [stem.clone()].into_iter().chain((2..).map(|k| format!("{stem}_{k}"))).find(is_free).expect("endless")
+    }
+
+    /// Gives the field's name.
+    fn declare(&mut self, wish: &str, ty: &str, part: Option<&str>) -> String {
+        let name = self.unused_name(wish);
         let path = self.path.clone() + &part.map(|part| format!("#{part}")).unwrap_or_default();
         let quoted = path.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('\t', "\\t");
         self.added += &format!("field {name}: {ty} from \"{quoted}\"\n");
@@ -113,10 +117,11 @@ impl Lines<'_> {
 
     fn add_array(&mut self, table: &Table, wish: &str, part: Option<&str>) {
         let mut sizes = table.shape.clone();
-        while sizes.len() > 1 && sizes.pop_if(|size| *size == 1).is_some() {}
+
         let is_complex = table.kind == Kind::Complex;
         let components = sizes
             .pop_if(|last| matches!(last, 2 | 3) && table.shape.len() > 1 && table.indices.is_none() && !is_complex);
+        while sizes.len() > 1 && sizes.pop_if(|size| *size == 1).is_some() {}
         let element = components.map_or(if is_complex { "complex" } else { "f32" }.into(), |size| format!("vec{size}"));
         let shape = if sizes.is_empty() { String::new() } else { format!("[{}]", vec!["_"; sizes.len()].join(", ")) };
         let name =
@@ -132,7 +137,11 @@ impl Lines<'_> {
                 self.frame(&table.numbers, axes as usize);
                 self.draw(&format!("particles({name})"));
             }
-            (1, None) => self.draw(&format!("curve({size})")),
+            (1, None) => {
+                let shown = self.unused_name(&format!("{name}_share"));
+                self.added += &format!("kernel {shown}(f) {{ (f - min(f)) / max(max(f) - min(f), 1e-30) }}\n");
+                self.draw(&format!("lines(vec2([i / len({name}) for i in {name}], {shown}({size})))"));
+            }
             (2, _) => self.draw(&format!("image({size})")),
             (3, _) => self.draw(&format!("volume({size})")),
             _ => {}

@@ -82,7 +82,7 @@ fn input_past_a_limit_gets_a_short_refusal_under_four_gigabytes() {
         ("const a = b\nconst b = a".into(), "", "depends on itself"),
         ("field a: f32[_] from \"cut.npy\"".into(), "", "cut.npy"),
         ("field a: f32[_, _] csr from \"huge.mtx\"".into(), "", "huge.mtx"),
-        ("field a: f32[25_000, 25_000]".into(), "--save a=a.npy", "bytes of memory"),
+        ("field a: f32[25_000, 25_000]\nfield b: f32".into(), "--save a,b=a.npz", "bytes of memory"),
         ("field a: f32[25_000, 25_000]".into(), "--checkpoint a", "bytes of memory"),
         ("field a: f32[25_000, 25_000]".into(), "--load a=wide.mtx", "bytes of memory"),
     ];

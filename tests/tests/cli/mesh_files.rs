@@ -89,3 +89,31 @@ fn one_load_replaces_a_built_in_mesh_in_every_field() {
         assert_eq!(std::fs::read_to_string(folder.path("t.csv")).unwrap().lines().count(), 1 + 12);
     }
 }
+
+#[test]
+fn the_lines_for_a_dropped_file_of_any_kind_compile_and_draw() {
+    let folder = Folder::with_scene(&format!(
+        "{SHAPES}\nfield cube: f32[4, 4, 4]\nfield z: complex[4, 5]\nfield one: f32\ndraw particles(x)"
+    ));
+    let saves = [
+        "heat=a.csv",
+        "x=a.npy",
+        "wind=b.npy",
+        "z=c.npy",
+        "one=d.npy",
+        "cube,z=a.npz",
+        "K=a.mtx",
+        "cube=a.vti",
+        "wind=b.vti",
+        "x,triangles,heat=a.vtu",
+        "x=a.ply",
+    ];
+    let options: String = saves.iter().map(|save| format!(" --save {save}")).collect();
+    folder.call(&format!("record scene.vort -o a.png --size 32x32 --frames 1 --backend cpu{options}"), 0);
+    for file in saves.iter().map(|save| save.split_once('=').unwrap().1).chain(["a.png"]) {
+        let text = vortica_services::data_files::with_data_file("", None, &folder.path(file)).unwrap();
+        assert!(text.contains("\ndraw "), "{text}");
+        std::fs::write(folder.path("dropped.vort"), text).unwrap();
+        folder.call("record dropped.vort -o b.png --size 32x32 --frames 1 --backend cpu", 0);
+    }
+}

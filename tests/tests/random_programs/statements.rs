@@ -27,8 +27,8 @@ impl Generator {
             0 => self.kernel_closure(),
             1 | 2 => self.use_bundle(),
             3..=5 => self.declare_local_field(),
-            6 if self.chance(0.5) => self.solve_statement(),
-            7 if self.chance(0.1) => self.query_statement(),
+            9 => self.solve_statement(),
+            8 if self.chance(0.1) => self.query_statement(),
             _ => self.slice_statement(),
         }
     }

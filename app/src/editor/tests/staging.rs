@@ -89,9 +89,9 @@ fn a_dropped_data_file_is_declared_and_drawn() {
         (
             editor.path("points.csv"),
             "x,y\n1,2\n3,5.5\n",
-            "field points_2: vec2[_] from \"points.csv\"\nview 0.82..3.17, 1.82..5.67\ndraw particles(points_2)\n",
+            "field points_2: vec2[_] from \"points.csv\"\nview 0.8..3.2, 1.8..5.7\ndraw particles(points_2)\n",
         ),
-        (editor.path("sum.txt"), "1.5\n2\n4\n", "field sum_2: f32[_] from \"sum.txt\"\ndraw curve(sum_2)\n"),
+        (editor.path("sum.txt"), "1.5\n2\n4\n", "for i in sum_2], sum_2_share(sum_2)))\n"),
         (
             elsewhere.path().join("3 \"a\".obj"),
             "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n",

@@ -23,11 +23,18 @@ pub(super) fn of(text: &str, prefers_spaces: bool) -> u8 {
     if !last_rows(text).next().is_some_and(|row| is_numeric(&row)) {
         // Text in a cell may hold any of them, but not equally often in each row.
         let last: Vec<&str> = last_rows(text).take(20).collect();
-        let count =
-            |row: &str, mark: u8| row.split('"').step_by(2).flat_map(str::bytes).filter(|&it| it == mark).count();
-        let is_steady =
-            |&mark: &u8| last.len() > 1 && last.iter().all(|row| count(row, mark) == count(last[0], mark).max(1));
-        if let Some(mark) = [b';', b'\t', b','].into_iter().find(is_steady) {
+        let count = |row: &str, mark: u8| {
+            let marks = row.split('"').step_by(2).flat_map(str::bytes).filter(|&it| it == mark).count();
+            // The tabs before empty cells at a row's end have been trimmed.
+            if mark == b'\t' { marks.min(1) } else { marks }
+        };
+        let steady_rows = |mark: u8| {
+            let is_padding = |row: &str| mark == b'\t' && (row.contains(",\t") || row.contains("\t,"));
+            last.iter().take_while(|row| !is_padding(row) && count(row, mark) == count(last[0], mark).max(1)).count()
+        };
+        // Of equals, the last is taken.
+        let mark = [b',', b'\t', b';'].into_iter().max_by_key(|&mark| steady_rows(mark));
+        if let Some(mark) = mark.filter(|&mark| steady_rows(mark) > 1) {
             return mark;
         }
         sample.extend(last.first());

@@ -38,6 +38,8 @@ pub(super) struct Sheet<'a> {
     end: usize,
     /// The columns that are read.
     chosen: Vec<usize>,
+    /// The last row so far, if a column of text calls it a total.
+    total_row: Option<usize>,
     /// Whether a row has said `END`.
     is_closed: bool,
     numbers: Vec<f64>,
@@ -84,6 +86,13 @@ impl<'a> Sheet<'a> {
             return Err(flaw(format!("this row ends at column {width}, but the rows above end at column {end}")));
         }
         self.check_index(row)?;
+        let is_total = |cell: &&str| {
+            ["total", "totals", "grand total", "sum"]
+                .iter()
+                .any(|it| cell.trim_end_matches(':').eq_ignore_ascii_case(it))
+        };
+        self.total_row =
+            row.cells.iter().skip(self.index_columns).any(is_total).then_some(row.offset).filter(|_| !is_first);
         if is_first {
             let may_count = !self.has_names() && self.part.is_none() && self.chosen.len() >= 2;
             self.counting_row = (may_count && header::counts(&row.cells)).then_some(row.offset);
@@ -184,6 +193,12 @@ impl<'a> Sheet<'a> {
     fn check(&mut self) -> Result<(), Flaw> {
         self.suspect.take().map_or(Ok(()), Err)?;
         self.check_marks()?;
+        if let Some(offset) = self.total_row {
+            return Err(Flaw {
+                offset,
+                message: "this last row may be data or the total of the others; drop it, or rename it".into(),
+            });
+        }
         if let Some(offset) = self.counting_row.filter(|_| self.numbers.len() > self.chosen.len()) {
             let message = "this row only counts the columns, so it may be a header or numbers; if it is a header, drop it \
                            (`header=False` in pandas) or name the columns, and if not, write it with decimals";

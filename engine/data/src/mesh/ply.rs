@@ -93,13 +93,24 @@ pub(super) fn read(bytes: &[u8]) -> Result<Mesh> {
 
 /// The crate takes keywords in lower case only, and no empty line or comment in another encoding.
 fn header(scanner: &mut Scanner) -> Result<Header> {
-    let mut tidy = String::new();
+    let (mut tidy, mut names) = (String::new(), std::collections::HashSet::new());
     scanner.expect("ply")?;
     while !tidy.ends_with("end_header\n") {
         let (keyword, rest) = (scanner.word().to_ascii_lowercase(), scanner.line());
         let mut words: Vec<Vec<u8>> = [&keyword[..]].into_iter().chain(text::words(rest)).map(Vec::from).collect();
         let keywords = words.len() - usize::from(keyword == b"property");
         words[..keywords].iter_mut().for_each(|word| word.make_ascii_lowercase());
+        if let (b"property", [.., name]) = (&keyword[..], &mut words[..]) {
+            // CloudCompare's names hold brackets. The crate would take two of one name for one.
+            name.iter_mut()
+                .filter(|byte| !byte.is_ascii_alphanumeric() && **byte != b'-')
+                .for_each(|byte| *byte = b'_');
+            while !names.insert(name.clone()) {
+                name.push(b'_');
+            }
+        } else if keyword == b"element" {
+            names.clear();
+        }
         match &keyword[..] {
             b"" => return Err(scanner.problem("the header has no `end_header`")),
             b"format" | b"element" | b"property" | b"end_header" => {

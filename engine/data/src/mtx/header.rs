@@ -67,7 +67,7 @@ fn banner(text: &[u8]) -> Result<Banner, String> {
         return Err("expected a banner such as `%%MatrixMarket matrix coordinate real general`".into());
     };
     let unknown = |word, known| Err(format!("the banner says {}; expected {known}", quote(word)));
-    if object != b"matrix" && object != b"tensor" {
+    if object != b"matrix" && object != b"tensor" && object != b"vector" {
         return unknown(object, "`matrix` or `tensor`");
     }
     let is_sparse = match format {
@@ -91,7 +91,7 @@ fn banner(text: &[u8]) -> Result<Banner, String> {
         b"hermitian" => Symmetry::Hermitian,
         _ => return unknown(symmetry, "`general`, `symmetric`, `skew-symmetric` or `hermitian`"),
     };
-    Ok(Banner { is_tensor: object == b"tensor", is_sparse, is_pattern: field == b"pattern", kind, symmetry })
+    Ok(Banner { is_tensor: object != b"matrix", is_sparse, is_pattern: field == b"pattern", kind, symmetry })
 }
 
 fn sizes(text: &[u8], banner: &Banner) -> Result<(Vec<u64>, u64), String> {

@@ -52,7 +52,7 @@ fn damage_and_doubt_are_reported_with_their_line() {
         ("x\n1\n#DIV/0!\n", 3, "`#DIV/0!`"),
         ("x\n(1.5)\n1\n", 2, "`(1.5)`"),
         ("x,100\n1,2\n", 1, "if this row is the header"),
-        ("1 2\n3 4\n", 1, "separate columns"),
+        ("1 234\n3 456\n", 1, "separate columns"),
         ("1;1.234,5\n", 1, "thousands"),
         ("1\t2\n3\t1,234\n", 2, "decimals or thousands"),
         ("1,5;2\n1.234;3\n", 2, "one decimal mark"),

@@ -51,6 +51,7 @@ fn columns_are_taken_by_name() {
 #[test]
 fn a_damaged_number_is_no_column_of_text_and_years_are_no_numbers() {
     assert_refused("a.csv", "name,v\na,1\nb,2x\nc,3\nd,4\n", Some(3), "`2x` is not a number");
+    assert_refused("a.csv", "day,rain\n2026-03-01,1.5\n2026-03-02,2\nTotal,3.5\n", Some(4), "the total of the others");
     assert_refused("a.csv", "country,2019,2020\nPeru,1.5,2.5\nChad,3,4\n", Some(1), "could be numbers or the header");
 }
 

@@ -11,8 +11,8 @@ use crate::{assert_refused, dense, sparse, try_read};
 fn the_extension_gives_the_format() {
     assert_eq!(Format::of(Path::new("a.b/C.MtX")), Ok(Format::MatrixMarket));
     assert!(Format::of(Path::new("npy")).unwrap_err().to_string().starts_with("npy: a data file's name ends in"));
-    assert_refused("a.mtx.gz", "", None, "packed");
-    assert_refused("a.vti", "", None, "saved but not loaded");
+    assert_refused("a.tar.gz", "", None, "unpack this one first");
+    assert_refused("a.vti", "", None, "does not begin with `<VTKFile>`");
 }
 
 #[test]

@@ -184,6 +184,14 @@ fn hexahedra_are_cut_so_that_they_meet_face_to_face() {
 }
 
 #[test]
+fn a_ply_may_repeat_a_name_or_have_signs_in_one() {
+    let properties = ["x", "y", "z", "x", "gap[<0.1]"].map(|name| format!("property float {name}\n")).concat();
+    let text = format!("ply\nformat ascii 1.0\nelement vertex 1\n{properties}end_header\n1 2 3 4 .5\n");
+    assert_eq!(rows("a.ply", text.as_bytes(), 3, Kind::Real).numbers, [1.0, 2.0, 3.0]);
+    assert_eq!(rows("a.ply#gap__0_1_", text.as_bytes(), 1, Kind::Real).numbers, [0.5]);
+}
+
+#[test]
 fn a_flat_field_takes_only_a_flat_mesh() {
     let as_flat = |text: &str| try_read_as("a.obj", text, &Want::rows_of(2, Kind::Real));
     assert_eq!(as_flat("v 1 2 5\nv 3 4 5\n").unwrap().numbers, [1.0, 2.0, 3.0, 4.0]);

@@ -57,7 +57,7 @@ fn spelling_makes_no_difference() {
 fn damage_is_reported_with_its_line() {
     assert_refused("a.mtx", "", Some(1), "empty");
     assert_refused("a.mtx", "2 2 1\n1 1 1\n", Some(1), "banner");
-    assert_refused("a.mtx", "%%MatrixMarket vector array real general\n", Some(1), "`vector`");
+    assert_refused("a.mtx", "%%MatrixMarket graph array real general\n", Some(1), "`graph`");
     assert_refused("a.mtx", vec![0; 1 << 21], Some(1), "text file");
     for (text, line, cause) in [
         ("coordinate real", 1, "banner"),

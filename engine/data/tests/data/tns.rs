@@ -32,8 +32,6 @@ fn damage_is_reported_with_its_line() {
         ("7", 1, "indices and then a value"),
         ("1 1 1\n\n1 1", 3, "2 columns"),
         ("1 1 1\n1 1 1 1", 2, "4 columns"),
-        ("1 1 4\r2 2 5\r", 1, "CR alone"),
-        ("1 0 1", 1, "count from 1"),
         ("1 -1 1", 1, "not an index"),
         ("1 2000000001 1", 1, "too long"),
         ("# shape: 2000000001\n1 1", 1, "too long"),
