@@ -19,7 +19,13 @@ pub struct Target {
     stamps: [wgpu::Buffer; 2],
 }
 
-const STAMP_BYTES: usize = size_of::<u32>();
+const STAMP_BYTES: usize = size_of::<[u32; 2]>();
+
+/// A readback that was dropped shows whatever its memory held before, which may be the upload of this very number. So
+/// the device exchanges the two words on the way.
+fn stamp_of(serial: u32) -> [u32; 2] {
+    [serial, !serial]
+}
 
 impl Target {
     pub fn new(device: &wgpu::Device, width: u32, height: u32) -> Result<Target, RenderError> {
@@ -41,8 +47,11 @@ impl Target {
     /// Submits the commands that draw a picture.
     pub(crate) fn submit(&self, queue: &wgpu::Queue, mut encoder: wgpu::CommandEncoder) {
         let serial = self.serial.fetch_add(1, Ordering::Relaxed).wrapping_add(1);
-        queue.write_buffer(&self.stamps[0], 0, &serial.to_ne_bytes());
-        encoder.copy_buffer_to_buffer(&self.stamps[0], 0, &self.stamps[1], 0, None);
+        let [first, second] = stamp_of(serial);
+        queue.write_buffer(&self.stamps[0], 0, bytemuck::bytes_of(&[second, first]));
+        for (from, to) in [(0, 4), (4, 0)] {
+            encoder.copy_buffer_to_buffer(&self.stamps[0], from, &self.stamps[1], to, 4);
+        }
         queue.submit([encoder.finish()]);
     }
 
@@ -112,7 +121,7 @@ impl Readback {
 
     fn gather(self) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
         self.mapped.iter().take(self.bands.len() + 1).collect::<Result<(), _>>()?;
-        if self.stamp.get_mapped_range(..)?[..] != self.serial.to_ne_bytes() {
+        if self.stamp.get_mapped_range(..)?[..] != *bytemuck::bytes_of(&stamp_of(self.serial)) {
             return Err("the driver dropped some of its work, as it does when the GPU hangs or has no memory".into());
         }
         let mut rgba = Vec::with_capacity(self.bands.iter().map(|band| band.size() as usize).sum());
