@@ -13,6 +13,8 @@ use crate::{Format, no_such_part};
 /// A file of a few megabytes can unpack to more than a disk holds.
 pub(crate) const MAX_UNPACKED_BYTES: u64 = 2 << 30;
 
+const MAX_DEFLATE_RATIO: u64 = 1032;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Source {
     pub file: PathBuf,
@@ -48,13 +50,24 @@ impl Source {
     }
 
     fn open(&self) -> Result<File> {
-        let file = match self.embedded {
+        let mut file = match self.embedded {
             Some(bytes) => unpacked(bytes, 0)?,
             // A file is opened once for its shape and again for its numbers, and a pipe would wait forever.
             None if !self.file.metadata()?.is_file() => return Err(Problem::new("it is not a regular file")),
             None => File::open(&self.file)?,
         };
-        if is_gzip(&self.file) { unpacked(MultiGzDecoder::new(BufReader::new(file)), 0) } else { Ok(file) }
+        if !is_gzip(&self.file) {
+            return Ok(file);
+        }
+        // Counting is far quicker than filling a disk up to the limit. Damage is reported by the second pass.
+        if file.metadata()?.len() > MAX_UNPACKED_BYTES / MAX_DEFLATE_RATIO {
+            let mut contents = MultiGzDecoder::new(BufReader::new(&file)).take(MAX_UNPACKED_BYTES + 1);
+            if io::copy(&mut contents, &mut io::sink()).is_ok_and(|bytes| bytes > MAX_UNPACKED_BYTES) {
+                return Err(too_much_to_unpack());
+            }
+            file.rewind()?;
+        }
+        unpacked(MultiGzDecoder::new(BufReader::new(file)), 0)
     }
 }
 

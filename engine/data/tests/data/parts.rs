@@ -38,6 +38,13 @@ fn an_entry_that_claims_too_much_is_not_unpacked() {
 }
 
 #[test]
+fn a_gzip_of_too_much_is_refused() {
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    std::io::Write::write_all(&mut packer, &vec![b'\n'; 1 << 20]).unwrap();
+    assert_refused("a.csv.gz", packer.finish().unwrap().repeat(2049), None, "limit of 2 GiB");
+}
+
+#[test]
 fn a_file_with_the_whole_name_comes_first() {
     let folder = tempfile::tempdir().unwrap();
     let path = |name: &str| folder.path().join(name);
