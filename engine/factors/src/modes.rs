@@ -138,15 +138,11 @@ impl<'a> Basis<'a> {
             }
             let unsettled = Mat::from_fn(residuals.nrows(), open.len(), |i, k| residuals[(i, open[k])]);
             if open.first().is_none_or(|&first| first >= count) || self.extend(unsettled)? == 0 {
-                // One more step gives the unknowns with no mass their values. It also magnifies the lower modes.
-                return Ok(if self.has_massless_rows() { purified(images, &best, self.mass) } else { best });
+                // One more step settles the unknowns with no mass, and those that a penalty holds.
+                return Ok(purified(images, &best, self.mass));
             }
         }
         Err(Failure::NoConvergence)
-    }
-
-    fn has_massless_rows(&self) -> bool {
-        self.mass.extents()[0].contains(&0.0)
     }
 
     fn restart(&mut self, mixes: MatRef<f64>) {
@@ -193,7 +189,7 @@ impl<'a> Basis<'a> {
     }
 }
 
-/// Each image without what it holds of the lower modes.
+/// Each image without what it holds of the lower modes, which the operator magnifies.
 fn purified(images: Mat<f64>, modes: &Mat<f64>, mass: &Matrix) -> Mat<f64> {
     let images = images.subcols(0, modes.ncols());
     let shares = (&mass.0 * modes).transpose() * images;
