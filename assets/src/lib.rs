@@ -44,6 +44,8 @@ pub const LIBRARY: &[LibraryFile] = library![
     "factors.vort",
     "differences.vort",
     "poisson.vort",
+    "tangents.vort",
+    "adjoints.vort",
     "neighbours.vort",
     "distances.vort",
     "trees.vort",

@@ -12,6 +12,8 @@ use crate::{Failure, Matrix, Resources};
 
 /// In units of rounding: sums that are taken in two orders leave a symmetric matrix this far from it.
 const ASYMMETRY: f64 = 64.0;
+/// In the same units: a residual below this is not worth solving for.
+const NEGLIGIBLE_RESIDUAL: f64 = 64.0;
 const MAX_REFINEMENTS: usize = 3;
 
 pub struct Factors {
@@ -90,6 +92,7 @@ impl Factors {
             drop(matrix);
             return regular(balanced, balance, Some(symmetric));
         }
+        drop(balanced);
         let mut in_turn = |is_by_rows_first: bool| {
             let mut balanced = matrix.clone();
             let balance = balanced.balance_in_turn(is_by_rows_first);
@@ -98,23 +101,26 @@ impl Factors {
         in_turn(true).or_else(|failure| if failure == Failure::Singular { in_turn(false) } else { Err(failure) })
     }
 
-    /// Replaces each right-hand side with its solution. They lie one after the other.
-    pub fn solve(&self, sides: &mut [f64]) {
-        let size = self.matrix.size();
-        let wanted = Mat::from_fn(size, sides.len() / size, |i, j| sides[j * size + i] * self.balance.rows[i]);
+    /// Replaces each right-hand side with its solution, by the matrix or its transpose. They lie one after the other.
+    pub fn solve(&self, sides: &mut [f64], is_transposed: bool) {
+        let (size, Balance { rows, columns }) = (self.matrix.size(), &self.balance);
+        let (of_sides, of_unknowns) = if is_transposed { (columns, rows) } else { (rows, columns) };
+        let wanted = Mat::from_fn(size, sides.len() / size, |i, j| sides[j * size + i] * of_sides[i]);
         let mut solution = wanted.clone();
-        self.method.solve(solution.as_mut(), false);
+        self.method.solve(solution.as_mut(), is_transposed);
         // Sparse pivoting may let entries grow, and solving for the residual wins those digits back.
         for _ in 0..MAX_REFINEMENTS {
-            let mut residual = &wanted - &self.matrix.0 * &solution;
-            if residual.norm_max() <= ASYMMETRY * self.epsilon * solution.norm_max() {
+            let product =
+                if is_transposed { self.matrix.0.transpose() * &solution } else { &self.matrix.0 * &solution };
+            let mut residual = &wanted - product;
+            if residual.norm_max() <= NEGLIGIBLE_RESIDUAL * self.epsilon * solution.norm_max() {
                 break;
             }
-            self.method.solve(residual.as_mut(), false);
+            self.method.solve(residual.as_mut(), is_transposed);
             solution += residual;
         }
         for (at, number) in sides.iter_mut().enumerate() {
-            *number = solution[(at % size, at / size)] * self.balance.columns[at % size];
+            *number = solution[(at % size, at / size)] * of_unknowns[at % size];
         }
     }
 }

@@ -22,6 +22,25 @@ pub struct Callee {
     /// What it was written to take. The scalars among these are the first parameters of the definition.
     pub arguments: Vec<Argument>,
     pub definition: Function,
+    /// Of an operation on scalars that is called for a derivative. It takes the arguments, the results and a tangent for
+    /// each argument, and gives the tangents of the results.
+    pub tangent: Option<CalleeId>,
+}
+
+impl Callee {
+    /// One that the scene did not call by name.
+    pub fn new(name: &str, purpose: Purpose, definition: Function) -> Callee {
+        Callee { name: name.into(), purpose, arguments: Vec::new(), definition, tangent: None }
+    }
+
+    /// Whether a derivative must see the call, and not the definition.
+    pub fn steers_derivatives(&self) -> bool {
+        match self.purpose {
+            Purpose::Scene | Purpose::Library => false,
+            Purpose::Operation(operation) => operation == Operation::StopGradient || self.tangent.is_some(),
+            Purpose::Begin | Purpose::End(_) | Purpose::Held | Purpose::Rule(_) => true,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +51,13 @@ pub enum Purpose {
     Library,
     /// Its definition is only one way to compute it.
     Operation(Operation),
+    /// The marks around a [`crate::derivative::Section`], the second with its number. Lowering leaves none.
+    Begin,
+    End(u32),
+    /// What it does has no derivative.
+    Held,
+    /// It does nothing but tell a derivative.
+    Rule(crate::derivative::Rule),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,6 +92,7 @@ macro_rules! operations {
 operations! {
     Exp: "exp", Exp2: "exp2", Expm1: "expm1", Log: "log", Log2: "log2", Log10: "log10", Log1p: "log1p",
     RealPower: "real_power", WholePower: "whole_power", Cbrt: "cbrt", Hypot: "hypot", Erf: "erf", Erfc: "erfc",
+    SineAndCosine: "sine_and_cosine", StopGradient: "stop_real_gradient", SolveIteratively: "solve_iteratively",
     Sin: "sin", Cos: "cos", Tan: "tan", Asin: "asin", Acos: "acos", Atan: "atan", Atan2: "atan2",
     Sinh: "sinh", Cosh: "cosh", Tanh: "tanh", Asinh: "asinh", Acosh: "acosh", Atanh: "atanh",
     FlooredQuotient: "floored_quotient", FlooredRemainder: "floored_remainder",

@@ -65,6 +65,10 @@ impl Default for Element {
 }
 
 impl Element {
+    pub fn scalar(ty: Ty) -> Element {
+        Element::Numbers { ty, small: None, complex: false, shape: Vec::new() }
+    }
+
     /// The size of the widest scalar.
     pub fn alignment(&self) -> u64 {
         match self {

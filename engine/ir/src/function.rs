@@ -330,6 +330,13 @@ pub struct Function {
     pub body: Block,
 }
 
+impl Function {
+    /// Whether it only gives its results: it may read fields, but it changes nothing and cannot fault.
+    pub fn is_pure(&self) -> bool {
+        !self.body.any(&mut |inst| !inst.only_computes() && !matches!(inst, Inst::SetItem { .. }))
+    }
+}
+
 /// One body for the shared and the mutable walk over an instruction's own operands.
 macro_rules! each_operand {
     ($inst:expr, $visit:expr, $iter:ident, $($mutable:tt)?) => {
@@ -541,6 +548,10 @@ impl Inst {
         .into_iter()
         .flatten()
         .chain(self.solve().into_iter().flat_map(|solve| solve.arrays.iter().chain(&solve.results).copied()))
+    }
+
+    pub fn call(&self) -> Option<&Call> {
+        if let Inst::Call(call) = self { Some(call) } else { None }
     }
 
     pub fn solve(&self) -> Option<&crate::Solve> {

@@ -9,6 +9,7 @@ mod builder;
 pub mod cache;
 mod calls;
 pub mod cost;
+pub mod derivative;
 pub mod device;
 mod drawing;
 pub mod effects;

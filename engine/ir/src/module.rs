@@ -138,6 +138,11 @@ impl Module {
         FieldId(self.fields.len() as u32 - 1)
     }
 
+    pub fn add_callee(&mut self, callee: Callee) -> CalleeId {
+        self.callees.push(callee);
+        CalleeId(self.callees.len() as u32 - 1)
+    }
+
     /// The last level of a path that is a pointer's, whose pool then holds the field.
     pub fn pool_level(&self, path: &Path) -> Option<usize> {
         path.levels.iter().rposition(|level| self[level.node].pool().is_some())
@@ -193,6 +198,8 @@ pub struct Field {
     pub initial: Option<Initial>,
     /// Of a hidden field whose numbers generated code uses as indices without a check.
     pub indexes: Option<Indexes>,
+    /// Whether code that reads it first makes sure that it is up to date, so that any state of it is as good.
+    pub is_cache: bool,
 }
 
 impl Field {
@@ -202,7 +209,7 @@ impl Field {
 
     /// A plain field of scalars, for the compiler's own use.
     pub fn of_scalars(name: String, ty: Ty, shape: Vec<u32>, role: Role) -> Field {
-        let element = Element::Numbers { ty, small: None, complex: false, shape: Vec::new() };
+        let element = Element::scalar(ty);
         let (type_name, components) = (ty.to_string(), element.components());
         Field { name, type_name, element, components, shape, role, ..Field::default() }
     }

@@ -17,6 +17,8 @@ pub struct Solve {
 pub enum SolveTask {
     /// Takes a matrix. Its result comes in as the right-hand side.
     Direct,
+    /// The same with the matrix's conjugate transpose, by the same factors.
+    Transposed,
     /// Takes the stiffness and the mass, and gives values and shapes.
     Modes,
 }

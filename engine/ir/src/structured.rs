@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Access, Axis, BinaryOp, Block, Builder, Carried, Component, Const, Expr, FieldId, Forall, Inst, Loop, Module,
-    Operand, ReduceOp, Reduction, ReductionId, Reg, SiteId, Small, Storage, Ty, UnaryOp,
+    Access, Axis, BinaryOp, Block, Builder, Carried, Component, Const, Expr, FieldId, Forall, Inst, LevelArrays, Loop,
+    Module, Operand, ReduceOp, Reduction, ReductionId, Reg, SiteId, Small, Storage, Tensor, Ty, UnaryOp,
 };
 
 macro_rules! operations {
@@ -168,8 +168,7 @@ pub trait Emit: Sized {
     ) -> Vec<Operand> {
         let out = self.out();
         let counter = out.reg(Ty::I32);
-        let carry = |&init: &Operand| Carried { init, param: out.reg(out.ty(init)), result: out.reg(out.ty(init)) };
-        let carried: Vec<Carried> = inits.iter().map(carry).collect();
+        let carried: Vec<Carried> = inits.iter().map(|&init| out.carry(init)).collect();
         let (params, results): (Vec<Operand>, _) =
             carried.iter().map(|carried| (Operand::Reg(carried.param), Operand::Reg(carried.result))).unzip();
         let header = self.block(|this| vec![holds(this, &params)]);
@@ -228,6 +227,22 @@ pub trait Emit: Sized {
         }
     }
 
+    /// How many elements of each of a tensor's arrays are in use.
+    fn array_lengths(&mut self, tensor: &Tensor) -> Vec<(FieldId, Operand)> {
+        let (mut lengths, mut positions) = (Vec::new(), Operand::from(1));
+        for level in &tensor.levels {
+            let Some(LevelArrays { pos, idx }) = level.arrays else {
+                positions = self.mul(positions, level.size as i32);
+                continue;
+            };
+            lengths.push((pos, self.add(positions, 1)));
+            positions = self.get(pos, &[positions]);
+            lengths.push((idx, positions));
+        }
+        lengths.push((tensor.values, positions));
+        lengths
+    }
+
     /// A loop that exchanges the elements of two fields.
     fn exchange(&mut self, [a, b]: [FieldId; 2], counts: &[Operand], site: SiteId) {
         self.for_all(counts, site, |this, index| {
@@ -254,12 +269,21 @@ impl Emit for Writer<'_> {
 impl Builder {
     /// A copy of a loop's body for the iteration at `index`, with registers of its own.
     pub fn iteration_at(&mut self, forall: &Forall, index: &[Operand]) -> Block {
-        let mut renamed: FxHashMap<Reg, Operand> =
-            forall.axes.iter().map(|axis| axis.index).zip(index.iter().copied()).collect();
-        let mut body = forall.body.clone();
+        self.renewed(forall.body.clone(), None, forall.axes.iter().map(|axis| axis.index).zip(index.iter().copied()))
+    }
+
+    /// A block with registers of its own, and with `given` in place of outer ones. It has `types` if it is another
+    /// function's.
+    pub fn renewed(
+        &mut self,
+        mut body: Block,
+        types: Option<&[Ty]>,
+        given: impl IntoIterator<Item = (Reg, Operand)>,
+    ) -> Block {
+        let mut renamed: FxHashMap<Reg, Operand> = given.into_iter().collect();
         body.walk_mut(&mut |inst| {
             inst.each_definition_mut(|reg| {
-                let new = self.reg(self.types[reg.index()]);
+                let new = self.reg(types.unwrap_or(&self.types)[reg.index()]);
                 renamed.insert(std::mem::replace(reg, new), new.into());
             });
         });
@@ -267,6 +291,11 @@ impl Builder {
             *operand = *operand.reg().and_then(|reg| renamed.get(&reg)).unwrap_or(operand)
         });
         body
+    }
+
+    /// A loop's variable.
+    pub fn carry(&mut self, init: Operand) -> Carried {
+        Carried { init, param: self.reg(self.ty(init)), result: self.reg(self.ty(init)) }
     }
 
     /// Gives a register the value of an operand. The next simplification removes the instruction.

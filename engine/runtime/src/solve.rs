@@ -20,11 +20,13 @@ pub(crate) fn solve(fields: &mut Fields, solve: &Solve, kept: &mut KeptFactors, 
     let mut matrices: Vec<(&Field, Entries)> = matrices.collect::<Result<_, Stop>>()?;
     let block = block_size(matrices[0].0);
     let outcome = match solve.task {
-        SolveTask::Direct => {
+        SolveTask::Direct | SolveTask::Transposed => {
             let (unknown, (field, entries)) = (&module[solve.results[0]], matrices.remove(0));
             let sides: Vec<f64> = fields.read(solve.results[0])?.scalars(unknown).collect();
             let factors = kept.factors(solve.matrices[0], field, entries, resources);
-            factors.map(|factors| vec![solved(factors, &sides, unknown.components.len(), block)])
+            let solve =
+                |factors: &Factors, sides: &mut [f64]| factors.solve(sides, solve.task == SolveTask::Transposed);
+            factors.map(|factors| vec![solved(|sides| solve(factors, sides), &sides, unknown.components.len(), block)])
         }
         SolveTask::Modes => {
             let count = module[solve.results[0]].element_count() as usize;
@@ -92,12 +94,12 @@ fn matrix(field: &Field, entries: &Entries, block: usize) -> Result<Matrix, Fail
 }
 
 /// An element with more scalars than a block has rows holds several right-hand sides.
-fn solved(factors: &Factors, given: &[f64], scalars: usize, block: usize) -> Vec<f64> {
+fn solved(solve: impl FnOnce(&mut [f64]), given: &[f64], scalars: usize, block: usize) -> Vec<f64> {
     let size = given.len() / scalars * block;
     let place = |at: usize| at % scalars / block * size + at / scalars * block + at % block;
     let mut sides = vec![0.0; given.len()];
     given.iter().enumerate().for_each(|(at, &number)| sides[place(at)] = number);
-    factors.solve(&mut sides);
+    solve(&mut sides);
     (0..given.len()).map(|at| sides[place(at)]).collect()
 }
 

@@ -16,21 +16,37 @@ use crate::{
 const MAX_REDUCED_PARTS: usize = 8;
 
 pub fn expand(module: &Module, function: &Function) -> Function {
+    expand_function(module, function, false, false)
+}
+
+/// It keeps the calls that a derivative must see.
+pub(crate) fn expand_for_derivative(module: &Module, function: &Function, is_parallel: bool) -> Function {
+    expand_function(module, function, is_parallel, true)
+}
+
+fn expand_function(module: &Module, function: &Function, is_parallel: bool, keeps_rules: bool) -> Function {
     let mut out = Builder::with_types(function.types.clone());
-    let mut expander = Expander { module, out: &mut out, is_parallel: false, is_for_analysis: false, touches: None };
+    let mut expander =
+        Expander { module, out: &mut out, is_parallel, is_for_analysis: false, keeps_rules, touches: None };
     let yields = expander.inline(&function.body, &mut Renaming::default());
     out.finish(function.params, yields)
 }
 
 /// Adds one visit to the current block as accesses to constant components, and gives what stands for its results.
 pub fn expand_visit(module: &Module, out: &mut Builder, visit: &Visit, is_parallel: bool) -> Vec<Operand> {
-    Expander { module, out, is_parallel, is_for_analysis: true, touches: None }.visit(visit)
+    Expander { module, out, is_parallel, is_for_analysis: true, keeps_rules: true, touches: None }.visit(visit)
 }
 
 /// Expands the body of a `forall`, with a *mark* before each access that ties it to the element that the scene named.
 pub fn expand_with_marks(module: &Module, out: &mut Builder, body: &Block) -> (Block, Touches) {
-    let mut expander =
-        Expander { module, out, is_parallel: true, is_for_analysis: true, touches: Some(Touches::default()) };
+    let mut expander = Expander {
+        module,
+        out,
+        is_parallel: true,
+        is_for_analysis: true,
+        keeps_rules: true,
+        touches: Some(Touches::default()),
+    };
     (expander.nested(body, &mut Renaming::default()), expander.touches.unwrap_or_default())
 }
 
@@ -69,6 +85,8 @@ struct Expander<'a> {
     is_parallel: bool,
     /// The front end's analyses need each component to be a constant, and every register that they wrote to stay.
     is_for_analysis: bool,
+    /// Whether the calls stay that a derivative must see.
+    keeps_rules: bool,
     touches: Option<Touches>,
 }
 
@@ -124,6 +142,7 @@ impl Expander<'_> {
         let mut copy = inst.without_blocks();
         copy.each_operand_mut(|operand| *operand = names.get(*operand));
         match (&copy, inst) {
+            (Inst::Call(call), _) if self.keeps_rules && self.module[call.callee].steers_derivatives() => {}
             (Inst::Call(call), _) => return self.call(call),
             (Inst::Visit(visit), _) => return self.visit(visit),
             _ if self.keeps_registers(names) => {}

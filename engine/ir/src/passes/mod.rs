@@ -18,10 +18,12 @@ mod values;
 
 pub(crate) use arrays::fill_tables;
 pub use dead_code::remove as remove_dead_code;
+pub(crate) use expand::expand_for_derivative;
 pub use expand::{Touch, Touches, expand, expand_visit, expand_with_marks};
 pub use interior::interior;
 pub use interval::Interval;
 use updates::promote_reductions;
+pub(crate) use updates::resolve as resolve_updates;
 
 use crate::plan::Target;
 use crate::verify::Stage;
@@ -108,6 +110,11 @@ pub fn optimise(module: &Module, target: Target, is_wanted: impl Fn(usize) -> bo
         optimiser.module.entries[entry].function = function;
     }
     optimiser.module
+}
+
+/// For code that is not yet a whole entry point, and so shares no spare field with those.
+pub(crate) fn fuse_values(module: &mut Module, function: &mut Function) {
+    values::fuse(module, function, &mut values::Spares::new());
 }
 
 /// A kernel's function as a code generator takes it, for parameters within `known`: the only integer division left

@@ -60,6 +60,9 @@ impl Memory {
 
     /// Forgets what `inst`, apart from the blocks in it, may change.
     fn clobber(&mut self, inst: &Inst) {
+        if inst.call().is_some_and(|call| !call.is_pure) {
+            self.elements.clear();
+        }
         for reach in inst.writes() {
             match reach {
                 Reach::Scalars(field, components) => {
@@ -323,6 +326,7 @@ fn unrolled_size(repeat: &Loop, passes: i64) -> Option<u64> {
             | Inst::Reserve { .. }
             | Inst::Solve(_)
             | Inst::Drive(_) => None,
+            Inst::Call(call) if !call.is_pure => None,
             Inst::Sparse(sparse) if sparse.op.frees() => None,
             Inst::Sparse(_) => Some(4 * ACCESS_SIZE),
             Inst::Let(_, Expr::Pick(_, items)) | Inst::Array(_, items) => Some(1 + items.len() as u64 / 8),

@@ -12,7 +12,7 @@ use crate::{
 /// Of fields with an axis, in one loop. Each takes a register, and on a GPU a pass over the workgroup.
 const MAX_PROMOTED_SCALARS: usize = 64;
 
-pub(super) fn resolve(module: &Module, function: &mut Function) {
+pub(crate) fn resolve(module: &Module, function: &mut Function) {
     let mut builder = Builder::with_types(std::mem::take(&mut function.types));
     function.body.rewrite(&mut |inst, out| {
         let Inst::Forall(mut forall) = inst else { return out.push(inst) };

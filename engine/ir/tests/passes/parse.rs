@@ -41,7 +41,7 @@ pub fn parse(module: &mut Module, text: &str) -> Function {
             let params = words.list("()", |words| parser.definition(words)).len();
             let definition = parser.function(params as u32);
             let arguments = vec![Argument::Scalar; params];
-            module.callees.push(Callee { name, purpose: Purpose::Scene, arguments, definition });
+            module.callees.push(Callee { name, purpose: Purpose::Scene, arguments, definition, tangent: None });
         } else if !words.is_done() && !declare(module, &mut words) {
             return Parser::new(module, &mut before.clone()).function(0);
         }

@@ -68,7 +68,7 @@ fn declare(
         _ => value.sketch.clone(),
     });
     let (local, value) = (body.declare(name, binding, sketch), value?);
-    if binding == Binding::Var || !matches!(value.kind, ExprKind::Constant) {
+    if binding == Binding::Var || body.locals[local].is_varied || !matches!(value.kind, ExprKind::Constant) {
         statements.push(Expr::statement(ExprKind::Let(local, value.into()), name.span));
     }
     Ok(local)

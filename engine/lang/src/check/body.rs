@@ -88,7 +88,14 @@ impl Locals {
 
     /// One that no name leads to.
     pub fn hidden(&mut self, sketch: Value, span: Span) -> LocalId {
-        self.all.push(Local { name: "".into(), binding: Binding::Let, sketch: Ok(sketch), is_indexed: false, span });
+        self.all.push(Local {
+            name: "".into(),
+            binding: Binding::Let,
+            sketch: Ok(sketch),
+            is_indexed: false,
+            is_varied: false,
+            span,
+        });
         LocalId(self.all.len() - 1)
     }
 
@@ -162,8 +169,13 @@ impl<'c> Body<'c> {
             let (_, ty) = notes.locals.entry(name.span).or_insert((binding, None));
             *ty = ty.take().or_else(|| Some(sketch.as_ref().ok()?.ty.clone()));
         }
-        let local = LocalId(self.locals.all.len());
+        let (local, is_varied) =
+            (LocalId(self.locals.all.len()), binding != Binding::Const && self.checker.names.is_varied(name.span));
+        // What is computed from a constant is a constant, and no longer shows where it came from.
+        let sketch =
+            sketch.map(|it| if is_varied && it.ty.is_data() { Value::unknown(self.mode.settled(&it.ty)) } else { it });
         self.locals.all.push(Local {
+            is_varied,
             name: Rc::from(name.text.as_str()),
             binding,
             sketch,

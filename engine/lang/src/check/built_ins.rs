@@ -34,6 +34,7 @@ pub(super) fn call(body: &mut Body, built_in: &'static BuiltIn, args: &[Arg], sp
         Action::Measure(action) => measure(body, action, &args, span),
         Action::Storage(action) => storage::call(body, name, action, &args, span, usage != Use::Dropped),
         Action::Outside(action) => outside::call(body, name, action, &args, span),
+        Action::Derivative(form) => super::derivatives::call(body, name, form, &args, span),
         Action::Stroke => unreachable!("it matches its own arguments"),
     }
 }

@@ -11,6 +11,7 @@ mod built_ins;
 mod calls;
 mod computations;
 mod constants;
+mod derivatives;
 mod expressions;
 mod fields;
 mod formulas;

@@ -55,7 +55,7 @@ pub(super) fn extend_after_frames(unit: &mut Unit, calls: &Calls, scope: &Scope,
             code.each(trails, |code, trail| extend(code, scope, trail, frames_done)).map(|_| Vec::new())
         });
         let (module, callee) = (&mut unit.module, |count: usize| CalleeId(count as u32 - 1));
-        module.callees.push(Callee { name: "trails".into(), purpose: Purpose::Scene, arguments: vec![], definition });
+        module.callees.push(Callee::new("trails", Purpose::Scene, definition));
         let call = Call { callee: callee(module.callees.len()), args: vec![], results: vec![], is_pure: false };
         module.entries[entry].function.body.insts.push(Inst::Call(call.into()));
     }

@@ -64,6 +64,8 @@ pub struct Frame {
     pub is_in_start: bool,
     /// The first of the variables that the text can name.
     pub first_variable: usize,
+    /// How many derivatives are being taken of the code.
+    pub derivatives: usize,
 }
 
 impl Frame {
@@ -78,6 +80,7 @@ impl Frame {
             is_call_outside: false,
             is_in_start,
             first_variable: 0,
+            derivatives: 0,
         }
     }
 }
@@ -89,6 +92,8 @@ pub struct Traits {
     pub names_its_call: bool,
     pub has_temporaries: bool,
     pub takes_scalars: bool,
+    /// Whether it has marks for a derivative, which must be resolved.
+    pub has_sections: bool,
     /// Whether a `forall` can be judged only by trying it, for which a caller may know more of those scalars.
     pub needs_caller: bool,
     /// Of its blocks, and those of its callees.

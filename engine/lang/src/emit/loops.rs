@@ -155,7 +155,6 @@ fn set_carried_state(code: &mut Code, variables: &[usize], state: &[Operand]) {
 }
 
 fn carry(out: &mut Builder, carried: &mut Vec<Carried>, init: Operand) -> Carried {
-    let ty = out.ty(init);
-    carried.push(Carried { init, param: out.reg(ty), result: out.reg(ty) });
+    carried.push(out.carry(init));
     carried[carried.len() - 1]
 }

@@ -16,6 +16,7 @@ pub mod nan_checks;
 pub mod packing;
 pub mod parallel;
 pub mod sampling;
+pub mod sections;
 pub mod sharing;
 pub mod sparse;
 pub mod strokes;

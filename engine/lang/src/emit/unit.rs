@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use vortica_ir::derivative::Section;
 use vortica_ir::{Field, FieldId, Module, Role, Site, SiteId, Span, Tensor};
 
 use super::packing::Queue;
@@ -23,6 +24,8 @@ pub struct Unit {
     pub queues: FxHashMap<FieldId, Queue>,
     /// The `f32` copy of each field that holds open reals.
     pub twins: FxHashMap<FieldId, FieldId>,
+    /// By the numbers that their marks have.
+    pub sections: Vec<Section>,
     types: FxHashMap<FieldId, Rc<FieldType>>,
     sites: FxHashMap<Site, SiteId>,
 }
@@ -39,6 +42,7 @@ impl Unit {
             capacities,
             queues,
             twins,
+            sections: Vec::new(),
             types,
             sites,
         }

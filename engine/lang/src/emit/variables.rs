@@ -7,6 +7,7 @@ use vortica_ir::{BinaryOp, Emit, Expr, Inst, Operand, Span};
 use super::Code;
 use crate::diagnostic::Checked;
 use crate::values::selection::Selection;
+use crate::values::width::in_own_registers;
 use crate::values::{Atom, Context, Kind, Type, Value};
 
 /// Up to this many scalars, choosing among registers is as quick as memory.
@@ -17,6 +18,8 @@ pub struct Variable {
     /// Nothing, while it is in memory.
     pub value: Value,
     memory: Option<Rc<Memory>>,
+    /// Whether a derivative is taken by it.
+    is_varied: bool,
     pub span: Span,
 }
 
@@ -77,10 +80,11 @@ impl Memory {
 }
 
 /// Gives its number.
-pub fn declare(code: &mut Code, name: &Rc<str>, value: Value, is_indexed: bool, span: Span) -> usize {
-    let memory = (is_indexed && value.atoms.len() > MAX_CHOSEN_SCALARS).then(|| Rc::new(Memory::holding(code, &value)));
+pub fn declare(code: &mut Code, name: &Rc<str>, value: Value, [is_indexed, is_varied]: [bool; 2], span: Span) -> usize {
+    let memory = (is_indexed && !is_varied && value.atoms.len() > MAX_CHOSEN_SCALARS)
+        .then(|| Rc::new(Memory::holding(code, &value)));
     let value = if memory.is_some() { Value::nothing() } else { value };
-    code.variables.push(Variable { name: name.clone(), value, memory, span });
+    code.variables.push(Variable { name: name.clone(), value, memory, is_varied, span });
     code.variables.len() - 1
 }
 
@@ -99,6 +103,7 @@ pub fn write(code: &mut Code, variable: usize, part: &Selection, value: &Value) 
     if let Some(memory) = code.variables[variable].memory.clone() {
         return memory.store(code, part, value);
     }
+    let value = &if code.variables[variable].is_varied { in_own_registers(code, value) } else { value.clone() };
     for (k, atoms) in (0..).zip(&part.alternatives) {
         let is_chosen = if part.fixed().is_some() { Operand::TRUE } else { code.equal(part.selector, k) };
         let happens = code.out.binary(BinaryOp::And, is_chosen, code.flow.live);

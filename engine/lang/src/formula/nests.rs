@@ -186,6 +186,7 @@ fn transposed_copy(code: &mut Code, leaf: &Leaf, axes: &[usize], updates: bool, 
             axes.iter().map(|&axis| (axis, axis != axes[0] || source.shape[axis] > MAX_DENSE_LEVEL)).collect();
         make_tensor(code.unit, &copy, &format, span)?;
         code.unit.module.add_field(Field::of_scalars(stamp_name.clone(), Ty::I32, Vec::new(), Role::Hidden));
+        code.unit.module.fields[copy.id().index()..].iter_mut().for_each(|part| part.is_cache = true);
     }
     let [copy, stamp] = [name, stamp_name].map(|name| named(code, &name).expect("just made"));
     let tensor = code.unit.tensor(source.id());

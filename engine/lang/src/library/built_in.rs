@@ -21,8 +21,18 @@ pub enum Action {
     Measure(Measure),
     Storage(StorageAction),
     Outside(Outside),
+    Derivative(Differentiation),
     /// The one whose arguments may have names.
     Stroke,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Differentiation {
+    Gradient,
+    ValueAndGradient,
+    /// Takes a direction after its one variable.
+    Along,
+    Jacobian,
 }
 
 #[derive(Clone, Copy)]
@@ -36,6 +46,7 @@ pub enum Primitive {
     Rows,
     Columns,
     Transpose,
+    StopGradient,
     Intrinsic(Intrinsic),
 }
 
@@ -74,6 +85,7 @@ pub enum Intrinsic {
     /// How many arguments a function needs.
     Arity,
     IsField,
+    IsTuple,
     IsTensor,
     /// Whether it is a field of `TreeNode`s, of rank 1.
     IsTree,
@@ -172,6 +184,10 @@ const fn outside(name: &'static str, arity: RangeInclusive<usize>, action: Outsi
     BuiltIn { name, arity, action: Action::Outside(action) }
 }
 
+const fn derivative(name: &'static str, arity: RangeInclusive<usize>, form: Differentiation) -> BuiltIn {
+    BuiltIn { name, arity, action: Action::Derivative(form) }
+}
+
 pub static BUILT_INS: &[BuiltIn] = &[
     primitive("abs", 1..=1, Primitive::Unary(UnaryOp::Abs)),
     primitive("floor", 1..=1, Primitive::Unary(UnaryOp::Floor)),
@@ -190,6 +206,11 @@ pub static BUILT_INS: &[BuiltIn] = &[
     primitive("rows", 1..=MANY, Primitive::Rows),
     primitive("columns", 1..=MANY, Primitive::Columns),
     primitive("transpose", 1..=1, Primitive::Transpose),
+    primitive("stop_gradient", 1..=1, Primitive::StopGradient),
+    derivative("grad", 2..=MANY, Differentiation::Gradient),
+    derivative("value_and_grad", 2..=MANY, Differentiation::ValueAndGradient),
+    derivative("jvp", 3..=3, Differentiation::Along),
+    derivative("jacobian", 2..=2, Differentiation::Jacobian),
     measure("identity", 1..=1, Measure::Identity),
     measure("shape", 1..=1, Measure::Shape),
     measure("len", 1..=1, Measure::Len),
@@ -214,6 +235,7 @@ pub static BUILT_INS: &[BuiltIn] = &[
     storage("_team", 1..=MANY, StorageAction::New(Role::Team)),
     storage("_reserve", 2..=2, StorageAction::Reserve),
     storage("_solve_on_host", 3..=3, StorageAction::Solve(SolveTask::Direct)),
+    storage("_solve_transposed_on_host", 3..=3, StorageAction::Solve(SolveTask::Transposed)),
     storage("_modes_on_host", 5..=5, StorageAction::Solve(SolveTask::Modes)),
     storage("_roots", 3..=3, StorageAction::Roots),
     storage("_chirp", 2..=2, StorageAction::Chirp),
@@ -251,6 +273,7 @@ pub static BUILT_INS: &[BuiltIn] = &[
     intrinsic("_is_kernel", 1..=1, Intrinsic::IsKernel),
     intrinsic("_arity", 1..=1, Intrinsic::Arity),
     intrinsic("_is_field", 1..=1, Intrinsic::IsField),
+    intrinsic("_is_tuple", 1..=1, Intrinsic::IsTuple),
     intrinsic("_is_tensor", 1..=1, Intrinsic::IsTensor),
     intrinsic("_is_tree", 1..=1, Intrinsic::IsTree),
     intrinsic("_is_value", 1..=1, Intrinsic::IsValue),

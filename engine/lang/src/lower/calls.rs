@@ -6,11 +6,11 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vortica_ir::{Argument, Call, Callee, CalleeId, Inst, Operand, Purpose, Span, Ty};
 
-use super::Scope;
 use super::expressions::{conformed, expr};
-use crate::diagnostic::Checked;
+use super::{Scope, rules};
+use crate::diagnostic::{Checked, Report};
 use crate::emit::parallel::{self, Parallel, SharedUses};
-use crate::emit::{Code, Flow, Frame, Library, Traits, widths};
+use crate::emit::{Code, Flow, Frame, Library, Traits, sections, widths};
 use crate::library::LibraryFunction;
 use crate::source::is_in_library;
 use crate::typed::{Effects, Instance, LibraryInstances, LocalId, Need};
@@ -36,6 +36,7 @@ struct Key {
     is_parallel: bool,
     is_all_wide: bool,
     holds_loaded_fields: bool,
+    derivatives: usize,
     /// If a NaN is to be reported in its name.
     kernel: Option<Rc<str>>,
 }
@@ -68,9 +69,16 @@ impl<'a> Calls<'a> {
             return Ok(without_pairs(code, &instance.result));
         }
         code.when_live(span, |code| {
+            if let Some(value) = rules::of_fields(self, code, instance, &values, span) {
+                return value;
+            }
             let written =
                 if self.is_put_in_place(code, instance) { None } else { self.function(code, instance, &values, span)? };
             let Some(written) = written else {
+                if code.frame.derivatives > 0 && rules::scalar_rule(instance).is_some() {
+                    let message = format!("`{}` cannot be differentiated on reals that have no width", instance.name);
+                    return code.error_with_hint(span, message, "convert them, as in `f64(...)`");
+                }
                 let inner = frame_for(code, instance, span);
                 let (frame, result) = (std::mem::replace(&mut code.frame, inner), code.flow.result.take());
                 let value = self.body(code, instance, values);
@@ -133,14 +141,17 @@ impl<'a> Calls<'a> {
             is_parallel: code.parallel.is_some() && touches_fields,
             is_all_wide: frame.mode.is_all_wide && frame.mode.has_f64,
             holds_loaded_fields: frame.is_in_start && !options.loads.is_empty(),
+            derivatives: frame.derivatives,
             kernel: (options.stops_on_nan && touches_fields).then(|| frame.kernel.clone()),
         };
         if let Some(written) = self.written.borrow().get(&key) {
             return code.spend(written.work, span).map(|()| Some(written.clone()));
         }
         let (mistakes, work) = (code.unit.diagnostics.len(), code.unit.work);
-        let mut inner =
-            Code::new(code.unit, self, Frame { is_call_outside: instance.mode.is_library, first_variable: 0, ..frame });
+        let rule = (frame.derivatives > 0).then(|| rules::scalar_rule(instance)).flatten();
+        let derivatives = if rule.is_some() { 0 } else { frame.derivatives };
+        let frame = Frame { is_call_outside: instance.mode.is_library, first_variable: 0, derivatives, ..frame };
+        let mut inner = Code::new(code.unit, self, frame);
         let (params, arguments) = parameters(&mut inner, instance, values);
         inner.traits.takes_scalars = !inner.out.types.is_empty();
         if instance.summary.effects.has(Effects::DRAWS) {
@@ -157,8 +168,8 @@ impl<'a> Calls<'a> {
             inner.parallel = Some(Parallel::of_caller([0, 1].map(word)));
         }
         let count = inner.out.types.len() as u32;
-        let params = params.iter().map(|param| without_pairs(&mut inner, param)).collect();
-        let result = self.body(&mut inner, instance, params);
+        let params: Vec<Value> = params.iter().map(|param| without_pairs(&mut inner, param)).collect();
+        let result = self.body(&mut inner, instance, params.clone());
         if inner.traits.needs_caller {
             code.unit.diagnostics.truncate(mistakes);
             self.needing_callers.borrow_mut().insert(key.instance);
@@ -174,15 +185,18 @@ impl<'a> Calls<'a> {
         {
             definition = widths::settle(code.unit, definition, &marks, key.is_parallel);
         }
-        let is_pure = !definition.body.any(&mut |inst| !inst.only_computes() && !matches!(inst, Inst::SetItem { .. }));
+        if traits.has_sections {
+            sections::resolve(code.unit, &mut definition)?;
+        }
+        let is_pure = definition.is_pure();
         let (name, purpose) = match (instance.operation, instance.mode.is_library) {
             (Some(operation), _) => (operation.name(), Purpose::Operation(operation)),
             (None, true) => (instance.name.trim_start_matches('_'), Purpose::Library),
             (None, false) => (&*instance.name, Purpose::Scene),
         };
-        let callees = &mut code.unit.module.callees;
-        callees.push(Callee { name: name.into(), purpose, arguments, definition });
-        let (callee, uses) = (CalleeId(callees.len() as u32 - 1), parallel.map(|parallel| parallel.uses));
+        let mut callee = Callee { arguments, ..Callee::new(name, purpose, definition) };
+        callee.tangent = rule.map_or(Ok(None), |rule| rules::tangent(code, rule, &callee, &params, &result, span))?;
+        let (callee, uses) = (code.unit.module.add_callee(callee), parallel.map(|parallel| parallel.uses));
         let written = Rc::new(Written {
             _instance: instance.clone(),
             callee,

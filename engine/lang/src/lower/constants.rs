@@ -6,7 +6,7 @@ use vortica_ir::interp::{self, World};
 
 use super::expressions::expr;
 use super::{Calls, Scope};
-use crate::emit::{Code, Frame, Unit};
+use crate::emit::{Code, Frame, Unit, sections};
 use crate::typed::{Expr, LibraryInstances, Local};
 use crate::values::{Mode, Value};
 use crate::{Diagnostic, Options};
@@ -44,7 +44,10 @@ pub fn evaluate(
     let Ok(value) = expr(&mut code, &Scope::new(&calls, locals), constant) else {
         return Evaluation::Mistakes(unit.diagnostics);
     };
-    let function = code.out.finish(0, value.registers());
+    let mut function = code.out.finish(0, value.registers());
+    if code.traits.has_sections && sections::resolve(&mut unit, &mut function).is_err() {
+        return Evaluation::Mistakes(unit.diagnostics);
+    }
     let mut budget = Budget { passes_left: steps / (unit.work as u64).clamp(16, 256) };
     match interp::run_calling(&unit.module.callees, &function, &mut budget).map(Vec::into_iter) {
         Ok(mut results) => {

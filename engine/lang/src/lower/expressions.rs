@@ -68,6 +68,7 @@ fn unconformed(code: &mut Code, scope: &Scope, node: &Expr) -> Checked<Value> {
             return exprs(code, scope, operands)
                 .and_then(|values| operations::on_fields(code, operation, &values, node));
         }
+        ExprKind::Derivative(call) => return super::derivatives::derivative(code, scope, call, node),
         ExprKind::Command(command, operands) => {
             exprs(code, scope, operands).and_then(|values| operations::command(code, command, &values, span))?
         }

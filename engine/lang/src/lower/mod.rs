@@ -4,10 +4,12 @@
 
 mod calls;
 mod constants;
+mod derivatives;
 mod expressions;
 mod loops;
 mod operations;
 mod places;
+mod rules;
 mod scope;
 
 pub use calls::Calls;
@@ -18,7 +20,7 @@ use vortica_ir::{Entry, EntryKind, Function, Module, Operand, Span, Ty};
 
 use crate::diagnostic::Checked;
 use crate::emit::nan_checks::scan_all_for_nan;
-use crate::emit::{Code, Frame, Unit, strokes, widths};
+use crate::emit::{Code, Frame, Unit, sections, strokes, widths};
 use crate::typed::{Instance, LibraryInstances, Scene};
 use crate::values::width::closed;
 use crate::values::{Atom, Mode};
@@ -108,6 +110,9 @@ pub fn entry_point(
     let has_f64 = frame.mode.has_f64;
     let mut code = Code::new(unit, calls, frame);
     let Ok(yields) = write(&mut code) else { return Function::default() };
-    let (function, marks) = (code.out.finish(0, yields), code.marks);
-    if has_f64 { widths::settle(unit, function, &marks, false) } else { function }
+    let (mut function, marks, has_sections) = (code.out.finish(0, yields), code.marks, code.traits.has_sections);
+    if has_f64 {
+        function = widths::settle(unit, function, &marks, false);
+    }
+    if has_sections && sections::resolve(unit, &mut function).is_err() { Function::default() } else { function }
 }

@@ -6,7 +6,7 @@ mod walk;
 use std::sync::Arc;
 
 pub use globals::{Global, GlobalId, GlobalKind, Globals, Usage};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use vortica_ir::Span;
 
 use self::walk::Walk;
@@ -39,6 +39,8 @@ pub struct Resolutions {
     pub captures: FxHashMap<Span, Vec<Span>>,
     /// The file of the module that stands before the dot, by the name after it.
     pub module_members: FxHashMap<Span, u32>,
+    /// The locals that derivatives are taken by.
+    pub varied: FxHashSet<Span>,
     /// Each local, with the text in which it can be named.
     pub scopes: Vec<(Span, Span)>,
 }
@@ -69,6 +71,11 @@ impl<'a> Names<'a> {
 
     pub fn global(&self, span: Span) -> Option<&Global<'a>> {
         if let Some(Meaning::Global(id)) = self.meaning(span) { Some(&self.globals[id]) } else { None }
+    }
+
+    /// Of the local that is declared there.
+    pub fn is_varied(&self, declared: Span) -> bool {
+        self.around(declared).varied.contains(&declared)
     }
 
     pub fn captures(&self, closure: &FunctionDecl) -> &[Span] {

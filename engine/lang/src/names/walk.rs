@@ -5,6 +5,7 @@ use vortica_ir::Span;
 use super::{Global, GlobalKind, Globals, Meaning, Resolutions, Usage, unknown};
 use crate::diagnostic::{MAX_DIAGNOSTICS, suggestion};
 use crate::library::{self, Mark};
+use crate::library::{Action, BuiltIn, Differentiation};
 use crate::syntax::ast::{
     Arg, Block, Decl, DeclKind, Expr, ExprKind, FieldsDecl, FunctionDecl, Head, LayoutChild, LayoutNode, Name, Stmt,
     StmtKind, TypeExpr, TypeKind,
@@ -160,6 +161,19 @@ impl<'a> Walk<'a> {
         self.exprs(args.iter().map(|arg| &arg.value));
     }
 
+    fn note_varied(&mut self, callee: &Expr, args: &[Arg]) {
+        let meaning = |expr: &Expr| self.found.meanings.get(&expr.span).copied();
+        let built_in = callee.last_name().filter(|_| meaning(callee) == Some(Meaning::BuiltIn)).and_then(BuiltIn::find);
+        if let Some(BuiltIn { action: Action::Derivative(form), .. }) = built_in {
+            let variables = args.iter().skip(1).take(if *form == Differentiation::Along { 1 } else { args.len() });
+            let local = |arg: &Arg| {
+                if let Some(Meaning::Local(declared)) = meaning(&arg.value) { Some(declared) } else { None }
+            };
+            let locals: Vec<Span> = variables.filter_map(local).collect();
+            self.found.varied.extend(locals);
+        }
+    }
+
     fn exprs(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) {
         exprs.into_iter().for_each(|expr| self.expr(expr));
     }
@@ -176,6 +190,7 @@ impl<'a> Walk<'a> {
             ExprKind::Call(callee, args) => {
                 self.path(callee, Usage::Called);
                 self.args(args);
+                self.note_varied(callee, args);
             }
             ExprKind::Construct(ty, args) => {
                 self.types([ty]);

@@ -8,7 +8,7 @@ use super::terms::{Equation, Formula, Phase};
 use super::{Effects, Requirement};
 use crate::Diagnostic;
 use crate::diagnostic::Checked;
-use crate::library::LibraryFunction;
+use crate::library::{Differentiation, LibraryFunction};
 use crate::syntax::ast::Operator;
 use crate::values::inputs::Source;
 use crate::values::selection::Selection;
@@ -75,6 +75,8 @@ pub struct Local {
     pub sketch: Checked<Value>,
     /// Whether an index that is no constant picks a part of it anywhere.
     pub is_indexed: bool,
+    /// Whether a derivative is taken by it.
+    pub is_varied: bool,
     pub span: Span,
 }
 
@@ -178,6 +180,33 @@ pub enum ExprKind {
     OnPlace(PlaceOperation, Box<Place>, Option<Box<Expr>>),
     OnFields(FieldOperation, Vec<Expr>),
     Command(Command, Vec<Expr>),
+    Derivative(Box<Derivative>),
+}
+
+#[derive(Clone)]
+pub struct Derivative {
+    pub form: Differentiation,
+    pub value: Expr,
+    pub variables: Vec<Varied>,
+    pub direction: Option<Expr>,
+}
+
+/// What a derivative is by.
+#[derive(Clone)]
+pub struct Varied {
+    pub name: Rc<str>,
+    pub span: Span,
+    pub kind: VariedKind,
+    /// The type of a gradient by it.
+    pub derivative: Type,
+}
+
+#[derive(Clone)]
+pub enum VariedKind {
+    Local(LocalId),
+    Param(u32),
+    /// A reference.
+    Field(Expr),
 }
 
 /// An expression of single values, applied to each element of the fields among its operands.

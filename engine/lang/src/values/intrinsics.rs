@@ -51,6 +51,7 @@ pub fn apply<C: Context>(cx: &mut C, name: &str, intrinsic: Intrinsic, values: &
             Value::int(decl.map_or(1, |decl| decl.params.iter().filter(|it| it.default.is_none()).count() as i64))
         }
         Intrinsic::IsField => Value::truth(first.as_field().is_some()),
+        Intrinsic::IsTuple => Value::truth(matches!(first.ty, Type::Tuple(_))),
         Intrinsic::IsTensor => Value::truth(first.as_field().is_some_and(|field| field.is_tensor())),
         Intrinsic::IsTree => Value::truth(
             first.as_field().is_some_and(|field| field.shape.len() == 1 && field.element == Type::tree_node()),

@@ -27,8 +27,22 @@ pub fn apply(
         Primitive::Rows => stack_rows(cx, values, span),
         Primitive::Columns => stack_rows(cx, values, span).and_then(|matrix| transposed(cx, &matrix, span)),
         Primitive::Transpose => transposed(cx, &values[0], span),
+        Primitive::StopGradient => held_fixed(cx, values.remove(0), span),
         Primitive::Intrinsic(intrinsic) => intrinsics::apply(cx, name, intrinsic, &values, span),
     }
+}
+
+fn held_fixed(cx: &mut impl Context, mut value: Value, span: Span) -> Checked<Value> {
+    if !value.ty.is_data() {
+        return cx.error(span, format!("`stop_gradient` cannot take {}", value.ty));
+    }
+    for (atom, kind) in value.atoms.iter_mut().zip(value.ty.kinds()) {
+        if kind.is_real() && matches!(atom, Atom::Typed(vortica_ir::Operand::Reg(_))) {
+            *atom =
+                call_library(cx, "_stop_real_gradient", vec![Value::single(kind, atom.clone())], span)?.atoms.remove(0);
+        }
+    }
+    Ok(value)
 }
 
 fn unary(cx: &mut impl Context, name: &str, op: UnaryOp, value: Value, span: Span) -> Checked<Value> {

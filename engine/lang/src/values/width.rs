@@ -50,6 +50,21 @@ pub fn register_for(out: &mut Builder, value: Operand) -> Reg {
     reg
 }
 
+/// The value with a register of its own for each real, so that what is computed from it can be told.
+pub fn in_own_registers(cx: &mut impl Context, value: &Value) -> Value {
+    let atom = |(atom, kind): (&Atom, Kind)| match kind {
+        Kind::Open => {
+            let pair = [Ty::F32, Ty::F64]
+                .map(|ty| in_width(cx, atom.operand(), ty))
+                .map(|it| register_for(cx.out(), it).into());
+            Atom::Typed(open_real(cx, pair))
+        }
+        Kind::Typed(ty) if ty.is_float() => Atom::Typed(register_for(cx.out(), atom.operand()).into()),
+        _ => atom.clone(),
+    };
+    Value { atoms: value.atoms.iter().zip(value.ty.kinds()).map(atom).collect(), ty: value.ty.clone() }
+}
+
 /// The open real with these values.
 pub fn open_real(cx: &mut impl Context, [narrow, wide]: Pair) -> Operand {
     let is_rounded = wide.constant().is_some_and(|wide| narrow == Const::number(Ty::F32, wide.as_f64()).into());

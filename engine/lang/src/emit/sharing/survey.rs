@@ -216,6 +216,12 @@ impl<'a> Survey<'a> {
                     own.number = number;
                 }
                 Inst::Check { .. } if Touches::marked_by(inst).is_some() || !self.counts_checks => {}
+                // Of those that a derivative must see. They touch no field.
+                Inst::Call(call) => {
+                    for (k, &result) in call.results.iter().enumerate() {
+                        self.define(result, hash((5, call.callee, k, self.numbers(&operands))), 0, None, &operands);
+                    }
+                }
                 _ => {
                     inst.results().into_iter().for_each(|reg| self.define(reg, hash(reg), ANYTHING, None, &operands));
                     self.effects.extend(operands.iter().chain(&around.controls).filter_map(|operand| operand.reg()));

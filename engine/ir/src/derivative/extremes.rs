@@ -1,0 +1,207 @@
+//! The least, the greatest and the product of what many iterations give.
+//!
+//! The loop runs as it was written, and leaves its terms on tapes. Sums of those terms then stand in for the results as
+//! far as derivatives go. Terms that tie share the derivative equally.
+
+use std::collections::BTreeMap;
+
+use super::activity::Activity;
+use super::tape::{Nest, UNBOUNDED_HINT};
+use super::work::Work;
+use crate::{Access, BinaryOp, Element, Emit, Expr, FieldId, Forall, Inst, Operand, ReduceOp, ReductionId, SiteId, Ty};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Target {
+    Reduction(u32),
+    Component(FieldId, u32),
+}
+
+/// What one instruction gave to a target.
+struct Record {
+    op: ReduceOp,
+    nest: Nest,
+    /// Whether it ran.
+    hits: FieldId,
+    terms: FieldId,
+    index: Vec<FieldId>,
+}
+
+/// Adds the loop to the current block, with what gives its results their derivatives.
+pub(super) fn linearise(work: &mut Work, activity: &Activity, mut forall: Forall) {
+    let records = record(work, activity, &mut forall);
+    for record in records.values().flatten() {
+        let size = record.nest.size(work);
+        [record.hits, record.terms].iter().chain(&record.index).for_each(|&tape| work.reserve(tape, size));
+        work.each(&[size], |work, at| work.set(record.hits, at, 0));
+    }
+    let mut after = Vec::new();
+    for (&target, records) in &records {
+        after.extend(match target {
+            Target::Reduction(id) => {
+                let reduction = forall.reductions.iter_mut().find(|it| it.id == ReductionId(id)).expect("it is listed");
+                let ty = work.out.ty(reduction.total.into());
+                let linked = std::mem::replace(&mut reduction.total, work.out.reg(ty));
+                work.code(|work| {
+                    let stand_in = of_reduction(work, records, reduction.total.into());
+                    work.link(linked, reduction.total.into(), Some(stand_in));
+                })
+            }
+            Target::Component(field, component) => {
+                let before = scalars_like(work, field, component);
+                work.fill(before, field, |work, index| vec![load(work, field, component, index)]);
+                work.code(|work| of_component(work, records, (field, component), before))
+            }
+        });
+    }
+    work.out.push(Inst::Forall(forall.into()));
+    work.out.extend(after);
+}
+
+fn record(work: &mut Work, activity: &Activity, forall: &mut Forall) -> BTreeMap<Target, Vec<Record>> {
+    let (mut records, mut others, site) = (BTreeMap::<_, Vec<Record>>::new(), Vec::new(), forall.site);
+    let reductions = forall.reductions.clone();
+    Nest::rewrite(work, &forall.axes, &mut forall.body, &mut |work, inst, nest| {
+        work.out.push(inst.clone());
+        let (target, op, term, index) = match *inst.plain() {
+            Inst::Reduce(id, term)
+                if let Some(it) =
+                    reductions.iter().find(|it| it.id == id && it.op != ReduceOp::Add && activity.has(it.total)) =>
+            {
+                (Target::Reduction(id.0), it.op, term, &[][..])
+            }
+            Inst::Atomic { op, ref access, value, .. } if op != ReduceOp::Add && activity.is_reached_by(&inst) => {
+                (Target::Component(access.field, access.component), op, value, &access.index[..])
+            }
+            _ => {
+                let written = inst.written().into_iter();
+                return others
+                    .extend(written.flat_map(|it| inst.components().iter().map(|&k| Target::Component(it.field, k))));
+            }
+        };
+        refuse_if_needed(work, &inst, op, nest, site);
+        let (hits, terms) = (nest.tape(work, Ty::I32), nest.tape(work, work.out.ty(term)));
+        let (tapes, at): (Vec<FieldId>, _) =
+            (index.iter().map(|_| nest.tape(work, Ty::I32)).collect(), nest.position(work));
+        let values = [1.into(), term].into_iter().chain(index.iter().copied());
+        [hits, terms].iter().chain(&tapes).zip(values).for_each(|(&tape, value)| work.set(tape, &[at], value));
+        records.entry(target).or_default().push(Record { op, nest: nest.clone(), hits, terms, index: tapes });
+    });
+    let is_mixed = |(target, all): (&Target, &Vec<Record>)| {
+        others.contains(target) || all.iter().any(|record| !record.op.commutes_with(all[0].op))
+    };
+    if records.iter().any(is_mixed) {
+        work.refuse(site, "a loop that updates one field in two ways cannot be differentiated", "use a loop for each");
+    }
+    records
+}
+
+fn refuse_if_needed(work: &mut Work, inst: &Inst, op: ReduceOp, nest: &Nest, site: SiteId) {
+    if !nest.is_bounded() {
+        let message = "a least, a greatest or a product that iterations share cannot be differentiated inside a loop of \
+                       unknown length";
+        work.refuse(site, message, UNBOUNDED_HINT);
+    } else if inst.selected().is_some() || inst.access().is_some_and(|access| work.grows(access.field)) {
+        let message = "a least, a greatest or a product cannot be differentiated in a tensor or a computed component";
+        work.refuse(site, message, "gather it in a dense field of scalars");
+    } else if !op.is_reduction() && work.is_nested() {
+        work.refuse(site, "a product that iterations share cannot be differentiated twice", "multiply in a `for` loop");
+    }
+}
+
+fn load(work: &mut Work, field: FieldId, component: u32, index: &[Operand]) -> Operand {
+    let ty = work.module[field].components[component as usize].ty;
+    work.out.define(ty, Expr::Load(Access { field, index: index.into(), component }))
+}
+
+fn scalars_like(work: &mut Work, field: FieldId, component: u32) -> FieldId {
+    let ty = work.module[field].components[component as usize].ty;
+    work.field_like(field, "part", Element::scalar(ty))
+}
+
+/// What a term adds to each of the totals that [`stand_in`] takes. `outcome` is the result of all the terms.
+fn parts(work: &mut Work, op: ReduceOp, term: Operand, outcome: Operand) -> Vec<(ReduceOp, Operand)> {
+    let (zero, one) = (work.zero(term), work.out.number_like(term, 1.0));
+    if op.is_reduction() {
+        let wins = work.equal(term, outcome);
+        return [one, term].map(|part| (ReduceOp::Add, work.out.select(wins, part, zero))).into();
+    }
+    let factor = if op == ReduceOp::Div { work.out.binary(BinaryOp::Div, one, term) } else { term };
+    let (is_zero, fixed) = (work.equal(factor, zero), work.frozen(factor));
+    let ratio = work.out.binary(BinaryOp::Div, factor, fixed);
+    let choices = [
+        (ReduceOp::Add, one, zero),
+        (ReduceOp::Mul, one, fixed),
+        (ReduceOp::Add, zero, ratio),
+        (ReduceOp::Add, factor, zero),
+    ];
+    choices.map(|(op, if_zero, otherwise)| (op, work.out.select(is_zero, if_zero, otherwise))).into()
+}
+
+/// A value with the derivative of the outcome.
+fn stand_in(work: &mut Work, totals: &[Operand]) -> Operand {
+    let (zero, one) = (work.zero(totals[0]), work.out.number_like(totals[0], 1.0));
+    let &[zeros, product, ratios, lone] = totals else {
+        let winners = work.greatest(totals[0], one);
+        return work.out.binary(BinaryOp::Div, totals[1], winners);
+    };
+    let (has_none, has_one) = (work.equal(zeros, zero), work.equal(zeros, one));
+    let with_zeros = work.out.select(has_one, lone, zero);
+    let factor = work.out.select(has_none, ratios, with_zeros);
+    work.mul(product, factor)
+}
+
+fn of_reduction(work: &mut Work, records: &[Record], outcome: Operand) -> Operand {
+    let mut totals = [work.zero(outcome); 2];
+    for record in records {
+        let (size, zeros) = (record.nest.size(work), [work.zero(outcome); 2]);
+        let more = work.reduce_all(&[size], work.section.site, ReduceOp::Add, |work, at| {
+            let hit = work.get(record.hits, at);
+            let has_run = work.unequal(hit, 0);
+            work.or_else(has_run, &zeros, |work| {
+                let term = work.get(record.terms, at);
+                parts(work, record.op, term, outcome).into_iter().map(|(_, part)| part).collect()
+            })
+        });
+        totals = [0, 1].map(|k| work.add(totals[k], more[k]));
+    }
+    stand_in(work, &totals)
+}
+
+fn of_component(work: &mut Work, records: &[Record], (field, component): (FieldId, u32), before: FieldId) {
+    let (counts, mut totals) = (work.counts(field), Vec::new());
+    let first = if records[0].op == ReduceOp::Div { ReduceOp::Mul } else { records[0].op };
+    work.each(&counts, |work, index| {
+        let (term, outcome) = (work.get(before, index), load(work, field, component, index));
+        for (_, part) in parts(work, first, term, outcome) {
+            totals.push(scalars_like(work, field, component));
+            work.set(totals[totals.len() - 1], index, part);
+        }
+    });
+    let scalar = work.module[field].components[component as usize];
+    for record in records {
+        let size = record.nest.size(work);
+        work.each(&[size], |work, at| {
+            let hit = work.get(record.hits, at);
+            let has_run = work.unequal(hit, 0);
+            work.when(has_run, |work| {
+                let index: Vec<Operand> = record.index.iter().map(|&tape| work.get(tape, at)).collect();
+                let (term, outcome) = (work.get(record.terms, at), load(work, field, component, &index));
+                let term = work.rounded_for(scalar, term);
+                for (&field, (op, value)) in totals.iter().zip(parts(work, record.op, term, outcome)) {
+                    let access = Access { field, index: index[..].into(), component: 0 };
+                    work.out.push(Inst::Atomic { op, access, value, old: None });
+                }
+            });
+        });
+    }
+    work.each(&counts, |work, index| {
+        let is_stored = work.is_stored(field, index);
+        work.when(is_stored, |work| {
+            let totals: Vec<Operand> = totals.iter().map(|&total| work.get(total, index)).collect();
+            let (stand_in, outcome, linked) =
+                (stand_in(work, &totals), load(work, field, component, index), work.out.reg(scalar.ty));
+            work.link(linked, outcome, Some(stand_in));
+            work.out.push(Inst::Store(Access { field, index: index.into(), component }, linked.into()));
+        });
+    });
+}

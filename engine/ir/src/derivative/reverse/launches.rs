@@ -1,0 +1,294 @@
+//! The backward code of a launch computes each iteration again, without its writes, and then takes it back.
+//!
+//! What an iteration read after a write of the same launch cannot be read again, so that comes from a tape.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::versions::Versions;
+use super::{Reverse, gather};
+use crate::derivative::memory::{Memory, written};
+use crate::derivative::slice::replaced_by;
+use crate::derivative::tape::{Nest, UNBOUNDED_HINT};
+use crate::derivative::work::Work;
+use crate::ownership::Ownership;
+use crate::{
+    Access, Axis, Block, Element, Emit, Expr, FieldId, Forall, Inst, Module, Operand, ReduceOp, Reduction, ReductionId,
+    Reg, SiteId, Ty,
+};
+
+/// The launch whose iteration is being taken back.
+#[derive(Default)]
+pub(super) struct Launch {
+    /// Of the iteration, from 1. Serial code has none.
+    pub number: Option<Operand>,
+    /// The adjoints of its reductions.
+    pub totals: FxHashMap<ReductionId, Operand>,
+    /// The fields to whose adjoints it adds.
+    pub read: BTreeSet<FieldId>,
+    /// Those that it fills anew without reading them, whose adjoints stand for zeros afterwards.
+    pub replaced: BTreeSet<FieldId>,
+    /// Those of which two iterations may store one element, each with a field that tells which of them counts.
+    contested: BTreeMap<FieldId, Option<FieldId>>,
+}
+
+struct Tape {
+    field: FieldId,
+    nest: Nest,
+}
+
+impl Reverse<'_, '_> {
+    /// Gives the forward code.
+    pub fn forall(&mut self, forall: &Forall, versions: &mut Versions) -> Vec<Inst> {
+        let mut launch = Launch::default();
+        for reduction in &forall.reductions {
+            launch.totals.extend(self.terms.remove(&reduction.total).map(|term| (reduction.id, self.work.value(term))));
+        }
+        let (ownership, mut loaded) =
+            (Ownership::new(&forall.axes, &forall.body, self.work.out.types.len()), Vec::new());
+        forall.body.walk(&mut |inst| match inst.plain() {
+            Inst::Let(_, Expr::Load(access)) => loaded.push(access.field),
+            Inst::Store(Access { field, .. }, _)
+                if !self.work.whole.contains(field) && !launch.contested.contains_key(field) =>
+            {
+                launch.contested.extend((!ownership.writes_are_private(*field)).then_some((*field, None)));
+            }
+            _ => {}
+        });
+        launch.replaced = replaced_by(self.work.module, &self.work.whole, forall)
+            .into_iter()
+            .filter(|it| !loaded.contains(it))
+            .collect();
+
+        let (mut body, tapes) = self.with_tapes(&forall.axes, &forall.body);
+        launch.read = self.read_back(&forall.body, &tapes);
+        self.work.out.open();
+        let join = |outer: Operand, axis: &Axis| {
+            let first = self.work.mul(outer, axis.count);
+            self.work.add(first, axis.index)
+        };
+        let number = forall.axes.iter().fold(0.into(), join);
+        launch.number = Some(self.work.add(number, 1));
+        let outer = std::mem::take(&mut self.terms);
+        let (before, given) = self.iteration(launch, &body.insts, outer);
+        let mut reductions = Vec::new();
+        for (id, &adjoint) in (0..).map(ReductionId).zip(given.values()) {
+            self.work.out.push(Inst::Reduce(id, adjoint));
+            reductions.push(Reduction { id, op: ReduceOp::Add, total: self.work.out.reg(self.work.out.ty(adjoint)) });
+        }
+        body = self.work.out.close(Vec::new());
+
+        let axes: Vec<Axis> =
+            forall.axes.iter().map(|axis| Axis { index: self.work.out.reg(Ty::I32), ..*axis }).collect();
+        let indices = forall.axes.iter().zip(&axes).map(|(old, new)| (old.index, new.index.into()));
+        let totals: Vec<Operand> = reductions.iter().map(|reduction| reduction.total.into()).collect();
+        let site = self.backward_site(forall.site);
+        let backward =
+            Forall { body: self.work.out.renewed(body, None, indices), axes, reductions, site, over: forall.over };
+        let mut code = Block { insts: vec![Inst::Forall(backward.into())], yields: totals.clone() };
+        self.prune(&mut code);
+        let forward = self.recording(Inst::Forall(forall.clone().into()), tapes, &code, forall.site);
+        let gathered = code.insts.into_iter().flat_map(|inst| gather::turn_scatters_around(self.work, inst)).collect();
+        self.emit([before, gathered].concat(), &totals, versions);
+        given.into_keys().zip(totals).for_each(|(reg, total)| self.give(reg.into(), total.into()));
+        forward
+    }
+
+    /// Whether a loop is serial code that changes fields, and that tapes can follow. Any other takes checkpoints.
+    pub fn is_one_launch(&mut self, repeat: &Inst) -> bool {
+        let block = Block { insts: vec![repeat.clone()], yields: Vec::new() };
+        let changes_fields = written(self.work.module, &block.insts).iter().any(|it| !matches!(it, Memory::Array(_)));
+        let has_launches = repeat.needs_host()
+            || repeat.any(&mut |inst| inst.call().is_some_and(|call| !call.is_pure) || is_clear(inst));
+        self.launch.is_none()
+            && !self.work.section.is_parallel
+            && changes_fields
+            && !has_launches
+            && self.with_tapes(&[], &block).1.values().all(|tape| tape.nest.is_bounded())
+    }
+
+    pub fn serial_launch(&mut self, repeat: &Inst, versions: &mut Versions) -> Vec<Inst> {
+        let written = Block { insts: vec![repeat.clone()], yields: Vec::new() };
+        let (body, tapes) = self.with_tapes(&[], &written);
+        let launch = Launch { read: self.read_back(&written, &tapes), ..Launch::default() };
+        let own = repeat.results().iter().filter_map(|reg| self.terms.remove_entry(reg)).collect();
+        let outer = std::mem::replace(&mut self.terms, own);
+        self.work.out.open();
+        let (before, given) = self.iteration(launch, &body.insts, outer);
+        let code = self.work.out.close(given.values().copied().collect());
+        let mut code = self.work.out.renewed(code, None, []);
+        self.prune(&mut code);
+        let forward = self.recording(repeat.clone(), tapes, &code, self.work.section.site);
+        self.emit([before, code.insts].concat(), &code.yields, versions);
+        given.into_keys().zip(code.yields).for_each(|(reg, sum)| self.give(reg.into(), sum.into()));
+        forward
+    }
+
+    /// Adds both sweeps of one iteration to the current block. It gives what must run before the launch, and the
+    /// adjoints of outer registers. `outer` are the terms to go on with.
+    fn iteration(
+        &mut self,
+        launch: Launch,
+        insts: &[Inst],
+        outer: BTreeMap<Reg, crate::derivative::terms::Term>,
+    ) -> (Vec<Inst>, BTreeMap<Reg, Operand>) {
+        let (live, outer_arrays) = (self.live.clone(), std::mem::take(&mut self.declared));
+        self.live.extend(&launch.read);
+        self.launch = Some(launch);
+        let mut versions = Versions::default();
+        self.work.out.open();
+        let forward = self.block(insts, &mut versions);
+        let given = self.leave(outer);
+        let backward = self.work.out.close(Vec::new()).insts;
+        let first = self.saves(&mut versions, |_| true);
+        let launch = self.launch.take().expect("it was just set");
+        let declared = std::mem::replace(&mut self.declared, outer_arrays);
+
+        let mut code = Block { insts: [declared, first, forward, backward].concat(), yields: Vec::new() };
+        let is_primal = |field: FieldId| field.index() < self.first_own.0;
+        let changes = |inst: &Inst| inst.writes().next().is_some() && inst.fields().any(is_primal);
+        code.rewrite(&mut |inst, out| {
+            out.extend((!changes(&inst) && !matches!(inst, Inst::Reduce(..) | Inst::Print { .. })).then_some(inst))
+        });
+        self.work.out.extend(code.insts);
+
+        self.live.extend(launch.read);
+        let mut before = self.zeros(&self.live - &live);
+        let claims = launch.contested.into_iter().filter_map(|(field, claims)| Some((field, claims?)));
+        before.extend(self.work.code(|work| claims.for_each(|(field, claims)| work.fill_with_zeros(claims, field))));
+        self.live.retain(|field| !launch.replaced.contains(field));
+        (before, given)
+    }
+
+    /// The active fields that a launch reads after its own writes. They have adjoints by the time that those are undone.
+    fn read_back(&self, body: &Block, tapes: &BTreeMap<Reg, Tape>) -> BTreeSet<FieldId> {
+        let mut fields = BTreeSet::new();
+        body.walk(&mut |inst| {
+            let is_taped = inst.results().iter().any(|reg| tapes.contains_key(reg) && self.activity.has(*reg));
+            fields.extend(inst.access().filter(|_| is_taped).map(|access| access.field));
+        });
+        fields
+    }
+
+    /// Whether this iteration is the one, of all that store a scalar, that takes its adjoint.
+    pub fn claim(&mut self, store: &Inst, field: FieldId) -> Operand {
+        let Some(Launch { contested, number: Some(number), .. }) = &mut self.launch else { return Operand::TRUE };
+        let (Some(claims), work, number) = (contested.get_mut(&field), &mut *self.work, *number) else {
+            return Operand::TRUE;
+        };
+        let claims = *claims.get_or_insert_with(|| {
+            let shape = vec![work.module[field].components.len() as u32];
+            work.field_like(field, "claims", Element::Numbers { ty: Ty::I32, small: None, complex: false, shape })
+        });
+        let holder = work.out.reg(Ty::I32);
+        work.push_beside(store, claims, |access| Inst::Atomic {
+            op: ReduceOp::First,
+            access,
+            value: number,
+            old: Some(holder),
+        });
+        let (was_free, was_mine) = (work.equal(holder, 0), work.equal(holder, number));
+        work.or(was_free, was_mine)
+    }
+
+    /// The body with a load from a tape for each result that cannot be had again.
+    fn with_tapes(&mut self, axes: &[Axis], body: &Block) -> (Block, BTreeMap<Reg, Tape>) {
+        let (mut body, mut tapes, fleeting) = (body.clone(), BTreeMap::new(), fleeting(self.work.module, body));
+        let activity = &mut self.activity;
+        Nest::rewrite(self.work, axes, &mut body, &mut |work, mut inst, nest| {
+            let Some(&result) = inst.results().first().filter(|reg| fleeting.contains(reg)) else {
+                return work.out.push(inst);
+            };
+            let ty = work.out.ty(result.into());
+            let (field, original) = (nest.tape(work, ty), work.out.reg(ty));
+            inst.each_definition_mut(|reg| *reg = original);
+            work.out.push(inst);
+            let position = nest.position(work);
+            let value = work.get(field, &[position]);
+            // A register of its own leaves the links of the forward code as they are.
+            let linked = work.out.reg(ty);
+            work.link(linked, value, Some(original.into()));
+            work.out.push(crate::Builder::copy(result, linked.into()));
+            activity.regs.extend([original, linked].into_iter().filter(|_| activity.has(result)).collect::<Vec<_>>());
+            tapes.insert(result, Tape { field, nest: nest.clone() });
+        });
+        (body, tapes)
+    }
+
+    /// The launch, filling the tapes that its backward code reads.
+    fn recording(&mut self, launch: Inst, mut tapes: BTreeMap<Reg, Tape>, backward: &Block, site: SiteId) -> Vec<Inst> {
+        tapes.retain(|_, tape| backward.any(&mut |inst| inst.fields().any(|field| field == tape.field)));
+        if tapes.values().any(|tape| !tape.nest.is_bounded()) {
+            let message = "an iteration that reads back its own writes to a field cannot be differentiated inside a loop \
+                           of unknown length";
+            self.work.refuse(site, message, UNBOUNDED_HINT);
+        }
+        let record = |work: &mut Work, inst: Inst, nest: &Nest| {
+            let taped = inst.results().first().and_then(|reg| Some((*reg, tapes.get(reg)?.field)));
+            work.out.push(inst);
+            if let Some((result, tape)) = taped {
+                let position = nest.position(work);
+                work.set(tape, &[position], result);
+            }
+        };
+        self.work.code(|work| {
+            for tape in tapes.values() {
+                let size = tape.nest.size(work);
+                work.reserve(tape.field, size);
+            }
+            let mut block = Block { insts: vec![launch], yields: Vec::new() };
+            match &mut block.insts[0] {
+                Inst::Forall(forall) => Nest::rewrite(work, &forall.axes, &mut forall.body, &mut { record }),
+                _ => Nest::rewrite(work, &[], &mut block, &mut { record }),
+            }
+            work.out.extend(block.insts);
+        })
+    }
+
+    /// Names the launch as the other with its direction.
+    fn backward_site(&mut self, forward: SiteId) -> SiteId {
+        let mut site = self.work.module[forward].clone();
+        site.kind =
+            crate::SiteKind::Step { label: format!("{} backward", site.label().unwrap_or_else(|| site.format(&[]))) };
+        self.work.module.sites.push(site);
+        SiteId(self.work.module.sites.len() as u32 - 1)
+    }
+}
+
+fn is_clear(inst: &Inst) -> bool {
+    matches!(inst, Inst::Sparse(sparse) if sparse.op == crate::SparseOp::Clear)
+}
+
+/// The results that depend on the launch's own writes.
+fn fleeting(module: &Module, body: &Block) -> FxHashSet<Reg> {
+    fn note(inst: &Inst, module: &Module, changed: &mut FxHashSet<(Memory, u32)>) {
+        match inst.written() {
+            Some(access) => changed.extend(scalars(module, access.field, inst.components())),
+            None => changed.extend(
+                inst.fields().filter(|_| inst.writes().next().is_some()).flat_map(|it| scalars(module, it, &[0])),
+            ),
+        }
+    }
+    fn scalars(module: &Module, field: FieldId, components: &[u32]) -> Vec<(Memory, u32)> {
+        let memory = Memory::of(module, field);
+        components.iter().map(|&component| (memory, if memory.field().is_some() { component } else { 0 })).collect()
+    }
+    let (mut changed, mut fleeting, trees) = (FxHashSet::default(), FxHashSet::default(), written(module, &body.insts));
+    body.walk(&mut |inst| {
+        let is_fleeting = match inst.plain() {
+            Inst::Let(_, Expr::Load(access)) => {
+                scalars(module, access.field, inst.components()).iter().any(|it| changed.contains(it))
+            }
+            Inst::Sparse(sparse) => trees.contains(&Memory::of(module, sparse.field)),
+            other => matches!(other, Inst::Atomic { .. }),
+        };
+        fleeting.extend(inst.results().into_iter().filter(|_| is_fleeting));
+        match inst {
+            // An earlier pass has made all of its writes.
+            Inst::Loop(_) => inst.walk(&mut |inner| note(inner, module, &mut changed)),
+            _ => note(inst, module, &mut changed),
+        }
+    });
+    fleeting
+}
