@@ -37,7 +37,9 @@ impl Callee {
     pub fn steers_derivatives(&self) -> bool {
         match self.purpose {
             Purpose::Scene | Purpose::Library => false,
-            Purpose::Operation(operation) => operation == Operation::StopGradient || self.tangent.is_some(),
+            Purpose::Operation(operation) => {
+                matches!(operation, Operation::StopGradient | Operation::MissingDerivative) || self.tangent.is_some()
+            }
             Purpose::Begin | Purpose::End(_) | Purpose::Held | Purpose::Rule(_) => true,
         }
     }
@@ -92,8 +94,8 @@ macro_rules! operations {
 operations! {
     Exp: "exp", Exp2: "exp2", Expm1: "expm1", Log: "log", Log2: "log2", Log10: "log10", Log1p: "log1p",
     RealPower: "real_power", WholePower: "whole_power", Cbrt: "cbrt", Hypot: "hypot", Erf: "erf", Erfc: "erfc",
-    SineAndCosine: "sine_and_cosine", StopGradient: "stop_real_gradient", SolveIteratively: "solve_iteratively",
-    Sin: "sin", Cos: "cos", Tan: "tan", Asin: "asin", Acos: "acos", Atan: "atan", Atan2: "atan2",
+    StopGradient: "stop_real_gradient", WithoutDerivative: "without_derivative", MissingDerivative: "missing_derivative",
+    SineAndCosine: "sine_and_cosine", Sin: "sin", Cos: "cos", Tan: "tan", Asin: "asin", Acos: "acos", Atan: "atan", Atan2: "atan2",
     Sinh: "sinh", Cosh: "cosh", Tanh: "tanh", Asinh: "asinh", Acosh: "acosh", Atanh: "atanh",
     FlooredQuotient: "floored_quotient", FlooredRemainder: "floored_remainder",
     ComplexExp: "complex_exp", ComplexLog: "complex_log", ComplexSqrt: "complex_sqrt", ComplexAbs: "complex_abs",
@@ -104,6 +106,6 @@ operations! {
     Reduce: "reduce", Scan: "scan", Sort: "sort", Argsort: "argsort",
     Fft: "fft", Ifft: "ifft", Rfft: "rfft", Irfft: "irfft",
     Fftshift: "fftshift", Ifftshift: "ifftshift", Transpose: "transpose", Matmul: "matmul",
-    SolveCg: "solve_cg", SolveBicgstab: "solve_bicgstab", SolveGmres: "solve_gmres",
+    SolveCg: "solve_cg", SolveBicgstab: "solve_bicgstab", SolveGmres: "solve_gmres", SolveIteratively: "solve_iteratively",
     SolveDirect: "solve_direct", SolveModes: "solve_modes", SolvePoisson: "solve_poisson",
 }

@@ -6,6 +6,7 @@
 mod arrays;
 mod constants;
 mod coverage;
+mod derivatives;
 mod expressions;
 mod fields;
 mod floats;

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::activity::Activity;
-use super::tape::{Nest, UNBOUNDED_HINT};
+use super::tape::{self, Nest, Track, Tracks};
 use super::work::Work;
 use crate::{Access, BinaryOp, Element, Emit, Expr, FieldId, Forall, Inst, Operand, ReduceOp, ReductionId, SiteId, Ty};
 
@@ -19,7 +19,10 @@ enum Target {
 /// What one instruction gave to a target.
 struct Record {
     op: ReduceOp,
-    nest: Nest,
+    /// Of the instruction, in its launch.
+    number: usize,
+    /// Of the tapes.
+    size: Operand,
     /// Whether it ran.
     hits: FieldId,
     terms: FieldId,
@@ -28,12 +31,26 @@ struct Record {
 
 /// Adds the loop to the current block, with what gives its results their derivatives.
 pub(super) fn linearise(work: &mut Work, activity: &Activity, mut forall: Forall) {
-    let records = record(work, activity, &mut forall);
-    for record in records.values().flatten() {
-        let size = record.nest.size(work);
-        [record.hits, record.terms].iter().chain(&record.index).for_each(|&tape| work.reserve(tape, size));
-        work.each(&[size], |work, at| work.set(record.hits, at, 0));
+    let (mut records, tracks) = find(work, activity, &mut forall);
+    tape::rehearse(work, &tracks, &forall);
+    for record in records.values_mut().flatten() {
+        record.size = tracks[&record.number].size(work);
+        [record.hits, record.terms].iter().chain(&record.index).for_each(|&tape| work.reserve(tape, record.size));
+        work.each(&[record.size], |work, at| work.set(record.hits, at, 0));
     }
+    tape::record(work, &tracks, &mut forall.body, &mut |work, inst, number, at| {
+        let record = records.values().flatten().find(|record| record.number == number).expect("it has a track");
+        let (Inst::Reduce(_, term) | Inst::Atomic { value: term, .. }) = *inst.plain() else {
+            unreachable!("it gives a term")
+        };
+        let values =
+            [1.into(), term].into_iter().chain(inst.access().into_iter().flat_map(|access| access.index.clone()));
+        [record.hits, record.terms]
+            .iter()
+            .chain(&record.index)
+            .zip(values)
+            .for_each(|(&tape, value)| work.set(tape, &[at], value));
+    });
     let mut after = Vec::new();
     for (&target, records) in &records {
         after.extend(match target {
@@ -57,7 +74,8 @@ pub(super) fn linearise(work: &mut Work, activity: &Activity, mut forall: Forall
     work.out.extend(after);
 }
 
-fn record(work: &mut Work, activity: &Activity, forall: &mut Forall) -> BTreeMap<Target, Vec<Record>> {
+fn find(work: &mut Work, activity: &Activity, forall: &mut Forall) -> (BTreeMap<Target, Vec<Record>>, Tracks) {
+    let mut tracks = Tracks::new();
     let (mut records, mut others, site) = (BTreeMap::<_, Vec<Record>>::new(), Vec::new(), forall.site);
     let reductions = forall.reductions.clone();
     Nest::rewrite(work, &forall.axes, &mut forall.body, &mut |work, inst, nest| {
@@ -78,13 +96,11 @@ fn record(work: &mut Work, activity: &Activity, forall: &mut Forall) -> BTreeMap
                     .extend(written.flat_map(|it| inst.components().iter().map(|&k| Target::Component(it.field, k))));
             }
         };
-        refuse_if_needed(work, &inst, op, nest, site);
-        let (hits, terms) = (nest.tape(work, Ty::I32), nest.tape(work, work.out.ty(term)));
-        let (tapes, at): (Vec<FieldId>, _) =
-            (index.iter().map(|_| nest.tape(work, Ty::I32)).collect(), nest.position(work));
-        let values = [1.into(), term].into_iter().chain(index.iter().copied());
-        [hits, terms].iter().chain(&tapes).zip(values).for_each(|(&tape, value)| work.set(tape, &[at], value));
-        records.entry(target).or_default().push(Record { op, nest: nest.clone(), hits, terms, index: tapes });
+        refuse_if_needed(work, &inst, op, site);
+        let track = tracks.entry(nest.number).or_insert(Track::new(work, nest));
+        let (hits, terms) = (track.tape(work, Ty::I32), track.tape(work, work.out.ty(term)));
+        let index = index.iter().map(|_| track.tape(work, Ty::I32)).collect();
+        records.entry(target).or_default().push(Record { op, number: nest.number, size: 0.into(), hits, terms, index });
     });
     let is_mixed = |(target, all): (&Target, &Vec<Record>)| {
         others.contains(target) || all.iter().any(|record| !record.op.commutes_with(all[0].op))
@@ -92,15 +108,11 @@ fn record(work: &mut Work, activity: &Activity, forall: &mut Forall) -> BTreeMap
     if records.iter().any(is_mixed) {
         work.refuse(site, "a loop that updates one field in two ways cannot be differentiated", "use a loop for each");
     }
-    records
+    (records, tracks)
 }
 
-fn refuse_if_needed(work: &mut Work, inst: &Inst, op: ReduceOp, nest: &Nest, site: SiteId) {
-    if !nest.is_bounded() {
-        let message = "a least, a greatest or a product that iterations share cannot be differentiated inside a loop of \
-                       unknown length";
-        work.refuse(site, message, UNBOUNDED_HINT);
-    } else if inst.selected().is_some() || inst.access().is_some_and(|access| work.grows(access.field)) {
+fn refuse_if_needed(work: &mut Work, inst: &Inst, op: ReduceOp, site: SiteId) {
+    if inst.selected().is_some() || inst.access().is_some_and(|access| work.grows(access.field)) {
         let message = "a least, a greatest or a product cannot be differentiated in a tensor or a computed component";
         work.refuse(site, message, "gather it in a dense field of scalars");
     } else if !op.is_reduction() && work.is_nested() {
@@ -153,8 +165,8 @@ fn stand_in(work: &mut Work, totals: &[Operand]) -> Operand {
 fn of_reduction(work: &mut Work, records: &[Record], outcome: Operand) -> Operand {
     let mut totals = [work.zero(outcome); 2];
     for record in records {
-        let (size, zeros) = (record.nest.size(work), [work.zero(outcome); 2]);
-        let more = work.reduce_all(&[size], work.section.site, ReduceOp::Add, |work, at| {
+        let zeros = [work.zero(outcome); 2];
+        let more = work.reduce_all(&[record.size], work.section.site, ReduceOp::Add, |work, at| {
             let hit = work.get(record.hits, at);
             let has_run = work.unequal(hit, 0);
             work.or_else(has_run, &zeros, |work| {
@@ -179,8 +191,7 @@ fn of_component(work: &mut Work, records: &[Record], (field, component): (FieldI
     });
     let scalar = work.module[field].components[component as usize];
     for record in records {
-        let size = record.nest.size(work);
-        work.each(&[size], |work, at| {
+        work.each(&[record.size], |work, at| {
             let hit = work.get(record.hits, at);
             let has_run = work.unequal(hit, 0);
             work.when(has_run, |work| {

@@ -9,6 +9,7 @@ mod dependence;
 mod extremes;
 mod forward;
 mod memory;
+mod nudge;
 mod prepare;
 mod reverse;
 mod sections;

@@ -7,11 +7,11 @@ use super::memory::{Memories, Memory, each_mention, reserved, written};
 use super::sections::flattened;
 use super::slice::{Aim, slice};
 use super::work::Work;
-use super::{Refusal, Request, Seed, extremes};
+use super::{Refusal, Request, Seed, extremes, nudge};
 use crate::passes::{fuse_values, resolve_updates, tidy};
 use crate::{
     Access, Block, Builder, Call, CalleeId, Carried, Emit, Expr, FieldId, Forall, Function, Index, Inst, Loop, Operand,
-    Purpose, Reg, Role, SiteId, SparseOp, Ty,
+    Operation, Purpose, Reg, Role, SiteId, SparseOp, Ty,
 };
 
 /// With its field values fused, as those that stay would each be saved and have an adjoint. They are then plain
@@ -50,16 +50,17 @@ pub(super) fn linearised(work: &mut Work, request: &Request, function: Function)
     let Function { types, mut body, .. } = function;
     work.out = Builder::with_types(types);
     read_seeds(work, request, &mut body);
+    let mut tangents = Tangents::default();
+    nudge::add_twins(work, &mut tangents, &mut body);
     let mut seeds = Activity { regs: (0..request.seeds.len() as u32).map(Reg).collect(), ..Activity::default() };
     request.variables.iter().flat_map(|it| it.field).for_each(|[field, _]| seeds.add_field(work.module, field));
     let mut activity = seeds.clone();
     activity.spread(Setting { module: work.module, types: &work.out.types, links: None }, &body.insts);
 
-    work.out.open();
     count_elements(work, &body);
+    work.out.open();
     let site = work.section.site;
-    let mut lineariser =
-        Lineariser { work, activity: &activity, rules: FxHashMap::default(), site, is_in_forall: false };
+    let mut lineariser = Lineariser { work, activity: &activity, tangents, site, is_in_forall: false };
     body.insts.into_iter().for_each(|inst| lineariser.inst(inst));
     let body = work.out.close(body.yields);
     seeds.spread(Setting { module: work.module, types: &work.out.types, links: Some(&work.links) }, &body.insts);
@@ -94,7 +95,7 @@ fn read_seeds(work: &mut Work, request: &Request, body: &mut Block) {
     });
 }
 
-/// Gives each growing field its length.
+/// Gives each growing field its length, before the section.
 fn count_elements(work: &mut Work, body: &Block) {
     let mut growing = Vec::new();
     each_mention(work.module, body, &mut |field| growing.push(field));
@@ -113,11 +114,36 @@ fn count_elements(work: &mut Work, body: &Block) {
     }
 }
 
+/// The functions that give the tangents of operations, flattened.
+#[derive(Default)]
+pub(super) struct Tangents(FxHashMap<CalleeId, Function>);
+
+impl Tangents {
+    /// Gives the registers `linked` an operation's results, with the derivatives that its rule tells. The rule is linear
+    /// in the tangents that it takes, so the arguments themselves can stand for those.
+    pub fn link(
+        &mut self,
+        work: &mut Work,
+        operation: CalleeId,
+        args: &[Operand],
+        results: &[Operand],
+        linked: &[Reg],
+    ) {
+        let tangent = work.module[operation].tangent.expect("it has a rule");
+        let rule =
+            self.0.entry(tangent).or_insert_with(|| flattened(work.module, &work.module[tangent].definition, false));
+        let given: Vec<Operand> =
+            args.iter().chain(results).map(|&it| work.frozen(it)).chain(args.iter().copied()).collect();
+        for ((&linked, &result), tangent) in linked.iter().zip(results).zip(work.inline(rule, &given)) {
+            work.link(linked, result, Some(tangent));
+        }
+    }
+}
+
 struct Lineariser<'a, 'w> {
     work: &'a mut Work<'w>,
     activity: &'a Activity,
-    /// The tangents of operations, flattened.
-    rules: FxHashMap<CalleeId, Function>,
+    tangents: Tangents,
     /// Of the innermost `forall`, or else of the section.
     site: SiteId,
     is_in_forall: bool,
@@ -139,17 +165,17 @@ impl Lineariser<'_, '_> {
         let freed = self.freed_by(&inst);
         match inst {
             Inst::Call(call)
-                if let Some(tangent) = self.work.module[call.callee].tangent
+                if self.work.module[call.callee].tangent.is_some()
                     && call.args.iter().any(|&arg| self.activity.has(arg)) =>
             {
-                self.operation(*call, tangent);
+                self.operation(*call);
             }
             Inst::Loop(repeat) if !repeat.header.insts.is_empty() => self.rotate(*repeat),
-            Inst::Forall(forall) => extremes::linearise(self.work, self.activity, *forall),
-            other => {
-                self.work.out.push(other.clone());
-                self.follow_length(&other);
+            Inst::Forall(forall) => {
+                let code = self.work.code(|work| extremes::linearise(work, self.activity, *forall));
+                code.into_iter().for_each(|inst| self.push_with_length(inst));
             }
+            other => self.push_with_length(other),
         }
         freed.into_iter().for_each(|field| self.forget_freed(field));
     }
@@ -184,23 +210,11 @@ impl Lineariser<'_, '_> {
         self.work.refuse(self.site, message, hint);
     }
 
-    /// The tangent's function takes the arguments, the results, and a tangent for each argument. It is linear in those,
-    /// so the arguments themselves can stand for them.
-    fn operation(&mut self, mut call: Call, tangent: CalleeId) {
-        let work = &mut *self.work;
-        let rule = self
-            .rules
-            .entry(tangent)
-            .or_insert_with(|| flattened(work.module, &work.module[tangent].definition, false));
-        let plain: Vec<Reg> = call.results.iter().map(|&reg| work.out.reg(work.out.ty(reg.into()))).collect();
-        let (linked, args) = (std::mem::replace(&mut call.results, plain.clone()), call.args.clone());
-        work.out.push(Inst::Call(call.into()));
-        let fixed = args.iter().map(|&arg| work.frozen(arg)).chain(plain.iter().map(|&reg| reg.into()));
-        let given: Vec<Operand> = fixed.chain(args.iter().copied()).collect();
-        let tangents = work.inline(rule, &given);
-        for ((linked, plain), tangent) in linked.into_iter().zip(plain).zip(tangents) {
-            work.link(linked, plain.into(), Some(tangent));
-        }
+    fn operation(&mut self, call: Call) {
+        let plain: Vec<Reg> = call.results.iter().map(|&reg| self.work.out.reg(self.work.out.ty(reg.into()))).collect();
+        let values: Vec<Operand> = plain.iter().map(|&reg| reg.into()).collect();
+        self.work.out.push(Inst::Call(Box::new(Call { results: plain, ..call.clone() })));
+        self.tangents.link(self.work, call.callee, &call.args, &values, &call.results);
     }
 
     /// Moves the header to the top of the body, so that the last pass is one that only finds that the loop is over.
@@ -216,15 +230,15 @@ impl Lineariser<'_, '_> {
         out.push(Inst::Loop(repeat.into()));
     }
 
-    fn follow_length(&mut self, inst: &Inst) {
-        let work = &mut *self.work;
-        if let Some((field, count)) = reserved(inst) {
+    fn push_with_length(&mut self, inst: Inst) {
+        let (work, resized) = (&mut *self.work, reserved(&inst));
+        let swapped = if let Inst::Swap(a, b, _) = inst { Some([a, b]).filter(|_| work.grows(a)) } else { None };
+        work.out.push(inst);
+        if let Some((field, count)) = resized {
             let (length, count) = (work.length_of(field), work.greatest(count, 0));
             work.set(length, &[], count);
-        } else if let &Inst::Swap(a, b, _) = inst
-            && work.grows(a)
-        {
-            let lengths = [a, b].map(|field| work.length_of(field));
+        } else if let Some(fields) = swapped {
+            let lengths = fields.map(|field| work.length_of(field));
             let values = lengths.map(|length| work.get(length, &[]));
             lengths.into_iter().zip([values[1], values[0]]).for_each(|(length, value)| work.set(length, &[], value));
         }
@@ -279,7 +293,13 @@ pub(super) fn finished(mut work: Work, request: &Request, mut body: Block, param
     seen.retain(|memory| {
         !matches!(memory, Memory::Array(_)) && memory.field().is_none_or(|field| !work.is_local(field))
     });
-    let mut function = tidy(&Function { types: std::mem::take(&mut work.out.types), params, body }, &[], false);
+    work.out.extend(body.insts);
+    let mut function = tidy(&std::mem::take(&mut work.out).finish(params, body.yields), &[], false);
     slice(work.module, &work.whole, Aim::Run, &mut function.body, seen);
-    Ok(function)
+    let missing = Purpose::Operation(Operation::MissingDerivative);
+    if function.body.any(&mut |inst| inst.call().is_some_and(|call| work.module[call.callee].purpose == missing)) {
+        let message = "the shapes of `solve_modes` cannot be differentiated, and its values only once";
+        work.refuse(work.section.site, message, "hold the shapes fixed with `stop_gradient`");
+    }
+    work.refusal.map_or(Ok(function), Err)
 }

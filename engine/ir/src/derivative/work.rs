@@ -147,6 +147,9 @@ impl<'a> Work<'a> {
     }
 
     pub fn fault_unless(&mut self, holds: Operand, message: &str) {
+        if holds == Operand::TRUE {
+            return;
+        }
         let (span, site) = (self.module[self.section.site].span, SiteId(self.module.sites.len() as u32));
         self.module.sites.push(Site { span, pieces: vec![Piece::Text(message.into())], kind: SiteKind::Plain });
         self.out.push(Inst::Check { holds, site, values: Vec::new() });

@@ -72,7 +72,8 @@ fn evaluate(body: &mut Body, written: &ast::Expr) -> Checked<Expr> {
         Written::Tuple(items) => {
             let parts = body.each(items, |body, item| {
                 let part = expr(body, item)?;
-                if !matches!(part.ty(), Type::Field(_) | Type::Struct(_) | Type::Function(_)) {
+                if !matches!(part.ty(), Type::Field(_) | Type::Struct(_) | Type::Function(_)) && !body.mode.is_unchecked
+                {
                     only_data(body, &part, item)?;
                 }
                 if body.mode.is_unchecked { Ok(part) } else { whole::snapshot(body, part) }

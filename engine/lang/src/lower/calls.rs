@@ -177,7 +177,7 @@ impl<'a> Calls<'a> {
         }
         let result = result?;
         let draws = instance.summary.effects.has(Effects::DRAWS).then_some(inner.flow.draws);
-        let Code { out, marks, parallel, traits, .. } = inner;
+        let Code { out, marks, parallel, mut traits, .. } = inner;
         let mut definition = out.finish(count, result.registers().into_iter().chain(draws).collect());
         if instance.mode.has_f64
             && !key.is_all_wide
@@ -186,7 +186,9 @@ impl<'a> Calls<'a> {
             definition = widths::settle(code.unit, definition, &marks, key.is_parallel);
         }
         if traits.has_sections {
+            let fields = code.unit.module.fields.len();
             sections::resolve(code.unit, &mut definition)?;
+            traits.has_temporaries |= code.unit.module.fields.len() > fields;
         }
         let is_pure = definition.is_pure();
         let (name, purpose) = match (instance.operation, instance.mode.is_library) {

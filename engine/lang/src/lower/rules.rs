@@ -85,6 +85,7 @@ pub(super) fn of_fields(
         }
         Operation::SolveIteratively if is_usable(2) => rules.solver("iterative", values, 2),
         Operation::SolveDirect if is_usable(1) => rules.solver("direct", values, 1),
+        Operation::SolveModes if is_usable(2) && is_usable(3) => rules.modes(values),
         Operation::SolvePoisson if is_usable(0) => rules.solver("poisson", values, 0),
         _ => return None,
     })
@@ -173,6 +174,12 @@ impl Rules<'_, '_> {
             result = call_library(self.code, "_plus_field", vec![result, part], self.span)?;
         }
         Ok(result)
+    }
+
+    fn modes(&mut self, values: &[Value]) -> Checked<Value> {
+        let is_last_order = Value::truth(self.code.frame.derivatives == 1);
+        self.held(values)?;
+        call_library(self.code, "_correct_modes", [values, &[is_last_order]].concat(), self.span)
     }
 
     /// The solution is corrected by zero, whose derivative solves for that of the residual. Each such step makes one more

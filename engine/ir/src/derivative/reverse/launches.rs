@@ -1,21 +1,18 @@
 //! The backward code of a launch computes each iteration again, without its writes, and then takes it back.
-//!
-//! What an iteration read after a write of the same launch cannot be read again, so that comes from a tape.
-
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::recording::Recording;
 use super::versions::Versions;
 use super::{Reverse, gather};
 use crate::derivative::memory::{Memory, written};
 use crate::derivative::slice::replaced_by;
-use crate::derivative::tape::{Nest, UNBOUNDED_HINT};
-use crate::derivative::work::Work;
+use crate::derivative::terms::Term;
 use crate::ownership::Ownership;
 use crate::{
-    Access, Axis, Block, Element, Emit, Expr, FieldId, Forall, Inst, Module, Operand, ReduceOp, Reduction, ReductionId,
-    Reg, SiteId, Ty,
+    Access, Axis, Block, Element, Emit, Expr, FieldId, Forall, Inst, Operand, ReduceOp, Reduction, ReductionId, Reg,
+    SiteId, Ty,
 };
 
 /// The launch whose iteration is being taken back.
@@ -31,11 +28,6 @@ pub(super) struct Launch {
     pub replaced: BTreeSet<FieldId>,
     /// Those of which two iterations may store one element, each with a field that tells which of them counts.
     contested: BTreeMap<FieldId, Option<FieldId>>,
-}
-
-struct Tape {
-    field: FieldId,
-    nest: Nest,
 }
 
 impl Reverse<'_, '_> {
@@ -61,8 +53,8 @@ impl Reverse<'_, '_> {
             .filter(|it| !loaded.contains(it))
             .collect();
 
-        let (mut body, tapes) = self.with_tapes(&forall.axes, &forall.body);
-        launch.read = self.read_back(&forall.body, &tapes);
+        let (mut body, recording) = Recording::of(self, &forall.axes, &forall.body);
+        launch.read = recording.read_back.clone();
         self.work.out.open();
         let join = |outer: Operand, axis: &Axis| {
             let first = self.work.mul(outer, axis.count);
@@ -88,7 +80,7 @@ impl Reverse<'_, '_> {
             Forall { body: self.work.out.renewed(body, None, indices), axes, reductions, site, over: forall.over };
         let mut code = Block { insts: vec![Inst::Forall(backward.into())], yields: totals.clone() };
         self.prune(&mut code);
-        let forward = self.recording(Inst::Forall(forall.clone().into()), tapes, &code, forall.site);
+        let forward = recording.first_run(self.work, Inst::Forall(forall.clone().into()), &code);
         let gathered = code.insts.into_iter().flat_map(|inst| gather::turn_scatters_around(self.work, inst)).collect();
         self.emit([before, gathered].concat(), &totals, versions);
         given.into_keys().zip(totals).for_each(|(reg, total)| self.give(reg.into(), total.into()));
@@ -105,13 +97,12 @@ impl Reverse<'_, '_> {
             && !self.work.section.is_parallel
             && changes_fields
             && !has_launches
-            && self.with_tapes(&[], &block).1.values().all(|tape| tape.nest.is_bounded())
+            && Recording::of(self, &[], &block).1.is_bounded()
     }
 
     pub fn serial_launch(&mut self, repeat: &Inst, versions: &mut Versions) -> Vec<Inst> {
-        let written = Block { insts: vec![repeat.clone()], yields: Vec::new() };
-        let (body, tapes) = self.with_tapes(&[], &written);
-        let launch = Launch { read: self.read_back(&written, &tapes), ..Launch::default() };
+        let (body, recording) = Recording::of(self, &[], &Block { insts: vec![repeat.clone()], yields: Vec::new() });
+        let launch = Launch { read: recording.read_back.clone(), ..Launch::default() };
         let own = repeat.results().iter().filter_map(|reg| self.terms.remove_entry(reg)).collect();
         let outer = std::mem::replace(&mut self.terms, own);
         self.work.out.open();
@@ -119,7 +110,7 @@ impl Reverse<'_, '_> {
         let code = self.work.out.close(given.values().copied().collect());
         let mut code = self.work.out.renewed(code, None, []);
         self.prune(&mut code);
-        let forward = self.recording(repeat.clone(), tapes, &code, self.work.section.site);
+        let forward = recording.first_run(self.work, repeat.clone(), &code);
         self.emit([before, code.insts].concat(), &code.yields, versions);
         given.into_keys().zip(code.yields).for_each(|(reg, sum)| self.give(reg.into(), sum.into()));
         forward
@@ -131,7 +122,7 @@ impl Reverse<'_, '_> {
         &mut self,
         launch: Launch,
         insts: &[Inst],
-        outer: BTreeMap<Reg, crate::derivative::terms::Term>,
+        outer: BTreeMap<Reg, Term>,
     ) -> (Vec<Inst>, BTreeMap<Reg, Operand>) {
         let (live, outer_arrays) = (self.live.clone(), std::mem::take(&mut self.declared));
         self.live.extend(&launch.read);
@@ -146,7 +137,7 @@ impl Reverse<'_, '_> {
         let declared = std::mem::replace(&mut self.declared, outer_arrays);
 
         let mut code = Block { insts: [declared, first, forward, backward].concat(), yields: Vec::new() };
-        let is_primal = |field: FieldId| field.index() < self.first_own.0;
+        let is_primal = |field: FieldId| field.index() < self.first_own;
         let changes = |inst: &Inst| inst.writes().next().is_some() && inst.fields().any(is_primal);
         code.rewrite(&mut |inst, out| {
             out.extend((!changes(&inst) && !matches!(inst, Inst::Reduce(..) | Inst::Print { .. })).then_some(inst))
@@ -159,16 +150,6 @@ impl Reverse<'_, '_> {
         before.extend(self.work.code(|work| claims.for_each(|(field, claims)| work.fill_with_zeros(claims, field))));
         self.live.retain(|field| !launch.replaced.contains(field));
         (before, given)
-    }
-
-    /// The active fields that a launch reads after its own writes. They have adjoints by the time that those are undone.
-    fn read_back(&self, body: &Block, tapes: &BTreeMap<Reg, Tape>) -> BTreeSet<FieldId> {
-        let mut fields = BTreeSet::new();
-        body.walk(&mut |inst| {
-            let is_taped = inst.results().iter().any(|reg| tapes.contains_key(reg) && self.activity.has(*reg));
-            fields.extend(inst.access().filter(|_| is_taped).map(|access| access.field));
-        });
-        fields
     }
 
     /// Whether this iteration is the one, of all that store a scalar, that takes its adjoint.
@@ -192,61 +173,7 @@ impl Reverse<'_, '_> {
         work.or(was_free, was_mine)
     }
 
-    /// The body with a load from a tape for each result that cannot be had again.
-    fn with_tapes(&mut self, axes: &[Axis], body: &Block) -> (Block, BTreeMap<Reg, Tape>) {
-        let (mut body, mut tapes, fleeting) = (body.clone(), BTreeMap::new(), fleeting(self.work.module, body));
-        let activity = &mut self.activity;
-        Nest::rewrite(self.work, axes, &mut body, &mut |work, mut inst, nest| {
-            let Some(&result) = inst.results().first().filter(|reg| fleeting.contains(reg)) else {
-                return work.out.push(inst);
-            };
-            let ty = work.out.ty(result.into());
-            let (field, original) = (nest.tape(work, ty), work.out.reg(ty));
-            inst.each_definition_mut(|reg| *reg = original);
-            work.out.push(inst);
-            let position = nest.position(work);
-            let value = work.get(field, &[position]);
-            // A register of its own leaves the links of the forward code as they are.
-            let linked = work.out.reg(ty);
-            work.link(linked, value, Some(original.into()));
-            work.out.push(crate::Builder::copy(result, linked.into()));
-            activity.regs.extend([original, linked].into_iter().filter(|_| activity.has(result)).collect::<Vec<_>>());
-            tapes.insert(result, Tape { field, nest: nest.clone() });
-        });
-        (body, tapes)
-    }
-
-    /// The launch, filling the tapes that its backward code reads.
-    fn recording(&mut self, launch: Inst, mut tapes: BTreeMap<Reg, Tape>, backward: &Block, site: SiteId) -> Vec<Inst> {
-        tapes.retain(|_, tape| backward.any(&mut |inst| inst.fields().any(|field| field == tape.field)));
-        if tapes.values().any(|tape| !tape.nest.is_bounded()) {
-            let message = "an iteration that reads back its own writes to a field cannot be differentiated inside a loop \
-                           of unknown length";
-            self.work.refuse(site, message, UNBOUNDED_HINT);
-        }
-        let record = |work: &mut Work, inst: Inst, nest: &Nest| {
-            let taped = inst.results().first().and_then(|reg| Some((*reg, tapes.get(reg)?.field)));
-            work.out.push(inst);
-            if let Some((result, tape)) = taped {
-                let position = nest.position(work);
-                work.set(tape, &[position], result);
-            }
-        };
-        self.work.code(|work| {
-            for tape in tapes.values() {
-                let size = tape.nest.size(work);
-                work.reserve(tape.field, size);
-            }
-            let mut block = Block { insts: vec![launch], yields: Vec::new() };
-            match &mut block.insts[0] {
-                Inst::Forall(forall) => Nest::rewrite(work, &forall.axes, &mut forall.body, &mut { record }),
-                _ => Nest::rewrite(work, &[], &mut block, &mut { record }),
-            }
-            work.out.extend(block.insts);
-        })
-    }
-
-    /// Names the launch as the other with its direction.
+    /// Names a launch after the one that it takes back.
     fn backward_site(&mut self, forward: SiteId) -> SiteId {
         let mut site = self.work.module[forward].clone();
         site.kind =
@@ -258,37 +185,4 @@ impl Reverse<'_, '_> {
 
 fn is_clear(inst: &Inst) -> bool {
     matches!(inst, Inst::Sparse(sparse) if sparse.op == crate::SparseOp::Clear)
-}
-
-/// The results that depend on the launch's own writes.
-fn fleeting(module: &Module, body: &Block) -> FxHashSet<Reg> {
-    fn note(inst: &Inst, module: &Module, changed: &mut FxHashSet<(Memory, u32)>) {
-        match inst.written() {
-            Some(access) => changed.extend(scalars(module, access.field, inst.components())),
-            None => changed.extend(
-                inst.fields().filter(|_| inst.writes().next().is_some()).flat_map(|it| scalars(module, it, &[0])),
-            ),
-        }
-    }
-    fn scalars(module: &Module, field: FieldId, components: &[u32]) -> Vec<(Memory, u32)> {
-        let memory = Memory::of(module, field);
-        components.iter().map(|&component| (memory, if memory.field().is_some() { component } else { 0 })).collect()
-    }
-    let (mut changed, mut fleeting, trees) = (FxHashSet::default(), FxHashSet::default(), written(module, &body.insts));
-    body.walk(&mut |inst| {
-        let is_fleeting = match inst.plain() {
-            Inst::Let(_, Expr::Load(access)) => {
-                scalars(module, access.field, inst.components()).iter().any(|it| changed.contains(it))
-            }
-            Inst::Sparse(sparse) => trees.contains(&Memory::of(module, sparse.field)),
-            other => matches!(other, Inst::Atomic { .. }),
-        };
-        fleeting.extend(inst.results().into_iter().filter(|_| is_fleeting));
-        match inst {
-            // An earlier pass has made all of its writes.
-            Inst::Loop(_) => inst.walk(&mut |inner| note(inner, module, &mut changed)),
-            _ => note(inst, module, &mut changed),
-        }
-    });
-    fleeting
 }

@@ -10,6 +10,7 @@ mod gather;
 mod launches;
 mod loops;
 mod plain;
+mod recording;
 mod schedule;
 mod versions;
 
@@ -63,13 +64,14 @@ struct Reverse<'a, 'w> {
     live: BTreeSet<FieldId>,
     /// The arrays of the iteration or pass being walked. They are declared at its top, where both sweeps see them.
     declared: Vec<Inst>,
+    /// Of the section's own arrays.
     lengths: FxHashMap<Reg, u32>,
     /// How often the section names each field.
     mentions: FxHashMap<FieldId, usize>,
     /// The one whose iteration is being walked.
     launch: Option<Launch>,
-    /// The fields and registers from these numbers on are of the reverse sweep's own making.
-    first_own: (usize, usize),
+    /// The fields from this one on are of the reverse sweep's own making.
+    first_own: usize,
 }
 
 impl<'a, 'w> Reverse<'a, 'w> {
@@ -81,7 +83,7 @@ impl<'a, 'w> Reverse<'a, 'w> {
             }
         });
         each_mention(work.module, body, &mut |field| *mentions.entry(field).or_default() += 1);
-        let first_own = (work.module.fields.len(), work.out.types.len());
+        let first_own = work.module.fields.len();
         let (terms, adjoints, live, declared) = Default::default();
         Reverse { work, activity, terms, adjoints, live, declared, lengths, mentions, launch: None, first_own }
     }
@@ -89,9 +91,9 @@ impl<'a, 'w> Reverse<'a, 'w> {
     /// Whether the section itself uses it, and it holds still while a launch is repeated.
     fn is_state(&self, memory: Memory) -> bool {
         match memory {
-            Memory::Array(array) => array.index() < self.first_own.1,
+            Memory::Array(array) => self.lengths.contains_key(&array),
             _ if self.launch.is_some() => false,
-            Memory::Field(field) => field.index() < self.first_own.0 && self.work.module[field].role != Role::Team,
+            Memory::Field(field) => field.index() < self.first_own && self.work.module[field].role != Role::Team,
             Memory::Tree(_) => true,
         }
     }
