@@ -46,6 +46,7 @@ pub const LIBRARY: &[LibraryFile] = library![
     "poisson.vort",
     "tangents.vort",
     "adjoints.vort",
+    "descent.vort",
     "neighbours.vort",
     "distances.vort",
     "trees.vort",

@@ -10,7 +10,7 @@ static GALLERY: Dir = include_dir!("$CARGO_MANIFEST_DIR/gallery");
 static RELEASED: Dir = include_dir!("$CARGO_MANIFEST_DIR/released");
 
 /// The gallery's folders, in the order in which they are shown.
-pub const TOPICS: [&str; 5] = ["fluids", "solids", "particles", "waves", "patterns"];
+pub const TOPICS: [&str; 6] = ["fluids", "solids", "particles", "waves", "patterns", "learning"];
 
 #[derive(Clone, Copy, Debug)]
 pub struct GalleryScene {

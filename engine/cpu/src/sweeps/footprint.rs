@@ -11,6 +11,8 @@ const MAX_DEPTH: u32 = 6;
 pub struct Footprint {
     pub reads: Option<Reach>,
     pub writes: Option<Reach>,
+    /// How many times as large the field is as the part that one launch reaches.
+    pub layers: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,6 +21,8 @@ pub enum Reach {
     Near {
         offsets: Interval,
         ring: Option<u32>,
+        /// The digit that counts slices. Those before it are the same in all iterations, as a checkpoint's slot is.
+        digit: usize,
     },
     Anywhere,
 }
@@ -26,10 +30,14 @@ pub enum Reach {
 impl Reach {
     pub fn union(self, other: Reach) -> Reach {
         match (self, other) {
-            (Reach::Near { offsets: a, ring }, Reach::Near { offsets: b, ring: other })
-                if ring.or(other) == other.or(ring) =>
+            (Reach::Near { offsets: a, ring, digit }, Reach::Near { offsets: b, ring: other, digit: other_digit })
+                if ring.or(other) == other.or(ring) && digit == other_digit =>
             {
-                Reach::Near { offsets: Interval::new(a.low.min(b.low), a.high.max(b.high)), ring: ring.or(other) }
+                Reach::Near {
+                    offsets: Interval::new(a.low.min(b.low), a.high.max(b.high)),
+                    ring: ring.or(other),
+                    digit,
+                }
             }
             _ => Reach::Anywhere,
         }
@@ -37,8 +45,11 @@ impl Reach {
 
     /// How far apart two iterations can be that touch one slice.
     pub fn distance(self, other: Reach) -> Option<u64> {
-        let (Reach::Near { offsets: a, .. }, Reach::Near { offsets: b, .. }) = (self, other) else { return None };
-        Some(a.high.abs_diff(b.low).max(a.low.abs_diff(b.high)))
+        let (Reach::Near { offsets: a, digit, .. }, Reach::Near { offsets: b, digit: other, .. }) = (self, other)
+        else {
+            return None;
+        };
+        (digit == other).then(|| a.high.abs_diff(b.low).max(a.low.abs_diff(b.high)))
     }
 }
 
@@ -53,31 +64,39 @@ pub fn of(kernel: &Kernel, lane_axis: usize) -> Option<Vec<Footprint>> {
         return None;
     }
     let definitions = kernel.function.body.definitions(kernel.function.types.len());
-    let mut footprints = vec![Footprint::default(); kernel.fields.len()];
+    let inputs = kernel.counts.len()..kernel.function.params as usize;
+    let mut footprints = vec![Footprint { layers: u64::MAX, ..Footprint::default() }; kernel.fields.len()];
     kernel.function.body.walk(&mut |inst| {
         let Some(access) = inst.access() else { return };
-        let (footprint, first) = (&mut footprints[access.field.index()], access.index.first());
-        let reach = first.and_then(|&index| near(index, &definitions, slices, MAX_DEPTH)).unwrap_or(Reach::Anywhere);
+        let is_fixed = |index: &&Operand| index.reg().is_none_or(|reg| inputs.contains(&reg.index()));
+        let (footprint, digit) =
+            (&mut footprints[access.field.index()], access.index.iter().take_while(is_fixed).count());
+        let reach = access.index.get(digit).and_then(|&index| near(index, digit, &definitions, slices, MAX_DEPTH));
+        let layers = kernel.fields[access.field.index()].digits[..digit].iter().map(|it| u64::from(it.count)).product();
+        let (reach, layers) = reach.map_or((Reach::Anywhere, 1), |reach| (reach, layers));
+        footprint.layers = footprint.layers.min(layers);
         let known = if inst.written().is_some() { &mut footprint.writes } else { &mut footprint.reads };
         *known = Some(known.map_or(reach, |known| known.union(reach)));
     });
     Some(footprints)
 }
 
-fn near(index: Operand, definitions: &[Option<&Expr>], slices: i64, depth: u32) -> Option<Reach> {
-    let own = Reach::Near { offsets: Interval::new(0, 0), ring: None };
+fn near(index: Operand, digit: usize, definitions: &[Option<&Expr>], slices: i64, depth: u32) -> Option<Reach> {
+    let own = Reach::Near { offsets: Interval::new(0, 0), ring: None, digit };
     if index == Operand::Reg(Reg(0)) {
         return Some(own);
     }
     let &Expr::Binary(op, inner, constant) = definitions[index.reg()?.index()]? else { return None };
-    let (reach, constant) = (near(inner, definitions, slices, depth.checked_sub(1)?)?, constant.integer()?);
-    let Reach::Near { offsets, ring: None } = reach else { return None };
+    let (reach, constant) = (near(inner, digit, definitions, slices, depth.checked_sub(1)?)?, constant.integer()?);
+    let Reach::Near { offsets, ring: None, .. } = reach else { return None };
     match op {
         // Such a sum cannot wrap around.
-        BinaryOp::Add if constant.abs() <= 1 << 20 => {
-            Some(Reach::Near { offsets: Interval::new(offsets.low + constant, offsets.high + constant), ring: None })
-        }
-        BinaryOp::FloorMod if constant >= slices => Some(Reach::Near { offsets, ring: Some(constant as u32) }),
+        BinaryOp::Add if constant.abs() <= 1 << 20 => Some(Reach::Near {
+            offsets: Interval::new(offsets.low + constant, offsets.high + constant),
+            ring: None,
+            digit,
+        }),
+        BinaryOp::FloorMod if constant >= slices => Some(Reach::Near { offsets, ring: Some(constant as u32), digit }),
         // A clamp to a range that holds the iteration's own slice moves an index toward that.
         BinaryOp::Max if constant <= 0 => Some(reach.union(own)),
         BinaryOp::Min if constant >= slices - 1 => Some(reach.union(own)),

@@ -113,9 +113,10 @@ impl Sweep {
     }
 
     fn slice_bytes_with(&self, launch: &Waiting) -> u64 {
-        let new = launch.places.iter().filter(|&place| self.uses.iter().all(|it| it.place != *place));
-        self.slice_bytes
-            + new.map(|place| place.addresses.end - place.addresses.start).sum::<u64>() / launch.domain.slices()
+        let fields = launch.places.iter().zip(launch.compiled.footprints.iter().flatten());
+        let new = fields.filter(|(place, _)| self.uses.iter().all(|it| it.place != **place));
+        let bytes = new.map(|(place, footprint)| (place.addresses.end - place.addresses.start) / footprint.layers);
+        self.slice_bytes + bytes.sum::<u64>() / launch.domain.slices()
     }
 
     /// None if the launch cannot join, or would not gain by it.

@@ -6,9 +6,10 @@
 use std::collections::BTreeMap;
 
 use super::activity::Activity;
+use super::claims;
 use super::tape::{self, Nest, Track, Tracks};
 use super::work::Work;
-use crate::{Access, BinaryOp, Element, Emit, Expr, FieldId, Forall, Inst, Operand, ReduceOp, ReductionId, SiteId, Ty};
+use crate::{Access, BinaryOp, Element, Emit, Expr, FieldId, Forall, Inst, Operand, ReduceOp, ReductionId, Ty};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Target {
@@ -31,6 +32,7 @@ struct Record {
 
 /// Adds the loop to the current block, with what gives its results their derivatives.
 pub(super) fn linearise(work: &mut Work, activity: &Activity, mut forall: Forall) {
+    claims::untangle(work, activity, &mut forall);
     let (mut records, tracks) = find(work, activity, &mut forall);
     tape::rehearse(work, &tracks, &forall);
     for record in records.values_mut().flatten() {
@@ -75,8 +77,7 @@ pub(super) fn linearise(work: &mut Work, activity: &Activity, mut forall: Forall
 }
 
 fn find(work: &mut Work, activity: &Activity, forall: &mut Forall) -> (BTreeMap<Target, Vec<Record>>, Tracks) {
-    let mut tracks = Tracks::new();
-    let (mut records, mut others, site) = (BTreeMap::<_, Vec<Record>>::new(), Vec::new(), forall.site);
+    let (mut records, mut tracks) = (BTreeMap::<_, Vec<Record>>::new(), Tracks::new());
     let reductions = forall.reductions.clone();
     Nest::rewrite(work, &forall.axes, &mut forall.body, &mut |work, inst, nest| {
         work.out.push(inst.clone());
@@ -90,34 +91,14 @@ fn find(work: &mut Work, activity: &Activity, forall: &mut Forall) -> (BTreeMap<
             Inst::Atomic { op, ref access, value, .. } if op != ReduceOp::Add && activity.is_reached_by(&inst) => {
                 (Target::Component(access.field, access.component), op, value, &access.index[..])
             }
-            _ => {
-                let written = inst.written().into_iter();
-                return others
-                    .extend(written.flat_map(|it| inst.components().iter().map(|&k| Target::Component(it.field, k))));
-            }
+            _ => return,
         };
-        refuse_if_needed(work, &inst, op, site);
         let track = tracks.entry(nest.number).or_insert(Track::new(work, nest));
         let (hits, terms) = (track.tape(work, Ty::I32), track.tape(work, work.out.ty(term)));
         let index = index.iter().map(|_| track.tape(work, Ty::I32)).collect();
         records.entry(target).or_default().push(Record { op, number: nest.number, size: 0.into(), hits, terms, index });
     });
-    let is_mixed = |(target, all): (&Target, &Vec<Record>)| {
-        others.contains(target) || all.iter().any(|record| !record.op.commutes_with(all[0].op))
-    };
-    if records.iter().any(is_mixed) {
-        work.refuse(site, "a loop that updates one field in two ways cannot be differentiated", "use a loop for each");
-    }
     (records, tracks)
-}
-
-fn refuse_if_needed(work: &mut Work, inst: &Inst, op: ReduceOp, site: SiteId) {
-    if inst.selected().is_some() || inst.access().is_some_and(|access| work.grows(access.field)) {
-        let message = "a least, a greatest or a product cannot be differentiated in a tensor or a computed component";
-        work.refuse(site, message, "gather it in a dense field of scalars");
-    } else if !op.is_reduction() && work.is_nested() {
-        work.refuse(site, "a product that iterations share cannot be differentiated twice", "multiply in a `for` loop");
-    }
 }
 
 fn load(work: &mut Work, field: FieldId, component: u32, index: &[Operand]) -> Operand {

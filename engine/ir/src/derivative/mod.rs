@@ -5,6 +5,7 @@
 //! then adds a tangent to each value, or `reverse` adds a sweep that carries adjoints back.
 
 mod activity;
+mod claims;
 mod dependence;
 mod extremes;
 mod forward;
@@ -17,6 +18,7 @@ mod slice;
 mod stash;
 mod tape;
 mod terms;
+mod tuning;
 mod work;
 
 use std::ops::Range;

@@ -7,7 +7,7 @@ use super::memory::{Memories, Memory, each_mention, reserved, written};
 use super::sections::flattened;
 use super::slice::{Aim, slice};
 use super::work::Work;
-use super::{Refusal, Request, Seed, extremes, nudge};
+use super::{Refusal, Request, Seed, extremes, nudge, tuning};
 use crate::passes::{fuse_values, resolve_updates, tidy};
 use crate::{
     Access, Block, Builder, Call, CalleeId, Carried, Emit, Expr, FieldId, Forall, Function, Index, Inst, Loop, Operand,
@@ -296,6 +296,11 @@ pub(super) fn finished(mut work: Work, request: &Request, mut body: Block, param
     work.out.extend(body.insts);
     let mut function = tidy(&std::mem::take(&mut work.out).finish(params, body.yields), &[], false);
     slice(work.module, &work.whole, Aim::Run, &mut function.body, seen);
+    if !request.is_nested {
+        work.out = Builder::with_types(function.types);
+        tuning::tune(&mut work, &mut function.body);
+        function.types = std::mem::take(&mut work.out.types);
+    }
     let missing = Purpose::Operation(Operation::MissingDerivative);
     if function.body.any(&mut |inst| inst.call().is_some_and(|call| work.module[call.callee].purpose == missing)) {
         let message = "the shapes of `solve_modes` cannot be differentiated, and its values only once";

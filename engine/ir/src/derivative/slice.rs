@@ -131,7 +131,11 @@ impl Slicer<'_> {
     fn marked(&self, inst: &Inst) -> Vec<(FieldId, bool)> {
         let purpose = inst.call().map(|call| self.module[call.callee].purpose);
         let (Aim::Trace(sections), Some(Purpose::End(number))) = (self.aim, purpose) else { return Vec::new() };
-        let SectionKind::Derivative(request) = &sections[number as usize].kind else { return Vec::new() };
+        let request = match &sections[number as usize].kind {
+            SectionKind::Derivative(request) => request,
+            SectionKind::Rule(link) => return vec![(link.from, false), (link.to, true)],
+            SectionKind::Held => return Vec::new(),
+        };
         let partners = request.variables.iter().filter_map(|it| Some((it.field?[1], request.directions == 0)));
         partners
             .chain(request.field.into_iter().flat_map(|[value, tangent]| [(value, false), (tangent, true)]))

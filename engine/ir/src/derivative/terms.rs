@@ -6,7 +6,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::work::Work;
-use crate::{BinaryOp, Emit, Expr, Operand, Reg, Ty, UnaryOp};
+use crate::{BinaryOp, Builder, Call, Callee, Emit, Expr, Inst, Operand, Purpose, Reg, Ty, UnaryOp};
 
 /// A tangent or an adjoint. It is `product`, unless `origin` is zero.
 #[derive(Clone, Copy)]
@@ -35,19 +35,34 @@ pub(super) fn inputs(expr: &Expr) -> SmallVec<[Operand; 2]> {
     }
 }
 
+/// Takes a term's origin and its product, and gives its value.
+fn gate(types: [Ty; 2], is_nested: bool) -> Callee {
+    let (mut out, [origin, product]) = (Builder::with_types(types.into()), [0, 1].map(|k| Operand::Reg(Reg(k))));
+    let mut is_cut = out.binary(BinaryOp::Eq, origin, out.number_like(origin, 0.0));
+    if is_nested {
+        // A zero may have a derivative of its own, which the product must pass on.
+        let is_nan = out.binary(BinaryOp::Ne, product, product);
+        is_cut = out.binary(BinaryOp::And, is_cut, is_nan);
+    }
+    let value = out.select(is_cut, out.number_like(product, 0.0), product);
+    Callee::new("gate", Purpose::Library, out.finish(2, vec![value]))
+}
+
 impl Work<'_> {
     pub fn value(&mut self, term: Term) -> Operand {
         if !term.is_doubtful || term.origin.constant().is_some_and(|origin| origin.as_f64() != 0.0) {
             return term.product;
         }
-        let (zero, origin_zero) = (self.zero(term.product), self.zero(term.origin));
-        let mut is_cut = self.equal(term.origin, origin_zero);
-        if self.is_nested() {
-            // A zero may have a derivative of its own, which the product must pass on.
-            let is_nan = self.unequal(term.product, term.product);
-            is_cut = self.and(is_cut, is_nan);
-        }
-        self.out.select(is_cut, zero, term.product)
+        let (args, is_nested) = ([term.origin, term.product], self.is_nested());
+        let types = args.map(|arg| self.out.ty(arg));
+        let callee = *self.gates.entry(types).or_insert_with(|| self.module.add_callee(gate(types, is_nested)));
+        let result = self.out.reg(types[1]);
+        self.out.push(Inst::Call(Box::new(Call { callee, args: args.into(), results: vec![result], is_pure: true })));
+        result.into()
+    }
+
+    pub fn is_gate(&self, inst: &Inst) -> bool {
+        inst.call().is_some_and(|call| self.gates.values().any(|&gate| gate == call.callee))
     }
 
     pub fn sum(&mut self, a: Option<Term>, b: Term) -> Term {
@@ -63,9 +78,15 @@ impl Work<'_> {
         }
     }
 
-    fn scaled(&mut self, term: Term, op: BinaryOp, factor: Operand) -> Term {
+    fn scaled(&mut self, term: Term, factor: Operand) -> Term {
         let is_safe = factor.constant().is_some_and(|it| it.as_f64().is_finite() && it.as_f64() != 0.0);
-        Term { product: self.out.binary(op, term.product, factor), is_doubtful: term.is_doubtful || !is_safe, ..term }
+        Term { product: self.mul(term.product, factor), is_doubtful: term.is_doubtful || !is_safe, ..term }
+    }
+
+    /// By the reciprocal, which all the terms of one divisor then share.
+    fn divided(&mut self, term: Term, divisor: Operand) -> Term {
+        let reciprocal = self.out.binary(BinaryOp::Div, self.out.number_like(divisor, 1.0), divisor);
+        self.scaled(term, reciprocal)
     }
 
     fn negated(&mut self, term: Term) -> Term {
@@ -81,12 +102,12 @@ impl Work<'_> {
             (Expr::Unary(Neg, _), _) | (Expr::Binary(Sub, ..), 1) => self.negated(term),
             (Expr::Unary(Convert(_), _), _) => Term { product: self.out.convert(term.product, ty), ..term },
             (Expr::Unary(Sqrt, _), _) => {
-                let halved = self.scaled(term, Mul, half);
-                self.scaled(halved, Div, result)
+                let halved = self.scaled(term, half);
+                self.divided(halved, result)
             }
             (Expr::Unary(Rsqrt, _), _) => {
                 let factors = [self.out.number_like(result, -0.5), result, result, result];
-                factors.into_iter().fold(term, |term, factor| self.scaled(term, Mul, factor))
+                factors.into_iter().fold(term, |term, factor| self.scaled(term, factor))
             }
             (&Expr::Unary(Abs, a), _) => {
                 let (value, is_negative, is_zero) = (self.value(term), self.less(a, zero), self.equal(a, zero));
@@ -94,11 +115,11 @@ impl Work<'_> {
                 let signed = self.out.select(is_negative, opposite, value);
                 self.out.select(is_zero, zero, signed).into()
             }
-            (&Expr::Binary(Mul, a, b), _) => self.scaled(term, Mul, [b, a][position]),
-            (&Expr::Binary(Div, _, b), 0) => self.scaled(term, Div, b),
+            (&Expr::Binary(Mul, a, b), _) => self.scaled(term, [b, a][position]),
+            (&Expr::Binary(Div, _, b), 0) => self.divided(term, b),
             (&Expr::Binary(Div, _, b), _) => {
-                let quotient = self.scaled(term, Div, b);
-                let product = self.scaled(quotient, Mul, result);
+                let quotient = self.divided(term, b);
+                let product = self.scaled(quotient, result);
                 self.negated(product)
             }
             // Two that are equal share it.

@@ -4,14 +4,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Refusal, Section, SectionKind};
 use crate::{
-    Access, Block, Builder, Const, Element, Emit, Expr, Field, FieldId, Function, Inst, Module, Operand, Piece, Reg,
-    Role, Site, SiteId, SiteKind, Sparse, SparseOp, Storage, Ty,
+    Access, Block, Builder, CalleeId, Const, Element, Emit, Expr, Field, FieldId, Function, Inst, Module, Operand,
+    Piece, Reg, Role, Site, SiteId, SiteKind, Sparse, SparseOp, Storage, Ty,
 };
 
 pub(super) struct Work<'a> {
     pub module: &'a mut Module,
     pub section: &'a Section,
     pub out: Builder,
+    /// Names the launches that are added.
+    pub site: SiteId,
     /// The registers whose derivative is not that of their definition, but that of another operand, or zero.
     pub links: FxHashMap<Reg, Option<Operand>>,
     /// For each growing field, one of rank 0 that counts the elements in use.
@@ -22,6 +24,8 @@ pub(super) struct Work<'a> {
     first_added: usize,
     /// Of the loops whose stores to sparse fields only tell that freed cells have no derivative.
     pub freeing_site: Option<SiteId>,
+    /// The functions that [`Work::value`] calls, by the types of their arguments.
+    pub gates: FxHashMap<[Ty; 2], CalleeId>,
     pub refusal: Option<Refusal>,
 }
 
@@ -37,8 +41,20 @@ impl Emit for Work<'_> {
 
 impl<'a> Work<'a> {
     pub fn new(module: &'a mut Module, section: &'a Section, first_added: usize) -> Work<'a> {
-        let (out, links, lengths, whole) = Default::default();
-        Work { module, section, out, links, lengths, whole, first_added, freeing_site: None, refusal: None }
+        let (out, links, lengths, whole, gates) = Default::default();
+        Work {
+            module,
+            section,
+            out,
+            site: section.site,
+            links,
+            lengths,
+            whole,
+            first_added,
+            freeing_site: None,
+            gates,
+            refusal: None,
+        }
     }
 
     pub fn is_nested(&self) -> bool {
@@ -107,9 +123,17 @@ impl<'a> Work<'a> {
         vec![self.get(length, &[])]
     }
 
+    /// A site that names launches as a step of the work at another.
+    pub fn step_of(&mut self, site: SiteId, step: &str) -> SiteId {
+        let mut site = self.module[site].clone();
+        site.kind = SiteKind::Step { label: format!("{} {step}", site.label().unwrap_or_else(|| site.format(&[]))) };
+        self.module.sites.push(site);
+        SiteId(self.module.sites.len() as u32 - 1)
+    }
+
     /// A `forall`, or for no axis the iteration itself.
     pub fn each(&mut self, counts: &[Operand], iteration: impl FnOnce(&mut Self, &[Operand])) {
-        if counts.is_empty() { iteration(self, &[]) } else { self.for_all(counts, self.section.site, iteration) }
+        if counts.is_empty() { iteration(self, &[]) } else { self.for_all(counts, self.site, iteration) }
     }
 
     /// Gives a field as many elements as `like` has, each of them from `element`.

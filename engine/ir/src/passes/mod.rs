@@ -3,6 +3,7 @@
 mod algebra;
 mod arrays;
 mod dead_code;
+mod dead_stores;
 mod division;
 mod expand;
 mod facts;
@@ -40,6 +41,8 @@ pub enum Pass {
     ResolveUpdates,
     KeepSumsExact,
     FuseLoops,
+    /// For simplified code.
+    DropRepeatedStores,
     LowerTrees,
     MoveArrays,
     GatherLaunches,
@@ -68,6 +71,7 @@ impl Optimiser {
             Pass::KeepSumsExact => long_sums::keep_exact(module, function, self.target),
             Pass::GatherLaunches => resident::gather(module, function),
             Pass::FuseLoops => fuse::fuse(function),
+            Pass::DropRepeatedStores => dead_stores::remove(function),
             Pass::LowerTrees => {
                 trees::lower(module, function);
                 module.has_digit_indices = true;
@@ -91,7 +95,7 @@ pub fn optimise(module: &Module, target: Target, is_wanted: impl Fn(usize) -> bo
     let passes = [
         &[Simplify][..],
         if has_values { &[FuseValues, Simplify, ReuseValues] } else { &[] },
-        &[ResolveUpdates, KeepSumsExact, FuseLoops, Simplify],
+        &[ResolveUpdates, KeepSumsExact, FuseLoops, Simplify, DropRepeatedStores],
         if has_trees { &[LowerTrees, Simplify] } else { &[] },
         &[MoveArrays],
         if target == Target::Gpu { &[GatherLaunches] } else { &[] },

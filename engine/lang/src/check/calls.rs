@@ -171,11 +171,14 @@ fn of_library(body: &mut Body, name: &str, args: &[Arg], span: Span, usage: Use)
         body.require(Need::Kernel, span, || format!("`{name}`"))?;
     }
     arranged(body, operands, positions, name, span, |body, placed| {
-        let mut values: Vec<Expr> = placed.into_iter().map(|(_, value)| value).collect();
-        // In the library only the last parameter has a default, and that is a literal.
-        for default in decl.params[values.len()..].iter().flat_map(|param| &param.default) {
-            values.push(expr(body, default)?);
-        }
+        let mut placed = placed;
+        // In the library a default names no parameter.
+        let values = body.each(decl.params.iter().enumerate(), |body, (position, param)| {
+            match placed.iter().position(|given| given.0 == position) {
+                Some(given) => Ok(placed.swap_remove(given).1),
+                None => expr(body, param.default.as_ref().expect("it could be left out")),
+            }
+        })?;
         with_values(body, function, values, span, usage == Use::Taken)
     })
 }

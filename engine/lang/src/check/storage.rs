@@ -45,6 +45,7 @@ pub(super) fn call(
             Ok(on_fields(FieldOperation::Pack, vec![tensor], Value::nothing(), span))
         }
         StorageAction::ZerosLike => zeros_like(body, args, span),
+        StorageAction::Companion => companion(body, args, span),
         StorageAction::New(role) => {
             body.each(args, |body, arg| data(body, arg)).and_then(|values| new_field(body, role, values, span))
         }
@@ -333,6 +334,18 @@ fn new_field(body: &mut Body, role: Role, mut values: Vec<Expr>, span: Span) -> 
     let field = FieldType::plain(element, &shape, if role == Role::Value { Origin::Value } else { Origin::Local })
         .within_limits(body, span)?;
     Ok(on_fields(FieldOperation::New(role), count, Value::field(&field), span))
+}
+
+fn companion(body: &mut Body, args: &[&ast::Expr], span: Span) -> Checked<Expr> {
+    let (owner, word) =
+        (super::expressions::by_reference(body, args[0])?, super::expressions::text(body, args[1], "a word")?);
+    let Some(owner) = owner.as_field().filter(|field| field.is_declared()) else {
+        return body.error(span, "it takes a field that the scene declares, as it remembers its earlier calls");
+    };
+    let values = body.each(&args[2..], |body, arg| data(body, arg))?;
+    body.has(Effects::CHANGES_STATE);
+    let made = new_field(body, Role::Hidden, values, span)?;
+    Ok(on_fields(FieldOperation::Companion(format!("{}.{word}", owner.name)), Vec::new(), made.sketch, span))
 }
 
 fn table(body: &mut Body, action: StorageAction, args: &[&ast::Expr], span: Span) -> Checked<Expr> {

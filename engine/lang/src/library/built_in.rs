@@ -133,6 +133,9 @@ pub enum StorageAction {
     /// Takes a value of the element's type, and sizes. Only scratch may have one size that is no constant.
     New(Role),
     Reserve,
+    /// Takes a declared field, a word, a value of the element's type, and sizes. It gives a hidden field that belongs to
+    /// the declared one, and lasts as long.
+    Companion,
     /// Takes the fields of a [`vortica_ir::Solve`]: its matrices, and then its results.
     Solve(SolveTask),
     /// This and the next two are tables of complex numbers like their first argument. See [`vortica_ir::Initial`].
@@ -233,6 +236,7 @@ pub static BUILT_INS: &[BuiltIn] = &[
     storage("_value", 1..=MANY, StorageAction::New(Role::Value)),
     storage("_scratch", 1..=MANY, StorageAction::New(Role::Scratch)),
     storage("_team", 1..=MANY, StorageAction::New(Role::Team)),
+    storage("_companion", 3..=MANY, StorageAction::Companion),
     storage("_reserve", 2..=2, StorageAction::Reserve),
     storage("_solve_on_host", 3..=3, StorageAction::Solve(SolveTask::Direct)),
     storage("_solve_transposed_on_host", 3..=3, StorageAction::Solve(SolveTask::Transposed)),

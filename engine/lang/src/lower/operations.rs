@@ -78,6 +78,13 @@ pub(super) fn on_fields(code: &mut Code, operation: &FieldOperation, values: &[V
             Ok(Value::nothing())
         }
         FieldOperation::Table(initial) => Ok(whole::table(code, made(), initial, span)),
+        FieldOperation::Companion(name) => {
+            let known = code.module().field_ids().find(|&id| code.module()[id].name == *name);
+            let span = code.scene_span(span);
+            let id =
+                known.unwrap_or_else(|| code.unit.add_field(name.clone(), made().clone(), Role::Hidden, span).id());
+            Ok(code.field(id))
+        }
         FieldOperation::WithoutEdges => Ok(Value::field(
             &FieldType { edges: vec![EdgeRule::None; made().shape.len()], ..(**field(0)).clone() }.into(),
         )),

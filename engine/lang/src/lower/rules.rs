@@ -12,7 +12,7 @@ use crate::diagnostic::Checked;
 use crate::emit::assign_whole::assign_fields;
 use crate::emit::location::Location;
 use crate::emit::whole::{local_field, snapshot};
-use crate::emit::{Code, Frame, sections};
+use crate::emit::{Code, Frame, sections, variables};
 use crate::library::{LIBRARY, LibraryFunction};
 use crate::typed::Instance;
 use crate::values::library_calls::call_library;
@@ -74,21 +74,22 @@ pub(super) fn of_fields(
         |field: &FieldType| field.element.kinds().iter().all(|kind| kind.is_real()) && !field.element.is_open();
     let is_usable = |position: usize| values[position].as_field().is_some_and(|field| is_real(field));
     let (operation, depth) = (instance.operation?, code.frame.derivatives);
-    let mut rules = Rules { calls, code, instance, span };
-    Some(match operation {
+    let write: &dyn Fn(&mut Rules) -> Checked<Value> = match operation {
         _ if depth == 0 => return None,
         Operation::Fft | Operation::Ifft | Operation::Rfft | Operation::Irfft | Operation::Scan if is_usable(0) => {
-            rules.linear(operation.name(), values)
+            &|rules| rules.linear(operation.name(), values)
         }
         Operation::Matmul if values[1].as_field()?.shape.len() == 2 && is_real(instance.result.as_field()?) => {
-            rules.product(values, [0, 1].map(is_usable))
+            &|rules| rules.product(values, [0, 1].map(is_usable))
         }
-        Operation::SolveIteratively if is_usable(2) => rules.solver("iterative", values, 2),
-        Operation::SolveDirect if is_usable(1) => rules.solver("direct", values, 1),
-        Operation::SolveModes if is_usable(2) && is_usable(3) => rules.modes(values),
-        Operation::SolvePoisson if is_usable(0) => rules.solver("poisson", values, 0),
+        Operation::SolveIteratively if is_usable(2) => &|rules| rules.solver("iterative", values, 2),
+        Operation::SolveDirect if is_usable(1) => &|rules| rules.solver("direct", values, 1),
+        Operation::SolveModes if is_usable(2) && is_usable(3) => &|rules| rules.modes(values),
+        Operation::SolvePoisson if is_usable(0) => &|rules| rules.solver("poisson", values, 0),
         _ => return None,
-    })
+    };
+    // A section reaches no array outside it.
+    Some(variables::in_registers(code, span, |code| write(&mut Rules { calls, code, instance, span })))
 }
 
 struct Rules<'a, 'c> {

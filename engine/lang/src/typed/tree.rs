@@ -348,6 +348,8 @@ pub enum FieldOperation {
     /// Takes the matrices, and then the results.
     Solve(vortica_ir::SolveTask),
     Table(Initial),
+    /// The hidden field of the expression's type that has this name.
+    Companion(String),
     /// The same field, with no edge rule.
     WithoutEdges,
     Swap,

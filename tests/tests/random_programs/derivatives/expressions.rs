@@ -5,37 +5,40 @@ use rand::Rng;
 use super::writer::Writer;
 
 /// `A` and `B` stand for operands.
-const FORMS: [&str; 30] = [
+const PLAIN_FORMS: [&str; 15] = [
     "0.5 * (A + B)",
     "0.6 * (A - B)",
     "0.7 * A * B",
-    "A / (2 + sin(B))",
-    "sin(A + B)",
-    "cos(2 * A)",
-    "tanh(A * B)",
-    "exp(-A * A)",
-    "log(1.5 + cos(A))",
-    "sqrt(0.5 + A * A) - 1",
-    "rsqrt(1 + A * A)",
+    "A / (2 + soft(B))",
+    "sqrt(0.5 + A ** 2) - 1",
     "abs(A - 0.123)",
     "max(A, B + 0.071)",
     "min(A - 0.057, B)",
-    "where(A > 0.113, B, -0.5 * B)",
+    "where(A > 0.113, B, -0.5 * x)",
     "clamp(A, -0.53, 0.61)",
-    "(1.5 + sin(A)) ** cos(B) - 1",
-    "0.4 * atan2(A, 2 + cos(B))",
     "mix(A, B, 0.3)",
     "bent(A, B)",
+    "(if A > -0.217 { soft(B) } else { 0.3 * x })",
+    "A * 0.9 + 0.05 * random()",
+    "soft(A + B)",
+];
+/// These take much more code.
+const LIBRARY_FORMS: [&str; 15] = [
+    "sin(A + B)",
+    "cos(2 * A)",
+    "tanh(A * B)",
+    "exp(-A ** 2)",
+    "log(1.5 + soft(A))",
+    "(1.5 + soft(A)) ** soft(B) - 1",
+    "0.4 * atan2(A, 2 + soft(B))",
     "length(vec2(A, B + 3)) - 3",
     "normalize(vec3(A, 1.5, B)).z",
-    "0.2 * det(mat2(A, 1, -0.4, B))",
-    "polar(mat2(2 + sin(A), cos(B), 0.3, 2))[0][0, 1]",
-    "svd(mat2(3, sin(A), cos(B), 1))[1].y",
-    "smoothstep(-1.7, 1.9, A)",
-    "(if A > -0.217 { sin(B) } else { 0.3 * B })",
     "exp(1j * A).im",
+    "0.2 * det(mat2(A, 1, -0.4, B))",
+    "polar(mat2(2 + soft(A), soft(B), 0.3, 2))[0][0, 1]",
     "erf(A)",
-    "A * 0.9 + 0.05 * random()",
+    "svd(mat2(3, soft(A), soft(B), 1))[1].y",
+    "smoothstep(-1.7, 1.9, A)",
 ];
 
 impl Writer {
@@ -43,7 +46,8 @@ impl Writer {
         if depth == 0 || self.rng.random_ratio(1, 5) {
             return self.leaf();
         }
-        let form = self.pick(&FORMS);
+        let is_rare = self.rng.random_ratio(1, 12);
+        let form = self.pick(if is_rare { &LIBRARY_FORMS } else { &PLAIN_FORMS });
         let [a, b] = [(); 2].map(|()| format!("({})", self.real(depth - 1)));
         let filled = |letter: char| match letter {
             'A' => a.clone(),
@@ -55,7 +59,7 @@ impl Writer {
 
     /// One that a loop can store again and again.
     pub fn bounded(&mut self, depth: usize) -> String {
-        format!("0.8 * sin({})", self.real(depth))
+        format!("soft({})", self.real(depth))
     }
 
     fn leaf(&mut self) -> String {
@@ -64,7 +68,7 @@ impl Writer {
                 let (field, index) = (self.pick(&self.readable.clone()), self.index());
                 format!("{field}[{index}]")
             }
-            4 if self.readable.contains(&"a") => format!("sample(a, 2.37 + sin({}))", self.leaf()),
+            4 if self.readable.contains(&"a") => format!("sample(a, 2.37 + soft({}))", self.leaf()),
             5..7 if !self.own.is_empty() => self.pick(&self.own.clone()),
             7 => "gain * x".into(),
             _ => self.pick(&self.locals.clone()).0,

@@ -42,7 +42,7 @@ impl Writer {
                 }
             }
         });
-        self.locals.push((format!("sin({total})"), false));
+        self.locals.push((format!("soft({total})"), false));
     }
 
     pub fn stencil(&mut self) {
@@ -84,7 +84,7 @@ impl Writer {
             format!("{to} += 0.05 * {value}"),
             "swap(a, b)".into(),
             format!("pairs = 0.7 * pairs + [0.3 * vec2({from}[i + 1], pairs[i - 1].x) for i in pairs]"),
-            format!("var {name} = {from}; {name} *= {value}; {to} = sin({name} + {to})"),
+            format!("var {name} = {from}; {name} *= {value}; {to} = soft({name} + {to})"),
             format!("let {name} = {from}; {from} = {value}; {to} = 0.5 * ({to} + {name})"),
         ];
         let form = self.pick(&forms);
@@ -94,16 +94,16 @@ impl Writer {
     pub fn computation(&mut self) {
         let [to, from] = [(); 2].map(|()| self.pick(&DENSE));
         let forms = [
-            format!("{to} = sin(0.3 * scan({from}))"),
+            format!("{to} = soft(0.3 * scan({from}))"),
             format!("{to} = sort({from} + 0.01 * along)"),
             format!("{to} *= 0.7 + 0.1 * max(abs(grid))"),
-            format!("{to} = sin(irfft(rfft({from}) * exp(1j * x), N))"),
-            format!("{to} = sin(0.2 * abs(fft({from}) + 9))"),
-            format!("{to} = sin(0.3 * (K @ {from}))"),
-            "flipped(); c = sin(0.3 * c)".into(),
-            format!("forall i, j in K {{ K[i, j] = where(i == j, 3, 0) + 0.5 * sin(K[i, j] * {from}[j]) }}"),
-            format!("level = sin(mean({from}) + min(sum(grid, axis: 0)))"),
-            "next = sin(0.3 * (grid @ (transpose(next) @ grid)))".into(),
+            format!("{to} = soft(irfft(rfft({from}) * exp(1j * x), N))"),
+            format!("{to} = soft(0.2 * abs(fft({from}) + 9))"),
+            format!("{to} = soft(0.3 * (K @ {from}))"),
+            "flipped(); c = soft(0.3 * c)".into(),
+            format!("forall i, j in K {{ K[i, j] = where(i == j, 3, 0) + 0.5 * soft(K[i, j] * {from}[j]) }}"),
+            format!("level = soft(mean({from}) + min(sum(grid, axis: 0)))"),
+            "next = soft(0.3 * (grid @ (transpose(next) @ grid)))".into(),
         ];
         let form = self.pick(&forms);
         self.line(form);
@@ -113,8 +113,8 @@ impl Writer {
         self.solvers_left -= 1;
         let forms = [
             "solve_direct(K, b, a)",
-            "solve_cg(fn(p, i) { (3 + sin(c[i] * x)) * p[i] - p[(i + N - 1) % N] - p[(i + 1) % N] }, b, a, 1e-14, 200)",
-            "solve_bicgstab(K, b, sin(a + c), 1e-14, 200)",
+            "solve_cg(fn(p, i) { (3 + soft(c[i] * x)) * p[i] - p[(i + N - 1) % N] - p[(i + 1) % N] }, b, a, 1e-14, 200)",
+            "solve_bicgstab(K, b, soft(a + c), 1e-14, 200)",
         ];
         let form = self.pick(&forms[..if self.is_nested { 1 } else { 3 }]);
         self.line(form);
@@ -122,7 +122,8 @@ impl Writer {
 
     pub fn cells(&mut self) {
         let index = self.index();
-        let forms = ["clear(cells)".into(), format!("cells[{index}] += 0.1 * x"), "cells *= 0.7 + 0.2 * sin(x)".into()];
+        let forms =
+            ["clear(cells)".into(), format!("cells[{index}] += 0.1 * x"), "cells *= 0.7 + 0.2 * soft(x)".into()];
         let mut form = self.pick(&forms);
         if !self.text.contains("dense(i: N // 4) { dense") && self.rng.random() {
             form = self.pick(&[

@@ -70,10 +70,13 @@ struct Prepared {
     moves_gain: bool,
 }
 
-fn prepared(Writer { text, moves_gain, .. }: &Writer, engine: &Engine, real: &str) -> Result<Prepared, String> {
-    let scene = Scene::compile("random.vort".as_ref(), &text.replace("REAL", real), &Options::default());
-    let program = engine.prepare(&scene.map_err(|errors| errors.to_string())?).map_err(|error| error.to_string())?;
-    Ok(Prepared { program, moves_gain: *moves_gain })
+fn compiled(written: &Writer, real: &str) -> Result<Scene, String> {
+    Scene::compile("random.vort".as_ref(), &written.text.replace("REAL", real), &Options::default())
+        .map_err(|it| it.to_string())
+}
+
+fn prepared(written: &Writer, scene: &Scene, engine: &Engine) -> Result<Prepared, String> {
+    Ok(Prepared { program: engine.prepare(scene).map_err(|error| error.to_string())?, moves_gain: written.moves_gain })
 }
 
 /// The value, its slope and that slope's, as far as the mode gives them, and then the fields.
@@ -105,7 +108,8 @@ fn difference(program: &Prepared, mode: Mode, step: f64) -> Result<Option<f64>, 
 
 /// Says whether differences could judge the program.
 fn check(written: &Writer, engines: &[(&Engine, &str)]) -> Result<bool, String> {
-    let exact = prepared(written, &Engine::new(options(Backend::Interp, None)), "f64")?;
+    let wide = compiled(written, "f64")?;
+    let exact = prepared(written, &wide, &Engine::new(options(Backend::Interp, None)))?;
     let described = |error: Error| error.to_string();
     let slope = difference(&exact, Mode::Plain, 1e-6).map_err(described)?;
     let curvature = if written.is_nested && slope.is_some() {
@@ -117,7 +121,7 @@ fn check(written: &Writer, engines: &[(&Engine, &str)]) -> Result<bool, String> 
     let is_robust = difference(&exact, Mode::Plain, 3e-5).map_err(described)?.is_some();
     let (_, exact_state) = run(&exact, Mode::Plain, 0.0).map_err(described)?;
     for &(engine, real) in engines {
-        let program = prepared(written, engine, real)?;
+        let program = prepared(written, &if real == "f64" { wide.clone() } else { compiled(written, real)? }, engine)?;
         let (tolerance, place) =
             (if real == "f64" { 2e-5 } else { 5e-3 }, format!("on {:?} in {real}", engine.backend()));
         let outcome = |mode: Mode| match run(&program, mode, 0.0) {

@@ -109,7 +109,8 @@ field found: REAL[3]
 field K: REAL[N, N] csr capacity 4 * N
 formula flipped: c[j] = K[i, j] * a[i]
 
-fn bent(x, y) {{ if x > y + 0.3 {{ return 0.5 * x * y }}; sin(x - 2 * y) }}
+fn soft(x: REAL) {{ x * rsqrt(1 + x * x) }}
+fn bent(x, y) {{ if x > y + 0.3 {{ return 0.5 * x * y }}; soft(x - 2 * y) }}
 
 "
         );
@@ -118,13 +119,13 @@ fn bent(x, y) {{ if x > y + 0.3 {{ return 0.5 * x * y }}; sin(x - 2 * y) }}
             this.line("visits += 1");
             this.locals.push(("x".into(), false));
             this.variable();
-            this.exits.push("return x * gain * sum(a)");
+            this.exits.push("return soft(x * gain * sum(a))");
             let count = if this.is_nested { 3 } else { 6 };
             this.statements(count);
             let last = this.real(2);
-            this.line("var total = x * gain * start[1] + level + sum(sum(pairs * pairs)) + sum(sin(grid + 2 * next))");
+            this.line("var total = soft(x * gain * start[1]) + level + sum(sum(pairs * pairs)) + sum(soft(grid + 2 * next))");
             this.line(
-                "forall i in a { total += sin(a[i] + i) + cos(b[i] - i) + c[i] * c[i] + cells[i] * (1 + cells[i]) }",
+                "forall i in a { total += soft(a[i] + along[i]) + b[i] * along[i + 1] + c[i] * c[i] + cells[i] * (1 + cells[i]) }",
             );
             this.line(format!("total + {last}"));
         });
@@ -136,7 +137,7 @@ fn bent(x, y) {{ if x > y + 0.3 {{ return 0.5 * x * y }}; sin(x - 2 * y) }}
     fn driver(&mut self) {
         let (variable, direction, slope) =
             self.pick(&[("start", "along", "sum(by_start * along)"), ("x", "1", "by_x"), ("gain", "1", "by_gain")]);
-        let moved = |name: &str| if name == variable { "shift" } else { "0" };
+        let moved = |name: &str| if name == variable { "shift" } else { "0 * shift" };
         let (start, x) = (moved("start"), moved("x"));
         let second = if self.is_nested {
             format!("found[2] = jvp(value_and_slope(x)[1], {variable}, {direction})[1]")

@@ -52,16 +52,18 @@ impl Checkpoints {
         }
 
         let (passes, is_on_host) = (repeat.count.and_then(Operand::integer), repeat.body.has_forall());
-        let instructions = cost::instructions(&repeat.body);
-        let (slots, spacing) =
-            match passes.filter(|&it| size(reverse, &memory, &variables).suits_all(it, instructions, is_on_host)) {
-                Some(passes) => (passes.max(1) as u32, None),
-                None => {
-                    let advance = advance(reverse.work, repeat, &mut memory, &mut variables, lasting);
-                    let (slots, bits) = size(reverse, &memory, &variables).slots(passes, is_on_host);
-                    (slots, Some(Spacing { slots, bits, advance }))
-                }
-            };
+        let size = |reverse: &Reverse, memory: &Memories, variables: &[usize]| Size {
+            instructions: cost::instructions(&repeat.body),
+            ..size(reverse, memory, variables)
+        };
+        let (slots, spacing) = match passes.filter(|&it| size(reverse, &memory, &variables).suits_all(it, is_on_host)) {
+            Some(passes) => (passes.max(1) as u32, None),
+            None => {
+                let advance = advance(reverse.work, repeat, &mut memory, &mut variables, lasting);
+                let (slots, bits) = size(reverse, &memory, &variables).slots(passes, is_on_host);
+                (slots, Some(Spacing { slots, bits, advance }))
+            }
+        };
         for field in memory.iter().filter_map(|memory| memory.field()) {
             if reverse.work.grows(field) && lasting.contains(&Memory::Field(reverse.work.length_of(field))) {
                 reverse.refuse_changing_pattern();
@@ -109,7 +111,10 @@ impl Checkpoints {
             if is_counted {
                 let last = work.sub(passes.count, 1);
                 passes.bits = bits(work, spacing);
-                passes.cursor = self.lay_along(work, &mut repeat, &kept, [0.into(), 0.into(), last], passes.bits);
+                passes.cursor = vec![
+                    self.lay_along(work, &mut repeat, &kept, [0.into(), 0.into(), last], passes.bits, false),
+                    last,
+                ];
             }
         } else {
             let values: Vec<Operand> = kept.iter().map(|&k| repeat.carried[k].param.into()).collect();
@@ -122,8 +127,8 @@ impl Checkpoints {
         (work.out.close(Vec::new()).insts, passes)
     }
 
-    /// Lets a loop that starts from the checkpoint in slot `top`, before pass `from`, lay those up to pass `to`. It gives
-    /// the cursor after the loop. `kept` are the positions of the variables that are saved.
+    /// Lets a loop that starts from the checkpoint in slot `top`, before pass `from`, lay those that it passes on the way
+    /// to pass `to`. It gives the last one's slot. `kept` are the positions of the variables that are saved.
     fn lay_along(
         &self,
         work: &mut Work,
@@ -131,22 +136,35 @@ impl Checkpoints {
         kept: &[usize],
         [top, from, to]: [Operand; 3],
         bits: Operand,
-    ) -> Vec<Operand> {
+        is_dense: bool,
+    ) -> Operand {
         let first = schedule::next(work, from, to, bits);
         let [top, next] = [top, first].map(|init| work.out.carry(init));
-        work.out.reopen(std::mem::take(&mut repeat.body.insts));
-        let (done, values): (_, Vec<Operand>) =
-            (work.add(repeat.counter, 1), kept.iter().map(|&k| repeat.body.yields[k]).collect());
-        let reached = work.add(done, from);
-        let is_due = work.equal(reached, next.param);
-        let (above, after) = (work.add(top.param, 1), schedule::next(work, reached, to, bits));
-        work.when(is_due, |work| self.save(work, above, &values));
-        repeat.body.yields.extend(
-            [(above, top.param), (after, next.param)].map(|(new, old)| work.out.select(is_due, new, old.into())),
-        );
-        repeat.body.insts = work.out.close(Vec::new()).insts;
+        let (pass, values): (_, Vec<Operand>) =
+            (std::mem::take(&mut repeat.body), kept.iter().map(|&k| repeat.carried[k].param.into()).collect());
+        repeat.body = work.block(|work| {
+            let number = work.add(repeat.counter, from);
+            let is_due = work.equal(number, next.param);
+            let (above, after) = (work.add(top.param, 1), schedule::next(work, number, to, bits));
+            let run = |work: &mut Work| work.repeat_block(pass.clone(), []);
+            // Beside the pass, the copies fuse with its first launch.
+            let mut yields = if is_dense && pass.has_forall() {
+                let saved_and_run = |work: &mut Work| {
+                    self.save(work, above, &values);
+                    run(work)
+                };
+                work.either(is_due, saved_and_run, run)
+            } else {
+                work.when(is_due, |work| self.save(work, above, &values));
+                run(work)
+            };
+            yields.extend(
+                [(above, top.param), (after, next.param)].map(|(new, old)| work.out.select(is_due, new, old.into())),
+            );
+            yields
+        });
         repeat.carried.extend([top, next]);
-        vec![top.result.into(), to]
+        top.result.into()
     }
 
     /// Brings back the state before a pass. It gives that pass's code, and the cursor for the one before.
@@ -199,8 +217,11 @@ impl Checkpoints {
         let (count, header) = (Some(work.sub(to, from)), Block { insts: Vec::new(), yields: vec![Operand::TRUE] });
         let (kept, mut repeat): (Vec<usize>, _) =
             ((0..carried.len()).collect(), Loop { counter, count, carried, header, body });
-        let top = self.lay_along(work, &mut repeat, &kept, [top, from, to], bits)[0];
+        let reached: Vec<Operand> = repeat.carried.iter().map(|carried| carried.result.into()).collect();
+        let below = self.lay_along(work, &mut repeat, &kept, [top, from, to], bits, true);
         work.out.push(Inst::Loop(repeat.into()));
+        let top = work.add(below, 1);
+        self.save(work, top, &reached);
         top
     }
 }

@@ -10,10 +10,7 @@ use crate::derivative::memory::{Memory, written};
 use crate::derivative::slice::replaced_by;
 use crate::derivative::terms::Term;
 use crate::ownership::Ownership;
-use crate::{
-    Access, Axis, Block, Element, Emit, Expr, FieldId, Forall, Inst, Operand, ReduceOp, Reduction, ReductionId, Reg,
-    SiteId, Ty,
-};
+use crate::{Access, Axis, Block, Expr, FieldId, Forall, Inst, Operand, ReduceOp, Reduction, ReductionId, Reg, Ty};
 
 /// The launch whose iteration is being taken back.
 #[derive(Default)]
@@ -56,14 +53,12 @@ impl Reverse<'_, '_> {
         let (mut body, recording) = Recording::of(self, &forall.axes, &forall.body);
         launch.read = recording.read_back.clone();
         self.work.out.open();
-        let join = |outer: Operand, axis: &Axis| {
-            let first = self.work.mul(outer, axis.count);
-            self.work.add(first, axis.index)
-        };
-        let number = forall.axes.iter().fold(0.into(), join);
-        launch.number = Some(self.work.add(number, 1));
+        launch.number = Some(self.work.iteration_number(&forall.axes));
         let outer = std::mem::take(&mut self.terms);
+        let site = self.work.step_of(forall.site, "backward");
+        let other = std::mem::replace(&mut self.work.site, site);
         let (before, given) = self.iteration(launch, &body.insts, outer);
+        self.work.site = other;
         let mut reductions = Vec::new();
         for (id, &adjoint) in (0..).map(ReductionId).zip(given.values()) {
             self.work.out.push(Inst::Reduce(id, adjoint));
@@ -75,7 +70,6 @@ impl Reverse<'_, '_> {
             forall.axes.iter().map(|axis| Axis { index: self.work.out.reg(Ty::I32), ..*axis }).collect();
         let indices = forall.axes.iter().zip(&axes).map(|(old, new)| (old.index, new.index.into()));
         let totals: Vec<Operand> = reductions.iter().map(|reduction| reduction.total.into()).collect();
-        let site = self.backward_site(forall.site);
         let backward =
             Forall { body: self.work.out.renewed(body, None, indices), axes, reductions, site, over: forall.over };
         let mut code = Block { insts: vec![Inst::Forall(backward.into())], yields: totals.clone() };
@@ -155,31 +149,9 @@ impl Reverse<'_, '_> {
     /// Whether this iteration is the one, of all that store a scalar, that takes its adjoint.
     pub fn claim(&mut self, store: &Inst, field: FieldId) -> Operand {
         let Some(Launch { contested, number: Some(number), .. }) = &mut self.launch else { return Operand::TRUE };
-        let (Some(claims), work, number) = (contested.get_mut(&field), &mut *self.work, *number) else {
-            return Operand::TRUE;
-        };
-        let claims = *claims.get_or_insert_with(|| {
-            let shape = vec![work.module[field].components.len() as u32];
-            work.field_like(field, "claims", Element::Numbers { ty: Ty::I32, small: None, complex: false, shape })
-        });
-        let holder = work.out.reg(Ty::I32);
-        work.push_beside(store, claims, |access| Inst::Atomic {
-            op: ReduceOp::First,
-            access,
-            value: number,
-            old: Some(holder),
-        });
-        let (was_free, was_mine) = (work.equal(holder, 0), work.equal(holder, number));
-        work.or(was_free, was_mine)
-    }
-
-    /// Names a launch after the one that it takes back.
-    fn backward_site(&mut self, forward: SiteId) -> SiteId {
-        let mut site = self.work.module[forward].clone();
-        site.kind =
-            crate::SiteKind::Step { label: format!("{} backward", site.label().unwrap_or_else(|| site.format(&[]))) };
-        self.work.module.sites.push(site);
-        SiteId(self.work.module.sites.len() as u32 - 1)
+        let Some(claims) = contested.get_mut(&field) else { return Operand::TRUE };
+        let claims = *claims.get_or_insert_with(|| self.work.claims_field(field));
+        self.work.claim(store, claims, *number)
     }
 }
 

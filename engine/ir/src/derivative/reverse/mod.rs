@@ -30,6 +30,7 @@ use crate::{Block, Element, Emit, FieldId, Inst, Operand, Reg, Role, Ty};
 
 /// The body yields the value, and then what escapes. The result yields the adjoints of the seeds in place of the first.
 pub(super) fn gradient(work: &mut Work, request: &Request, mut body: Block, activity: Activity) -> Block {
+    work.site = work.step_of(work.section.site, "saving");
     let (escaping, mut reverse) = (body.yields.split_off(1), Reverse::new(work, activity, &body));
     let one = reverse.work.out.number_like(body.yields[0], 1.0);
     reverse.give(body.yields[0], one.into());

@@ -8,7 +8,9 @@ use crate::derivative::work::Work;
 use crate::{Emit, Operand, Ty};
 
 /// What fits in a processor's caches.
-const CACHED_BYTES: f64 = (16 << 20) as f64;
+const CACHED_BYTES: f64 = (8 << 20) as f64;
+/// With fewer checkpoints in a row than this, a cache does not make up for running the loop so often.
+const LEAST_CACHED_BITS: u32 = 3;
 /// For all the checkpoints of one loop, and for those of one field, which must fit in a buffer of a GPU.
 const MAX_BYTES: f64 = (256 << 20) as f64;
 const MAX_FIELD_BYTES: f64 = (120 << 20) as f64;
@@ -28,6 +30,8 @@ pub(super) struct Size {
     pub field_bytes: f64,
     /// Of variables and local arrays.
     pub scalars: f64,
+    /// Of one pass.
+    pub instructions: f64,
 }
 
 impl Size {
@@ -36,10 +40,13 @@ impl Size {
         (MAX_BYTES / self.bytes).min(MAX_FIELD_BYTES / self.field_bytes).min(local)
     }
 
+    fn is_costly_to_repeat(&self) -> bool {
+        self.instructions >= INSTRUCTIONS_A_BYTE * self.bytes
+    }
+
     /// Whether each pass should have a checkpoint.
-    pub fn suits_all(&self, passes: i64, instructions: f64, is_on_host: bool) -> bool {
-        let is_worth_it =
-            passes as f64 * self.bytes <= CACHED_BYTES || instructions >= INSTRUCTIONS_A_BYTE * self.bytes;
+    pub fn suits_all(&self, passes: i64, is_on_host: bool) -> bool {
+        let is_worth_it = passes as f64 * self.bytes <= CACHED_BYTES || self.is_costly_to_repeat();
         passes <= 2 || (is_worth_it && passes as f64 <= self.most_slots(is_on_host))
     }
 
@@ -52,8 +59,11 @@ impl Size {
             let lower = width.div_ceil(bits) - 1;
             ((passes - 1) >> (lower * bits)) as u32 + lower * ((1 << bits) - 1) + 1
         };
-        let bits =
-            (2..=width).map(|digits| width.div_ceil(digits)).find(|&bits| f64::from(slots(bits)) <= most).unwrap_or(1);
+        let mut choices =
+            (2..=width).map(|digits| width.div_ceil(digits)).filter(|&bits| f64::from(slots(bits)) <= most);
+        let widest = choices.clone().next().unwrap_or(1);
+        let is_cached = |&bits: &u32| bits >= LEAST_CACHED_BITS && f64::from(1 << bits) * self.bytes <= CACHED_BYTES;
+        let bits = choices.find(is_cached).filter(|_| !self.is_costly_to_repeat()).unwrap_or(widest);
         (slots(bits), Some(bits))
     }
 }

@@ -1,0 +1,141 @@
+//! Makes the launches of a derivative quicker, and leaves their results as they are.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::memory::{Memories, Memory, each_touch, written};
+use super::work::Work;
+use crate::{Block, Builder, Emit, Expr, Inst, Operand, Reg, Ty};
+
+/// Running some code twice over pays if it has this many more gates than results that pass through them.
+const LEAST_SPARED_GATES: usize = 6;
+
+pub(super) fn tune(work: &mut Work, body: &mut Block) {
+    body.walk_mut(&mut |inst| {
+        if let Inst::Forall(forall) = inst
+            && forall.body.any(&mut |inst| work.is_gate(inst))
+        {
+            sink(work, &written(work.module, &forall.body.insts), &mut forall.body);
+            let uses = forall.body.use_counts(work.out.types.len());
+            skip_gates(work, &uses, &mut forall.body);
+        }
+    });
+}
+
+/// Computes each value just before it is needed. A backward sweep otherwise begins with all of them in registers.
+fn sink(work: &Work, changed: &Memories, block: &mut Block) {
+    let mut is_fixed = |inst: &Inst| {
+        let mut is_touched = false;
+        each_touch(work.module, inst, &mut |memory, _| {
+            is_touched |= changed.contains(&memory) || matches!(memory, Memory::Array(_))
+        });
+        is_touched || !inst.only_computes()
+    };
+    join_branches(&block.use_counts(work.out.types.len()), block, &mut is_fixed);
+    block
+        .insts
+        .iter_mut()
+        .filter(|inst| matches!(inst, Inst::If(_)))
+        .flat_map(Inst::blocks_mut)
+        .for_each(|side| sink(work, changed, side));
+    let mut waiting: Vec<Option<Inst>> = std::mem::take(&mut block.insts).into_iter().map(Some).collect();
+    let definitions =
+        waiting.iter().flatten().enumerate().flat_map(|(k, inst)| inst.results().into_iter().map(move |reg| (reg, k)));
+    let positions: FxHashMap<Reg, usize> = definitions.collect();
+    for root in 0..waiting.len() {
+        if !waiting[root].as_ref().is_some_and(|inst| inst.any(&mut |inst| is_fixed(inst) || work.is_gate(inst))) {
+            continue;
+        }
+        let (mut needed, mut pending) = (Vec::new(), vec![root]);
+        while let Some(position) = pending.pop() {
+            let Some(inst) = waiting[position].take() else { continue };
+            inst.each_use(&mut |operand| pending.extend(operand.reg().and_then(|reg| positions.get(&reg))));
+            needed.push((position, inst));
+        }
+        needed.sort_unstable_by_key(|&(position, _)| position);
+        block.insts.extend(needed.into_iter().map(|(_, inst)| inst));
+    }
+    block.insts.extend(waiting.into_iter().flatten());
+}
+
+/// Moves a branch that only computes into a later one on the same condition, if nothing else needs its results.
+fn join_branches(uses: &[u32], block: &mut Block, is_fixed: &mut impl FnMut(&Inst) -> bool) {
+    let mut joined: Vec<Inst> = Vec::new();
+    for mut inst in std::mem::take(&mut block.insts) {
+        if let Inst::If(later) = &mut inst {
+            let mut inside = FxHashMap::<Operand, u32>::default();
+            [&later.then, &later.otherwise]
+                .iter()
+                .for_each(|side| side.each_use(&mut |it| *inside.entry(it).or_default() += 1));
+            let is_only_for_later = |reg: &Reg| inside.get(&Operand::Reg(*reg)) == Some(&uses[reg.index()]);
+            let fits = |it: &Inst| matches!(it, Inst::If(it) if it.cond == later.cond && it.results.iter().all(is_only_for_later));
+            let position = joined.iter().rposition(|it| fits(it) && !it.any(is_fixed));
+            if let Some(Inst::If(earlier)) = position.map(|position| joined.remove(position)) {
+                for (first, second) in [(earlier.then, &mut later.then), (earlier.otherwise, &mut later.otherwise)] {
+                    let given: FxHashMap<Operand, Operand> =
+                        earlier.results.iter().map(|&it| it.into()).zip(first.yields).collect();
+                    second.each_use_mut(&mut |operand| *operand = *given.get(operand).unwrap_or(operand));
+                    second.insts.splice(0..0, first.insts);
+                }
+            }
+        }
+        joined.push(inst);
+    }
+    block.insts = joined;
+}
+
+/// Gates matter only where a NaN comes up. So each run of plain code first goes without them, and again if one did.
+fn skip_gates(work: &mut Work, uses: &[u32], block: &mut Block) {
+    work.out.open();
+    let (mut run, mut writes): (Vec<Inst>, Vec<Inst>) = Default::default();
+    for mut inst in std::mem::take(&mut block.insts) {
+        inst.blocks_mut().for_each(|inner| skip_gates(work, uses, inner));
+        let is_plain = matches!(inst.plain(), Inst::Let(..)) || work.is_gate(&inst);
+        let reads_back = matches!(inst.plain(), Inst::Let(_, Expr::Item(..)))
+            || inst.fields().any(|field| writes.iter().any(|write| write.fields().any(|other| other == field)));
+        if matches!(inst.plain(), Inst::Store(..) | Inst::Atomic { old: None, .. } | Inst::Reduce(..)) {
+            writes.push(inst);
+        } else if is_plain && !reads_back {
+            run.push(inst);
+        } else {
+            add_run(work, uses, std::mem::take(&mut run));
+            work.out.extend(std::mem::take(&mut writes));
+            work.out.push(inst);
+        }
+    }
+    add_run(work, uses, run);
+    work.out.extend(writes);
+    block.insts = work.out.close(Vec::new()).insts;
+}
+
+fn add_run(work: &mut Work, uses: &[u32], run: Vec<Inst>) {
+    let (mut gated, mut inside) = (FxHashSet::<Reg>::default(), FxHashMap::<Reg, u32>::default());
+    let (later, earlier): (Vec<Inst>, Vec<Inst>) = run.iter().cloned().partition(|inst| {
+        let mut is_gated = work.is_gate(inst);
+        inst.each_operand(|operand| is_gated |= operand.reg().is_some_and(|reg| gated.contains(&reg)));
+        gated.extend(inst.results().into_iter().filter(|_| is_gated));
+        is_gated
+    });
+    later.iter().for_each(|inst| {
+        inst.each_operand(|it| it.reg().into_iter().for_each(|reg| *inside.entry(reg).or_default() += 1))
+    });
+    let results: Vec<Reg> =
+        later.iter().flat_map(Inst::results).filter(|reg| uses[reg.index()] > *inside.get(reg).unwrap_or(&0)).collect();
+    let are_reals = results.iter().all(|&reg| work.out.ty(reg.into()).is_float());
+    if !are_reals || later.iter().filter(|inst| work.is_gate(inst)).count() < results.len() + LEAST_SPARED_GATES {
+        return work.out.extend(run);
+    }
+    work.out.extend(earlier);
+    let careful = Block { insts: later, yields: results.iter().map(|&reg| reg.into()).collect() };
+    let mut hasty = careful.clone();
+    for inst in hasty.insts.iter_mut().filter(|inst| work.is_gate(inst)) {
+        let gate = inst.call().expect("a gate is a call");
+        *inst = Builder::copy(gate.results[0], gate.args[1]);
+    }
+    let values = work.repeat_block(hasty, []);
+    let ty = values.iter().map(|&value| work.out.ty(value)).min().unwrap_or(Ty::F32);
+    let terms: Vec<Operand> = values.iter().map(|&value| work.out.convert(value, ty)).collect();
+    let Some(total) = terms.into_iter().reduce(|a, b| work.add(a, b)) else { return };
+    let has_nan = work.unequal(total, total);
+    let values = work.or_else(has_nan, &values, |work| work.repeat_block(careful, []));
+    results.into_iter().zip(values).for_each(|(reg, value)| work.out.push(Builder::copy(reg, value)));
+}
