@@ -11,6 +11,7 @@ mod consent;
 mod document;
 mod edit;
 mod file_dialog;
+mod fitting;
 mod input;
 mod meter;
 mod panels;

@@ -1,5 +1,6 @@
 //! One open scene: decides when its text is compiled, and gathers what the threads report for the panels to show.
 
+mod fit;
 mod strokes;
 mod texts;
 
@@ -17,6 +18,7 @@ use super::background::Waker;
 use super::compiler::{Compiler, Job, Outcome};
 use super::consent::Consent;
 use super::document::{Document, Side};
+use super::fitting::Fitting;
 use super::meter::Speed;
 use super::problem::Problem;
 use super::profile::Profile;
@@ -89,6 +91,8 @@ pub struct Session {
     pub queries: Vec<Query>,
     pub is_profiling: bool,
     pub task: Option<Progress>,
+    /// With the `load_count` of its program.
+    pub fitting: Option<(Fitting, u64)>,
     /// The last one that was recorded or opened.
     pub take: Option<Arc<Take>>,
     /// Whether no file holds it.
@@ -148,6 +152,7 @@ impl Session {
             queries: Vec::new(),
             is_profiling: false,
             task: None,
+            fitting: None,
             take: None,
             is_take_unsaved: false,
             consent: Consent::new(&options),
@@ -207,6 +212,7 @@ impl Session {
         super::background::spawn("closing", || drop(lost));
         // What was compiled for the lost device must not reach the new runner.
         self.compiler.start_over();
+        self.fitting = None;
         self.consent.drop_withheld();
         let params = self.program.iter().flat_map(|program| program.scene().params()).zip(&self.param_values);
         let restore = self.past.latest.clone().map(Order::Restore);
@@ -252,6 +258,7 @@ impl Session {
 
     /// Ends the run, and waits for a recording or a file that is being written.
     pub fn close(&mut self) {
+        self.fitting = None;
         self.receive_reports();
         self.runner.close(self.task.is_some_and(|progress| progress.task == Task::Recording));
         self.receive_reports();
@@ -294,6 +301,7 @@ impl Session {
             has_news = true;
         }
         has_news |= self.receive_reports();
+        has_news |= self.follow_fit();
         let now = Instant::now();
         if self.watcher.as_ref().is_ok_and(Watcher::take_change) {
             (self.files_changed_at, self.read_at) = (Some(now), Some(now + SAVE_PAUSE));

@@ -7,6 +7,7 @@ mod charts;
 pub mod data_files;
 mod defaults;
 pub mod drawing;
+pub mod fit;
 mod history;
 mod inspect;
 mod listing;

@@ -5,6 +5,7 @@ mod console;
 pub mod drawer;
 pub mod fields;
 pub mod figures;
+mod fit;
 pub mod gallery;
 mod generated;
 mod heatmap;

@@ -80,6 +80,7 @@ fn buttons(ui: &mut Ui, session: &mut Session, scene: &Scene) {
             session.write_values();
         }
     }
+    super::fit::show(ui, session, scene);
 }
 
 /// The ends of its slider, and whether that is logarithmic.

@@ -3,6 +3,7 @@
 mod code;
 mod drawing;
 mod files;
+mod fitting;
 mod inspecting;
 mod outside_files;
 mod running;

@@ -66,7 +66,7 @@ impl<'a> Checker<'a> {
             } else if !self.reads(request, variable, &traced) {
                 let message = format!("this expression cannot depend on `{name}`, so its derivative would be zero");
                 let hint = "the derivative is by the value that it holds when the call begins: the expression must read \
-                            that, and not overwrite it first";
+                            that, and not overwrite it first. If a kernel computes the result, call it in the expression";
                 return Err(Refusal { span, message, hint });
             }
         }

@@ -14,6 +14,7 @@ mod nudge;
 mod prepare;
 mod reverse;
 mod sections;
+mod slab;
 mod slice;
 mod stash;
 mod tape;

@@ -1,6 +1,7 @@
 //! Copies of memory as it was at some earlier points, each in a *slot*.
 
 use super::memory::Memory;
+use super::slab::Slab;
 use super::work::Work;
 use crate::{Block, Element, Emit, Field, FieldId, Inst, NodeKind, Operand, Reg, SparseOp, Ty};
 
@@ -9,6 +10,11 @@ pub(super) enum Stash {
     /// The copy has the slot as its first axis.
     Dense {
         field: FieldId,
+        copy: FieldId,
+    },
+    /// Inside a pass that writes no more of the field. The copy has the slot in place of the slab's axis.
+    Slab {
+        slab: Slab,
         copy: FieldId,
     },
     /// All its slots hold as many elements, one after the other.
@@ -57,6 +63,12 @@ impl Stash {
                 Stash::Tree(parts.collect())
             }
         }
+    }
+
+    pub fn of_slab(work: &mut Work, slab: Slab, slots: u32) -> Stash {
+        let copy = work.field_like(slab.field, "saved", work.module[slab.field].element.clone());
+        work.module.fields[copy.index()].shape[slab.axis] = slots;
+        Stash::Slab { slab, copy }
     }
 
     /// What must come before all of its uses, in a block that holds them all.
@@ -131,6 +143,14 @@ impl Stash {
                     work.store_element(to.0, to.1, &element);
                 });
             }
+            Stash::Slab { ref slab, copy } => slab.each(work, slab.counter.into(), 1.into(), |work, index| {
+                let mut place = index.to_vec();
+                place[slab.axis] = slot;
+                let (own, saved) = ((slab.field, index), (copy, &place[..]));
+                let (from, to) = if saves { (own, saved) } else { (saved, own) };
+                let element = work.load_element(from.0, from.1);
+                work.store_element(to.0, to.1, &element);
+            }),
             Stash::Array { array, copy, length, .. } => {
                 work.over_range([0.into(), (length as i32).into()], &[], |work, index, _| {
                     let place = work.join_digits(slot, length, index);

@@ -103,7 +103,7 @@ fn varied(body: &mut Body, written: &ast::Expr) -> Checked<Varied> {
         }
         _ => {
             let message = "a derivative is by a whole local, argument, parameter or field";
-            return body.error_with_hint(span, message, "name this with `let`, and use that name in the expression");
+            return body.error_with_hint(span, message, "take it by the whole, and pick this part of the result; or name this with `let`, and use that name in the expression");
         }
     };
     require_reals(body, &derivative, &format!("`{name}`"), span)?;

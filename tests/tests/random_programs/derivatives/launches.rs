@@ -67,6 +67,24 @@ impl Writer {
         self.locals.push((name, false));
     }
 
+    /// Each pass writes a row of `past` and reads others, of earlier and of later passes.
+    pub fn with_time_axis(&mut self) {
+        self.looping(|this| {
+            let counter = this.counters.last().expect("that of the loop").clone();
+            let row = this.pick(&["K", "K + 1", "38 - K", "2 * K + one"]).replace('K', &counter);
+            for _ in 0..this.rng.random_range(1..=2) {
+                let ([to, from], step) = ([(); 2].map(|()| this.pick(&DENSE)), this.pick(&[-2, -1, -1, 1]));
+                let value = format!("soft(past[{row} + {step}, i + 1] * {from}[i] + past[{row}, i])");
+                let write = format!("forall i in 0..N {{ past[{row}, i] {} {value} }}", this.pick(&["=", "="  , "-="]));
+                this.line(format!("if min({row}, {row} + {step}) >= 0 and max({row}, {row} + {step}) < 40 {{ {write} }}"));
+                this.line(format!("{to} = [soft({to}[i] + past[{row}, i] * past[{row} - 1, i]) for i in 0..N]"));
+                if this.rng.random() {
+                    this.statements(1);
+                }
+            }
+        });
+    }
+
     fn comprehension(&mut self) -> String {
         let outer = (self.locals.clone(), self.exits.clone());
         self.counters.push("i".into());

@@ -6,7 +6,7 @@ use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
 /// The fields that a run leaves.
-pub const STATE: [&str; 9] = ["a", "b", "c", "cells", "pairs", "grid", "next", "level", "visits"];
+pub const STATE: [&str; 10] = ["a", "b", "c", "cells", "pairs", "grid", "next", "past", "level", "visits"];
 /// Of rank 1, with reals. The last may be sparse.
 pub const LINES: [&str; 4] = ["a", "b", "c", "cells"];
 
@@ -91,7 +91,7 @@ impl Writer {
             "pointer(i: N // 4) { dense(i: 4)",
             "dense(i: N // 4) { bitmasked(i: 4)",
         ]);
-        let [first, second, third] = [(); 3].map(|()| self.pick(&edges));
+        let [first, second, third, fourth] = [(); 4].map(|()| self.pick(&edges));
         self.text = format!(
             "const N = {length}
 param mode: i32 = 0
@@ -103,6 +103,7 @@ field c: REAL[N] {second}
 layout {cells} {{ field cells: REAL wrap }} }}
 field pairs: vec<2, REAL>[N] wrap
 field grid, next: REAL[6, 5] {third}
+field past: REAL[40, N] {fourth}
 field level: REAL
 field visits: i32
 field found: REAL[3]
@@ -158,6 +159,7 @@ on start {{
     b, c = [0.9 * cos(2.3 * i + 1) for i in b], [0.8 * sin(0.9 * i + 2) for i in c]
     pairs = [vec2(sin(i + 0.4), cos(2 * i + 0.1)) for i in pairs]
     grid = [sin(1.3 * i + j * j + 0.2) for i, j in grid]
+    past = [0.7 * cos(i + 1.9 * j) for i, j in past]
     cells[1], cells[6], level = 0.35, -0.6, 0.45
     forall i in 0..N {{ insert(K[i, i], 3); insert(K[i, (i + 1) % N], -0.8); insert(K[(i + 3) % N, i], 0.5) }}
     pack(K)
@@ -186,6 +188,7 @@ on start {{
             12..15 if can_nest => self.looping(|this| this.statements(3)),
             15..17 if can_nest => self.branching(|this| this.statements(2)),
             17 => self.cells(),
+            18 if can_nest => self.with_time_axis(),
             _ => self.serial_code(),
         }
     }

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::Reverse;
+use super::history::History;
 use super::loops::{Pass, Passes};
 use super::schedule::{self, Size};
 use crate::derivative::memory::{Memories, Memory};
+use crate::derivative::slab::Slab;
 use crate::derivative::slice::{Aim, slice};
 use crate::derivative::stash::Stash;
 use crate::derivative::work::Work;
@@ -19,7 +21,9 @@ pub(super) struct Checkpoints {
     /// An array of slots for some of the loop's variables, by their positions.
     variables: BTreeMap<usize, Reg>,
     memory: BTreeMap<Memory, Stash>,
-    /// What the sweeps of a pass read of that memory.
+    /// They take no part in the slots.
+    histories: Vec<History>,
+    /// What the sweeps of a pass read of the other memory.
     read: Memories,
     /// The pass's own copies, each with the checkpoints that stand in for it.
     copies: Vec<(FieldId, FieldId)>,
@@ -37,7 +41,7 @@ struct Spacing {
 
 impl Checkpoints {
     /// Prunes the pass. `lasting` is the memory in which one pass may leave something for the next.
-    pub fn plan(reverse: &mut Reverse, repeat: &Loop, pass: &mut Pass, lasting: &Memories) -> Checkpoints {
+    pub fn plan(reverse: &mut Reverse, repeat: &Loop, pass: &mut Pass, lasting: &Memories, slabs: Vec<Slab>) -> Checkpoints {
         let needs = reverse.prune(&mut pass.code);
         let copy = |stash: &Stash| {
             if let &Stash::Dense { copy, .. } = stash { copy } else { unreachable!("the others are saved") }
@@ -52,11 +56,13 @@ impl Checkpoints {
         }
 
         let (passes, is_on_host) = (repeat.count.and_then(Operand::integer), repeat.body.has_forall());
+        let sliced: Memories = slabs.iter().map(|slab| Memory::Field(slab.field)).collect();
         let size = |reverse: &Reverse, memory: &Memories, variables: &[usize]| Size {
             instructions: cost::instructions(&repeat.body),
-            ..size(reverse, memory, variables)
+            ..size(reverse, &(memory - &sliced), variables)
         };
         let (slots, spacing) = match passes.filter(|&it| size(reverse, &memory, &variables).suits_all(it, is_on_host)) {
+            _ if memory.is_subset(&sliced) && variables.is_empty() => (0, None),
             Some(passes) => (passes.max(1) as u32, None),
             None => {
                 let advance = advance(reverse.work, repeat, &mut memory, &mut variables, lasting);
@@ -69,6 +75,8 @@ impl Checkpoints {
                 reverse.refuse_changing_pattern();
             }
         }
+        let needed = slabs.into_iter().filter(|slab| memory.remove(&Memory::Field(slab.field)));
+        let (histories, read) = (needed.map(|slab| History::new(reverse.work, slab)).collect(), &read - &sliced);
         let memory: BTreeMap<Memory, Stash> = memory.into_iter().map(|it| (it, reverse.stash(it, slots))).collect();
         reverse.declared.extend(memory.values().filter_map(|stash| stash.declaration(reverse.work)));
         let array = |k: usize| {
@@ -78,7 +86,7 @@ impl Checkpoints {
             (k, array)
         };
         let copies = pass.copies.iter().map(|(field, own)| (copy(own), copy(&memory[field]))).collect();
-        Checkpoints { variables: variables.into_iter().map(array).collect(), memory, read, copies, spacing }
+        Checkpoints { variables: variables.into_iter().map(array).collect(), memory, histories, read, copies, spacing }
     }
 
     /// `values` are those of the variables that are kept.
@@ -92,6 +100,7 @@ impl Checkpoints {
         let (mut repeat, mut passes) = (repeat.clone(), Passes { count: 0.into(), bits: 0.into(), cursor: Vec::new() });
         work.out.open();
         self.memory.values().for_each(|stash| stash.make_room(work));
+        self.histories.iter().for_each(|history| history.before.save_once(work));
         let (kept, is_counted): (Vec<usize>, _) = (self.variables.keys().copied().collect(), repeat.is_counted());
         work.out.reopen(std::mem::take(&mut repeat.body.insts));
         passes.count = repeat.count.filter(|_| is_counted).unwrap_or_else(|| {
@@ -121,6 +130,7 @@ impl Checkpoints {
             repeat.body.insts.splice(0..0, work.code(|work| self.save(work, repeat.counter.into(), &values)));
         }
         work.out.push(Inst::Loop(repeat.into()));
+        self.histories.iter().for_each(|history| history.after.save_once(work));
         if let Some(spacing) = self.spacing.as_ref().filter(|_| !is_counted) {
             passes.bits = bits(work, spacing);
         }
@@ -167,6 +177,11 @@ impl Checkpoints {
         top.result.into()
     }
 
+    /// It comes before the first pass is taken back.
+    pub fn resume(&self, work: &mut Work) {
+        self.histories.iter().for_each(|history| history.after.restore(work, 0.into()));
+    }
+
     /// Brings back the state before a pass. It gives that pass's code, and the cursor for the one before.
     pub fn go_back(
         &self,
@@ -177,6 +192,8 @@ impl Checkpoints {
         cursor: &[Operand],
         mut pass: Block,
     ) -> (Block, Vec<Operand>) {
+        // The sweeps of the pass after this one may have written its slab again.
+        self.histories.iter().for_each(|history| history.undo(work, number, 2.into()));
         let (slot, cursor) = self.spacing.as_ref().map_or((number, Vec::new()), |spacing| {
             let is_behind = work.less(cursor[1], number);
             let catch_up =
@@ -206,6 +223,8 @@ impl Checkpoints {
     /// Gives the slot of the last checkpoint.
     fn catch_up(&self, work: &mut Work, spacing: &Spacing, [top, from, to]: [Operand; 3], bits: Operand) -> Operand {
         self.memory.values().for_each(|stash| stash.restore(work, top));
+        let count = work.sub(to, from);
+        self.histories.iter().for_each(|history| history.undo(work, from, count));
         let (counter, values): (_, Vec<Operand>) =
             (work.out.reg(crate::Ty::I32), self.variables.values().map(|&it| work.item(it, top)).collect());
         let carried: Vec<_> = values.into_iter().map(|init| work.out.carry(init)).collect();
@@ -214,7 +233,7 @@ impl Checkpoints {
             let params = advance.carried.iter().zip(&carried).map(|(old, new)| (old.param, new.param.into()));
             work.repeat_block(advance.body.clone(), params.chain([(advance.counter, number)]))
         });
-        let (count, header) = (Some(work.sub(to, from)), Block { insts: Vec::new(), yields: vec![Operand::TRUE] });
+        let (count, header) = (Some(count), Block { insts: Vec::new(), yields: vec![Operand::TRUE] });
         let (kept, mut repeat): (Vec<usize>, _) =
             ((0..carried.len()).collect(), Loop { counter, count, carried, header, body });
         let reached: Vec<Operand> = repeat.carried.iter().map(|carried| carried.result.into()).collect();
@@ -254,6 +273,7 @@ fn size(reverse: &Reverse, memory: &Memories, variables: &[usize]) -> Size {
         }
         for field in memory.fields(work.module) {
             let bytes = if work.grows(field) { UNKNOWN_BYTES } else { work.module[field].bytes() as f64 };
+            let bytes = bytes / reverse.slab(memory).map_or(1.0, |slab| work.module[field].shape[slab.axis].into());
             (size.bytes, size.field_bytes) = (size.bytes + bytes, size.field_bytes.max(bytes));
         }
     }

@@ -8,6 +8,7 @@ use super::Reverse;
 use super::checkpoints::Checkpoints;
 use super::versions::Versions;
 use crate::derivative::memory::{Memories, Memory, each_mention};
+use crate::derivative::slab::Slab;
 use crate::derivative::stash::Stash;
 use crate::{Block, Builder, Carried, Emit, Inst, Loop, Operand, Reg, Ty};
 
@@ -32,6 +33,11 @@ impl Reverse<'_, '_> {
             carried.push(self.work.out.carry(init));
         }
         let (after, passing) = (self.live.clone(), self.passing(repeat, changed));
+        let lasting = changed - &passing;
+        let unsliced = lasting.iter().filter(|&&memory| self.slab(memory).is_none());
+        let slabs: Vec<Slab> = unsliced.filter_map(|memory| Slab::of(self.work, repeat, memory.field()?)).collect();
+        let outer_slabs = self.slabs.len();
+        self.slabs.extend(slabs);
         // An adjoint that one pass leaves must be there for the next, and so from the start.
         let mut pass = loop {
             let assumed = self.live.clone();
@@ -41,15 +47,16 @@ impl Reverse<'_, '_> {
             }
         };
         let zeros = self.zeros(&self.live - &after);
-        let lasting = changed - &passing;
-        let checkpoints = Checkpoints::plan(self, repeat, &mut pass, &lasting);
+        let slabs = self.slabs.split_off(outer_slabs);
+        let checkpoints = Checkpoints::plan(self, repeat, &mut pass, &lasting, slabs);
         let (forward, passes) = checkpoints.first_run(self.work, repeat);
 
         carried.extend(pass.receivers.iter().map(|&reg| self.work.out.carry(self.work.zero(reg))));
         let results: Vec<Operand> = carried.iter().map(|carried| carried.result.into()).collect();
         let backward = self.backward_loop(repeat, passes, &checkpoints, pass.code, carried, active.len());
         self.emit_at_end(zeros, changed, versions);
-        self.emit_restoring(vec![backward], &results, changed, versions);
+        let resumed = self.work.code(|work| checkpoints.resume(work));
+        self.emit_restoring([resumed, vec![backward]].concat(), &results, changed, versions);
         let inits = active.iter().map(|&k| repeat.carried[k].init);
         inits
             .chain(pass.receivers.into_iter().map(Operand::Reg))

@@ -7,6 +7,7 @@
 mod branches;
 mod checkpoints;
 mod gather;
+mod history;
 mod launches;
 mod loops;
 mod plain;
@@ -23,6 +24,7 @@ use self::versions::Versions;
 use super::Request;
 use super::activity::Activity;
 use super::memory::{Memories, Memory, each_mention, each_touch, written};
+use super::slab::Slab;
 use super::stash::Stash;
 use super::terms::Term;
 use super::work::Work;
@@ -71,6 +73,8 @@ struct Reverse<'a, 'w> {
     mentions: FxHashMap<FieldId, usize>,
     /// The one whose iteration is being walked.
     launch: Option<Launch>,
+    /// Of the passes that are being walked.
+    slabs: Vec<Slab>,
     /// The fields from this one on are of the reverse sweep's own making.
     first_own: usize,
 }
@@ -85,8 +89,8 @@ impl<'a, 'w> Reverse<'a, 'w> {
         });
         each_mention(work.module, body, &mut |field| *mentions.entry(field).or_default() += 1);
         let first_own = work.module.fields.len();
-        let (terms, adjoints, live, declared) = Default::default();
-        Reverse { work, activity, terms, adjoints, live, declared, lengths, mentions, launch: None, first_own }
+        let (terms, adjoints, live, declared, slabs) = Default::default();
+        Reverse { work, activity, terms, adjoints, live, declared, lengths, mentions, launch: None, slabs, first_own }
     }
 
     /// Whether the section itself uses it, and it holds still while a launch is repeated.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Reverse;
 use crate::derivative::memory::{Memories, Memory};
+use crate::derivative::slab::Slab;
 use crate::derivative::slice::{Aim, Needs, slice};
 use crate::derivative::stash::Stash;
 use crate::{Block, Inst, Operand};
@@ -24,7 +25,14 @@ impl Reverse<'_, '_> {
             let message = "inside a `forall`, a derivative cannot go through a loop that reads a field which the expression changes";
             self.work.refuse(self.work.section.site, message, "change the field after the call");
         }
-        Stash::new(self.work, memory, length, slots)
+        match self.slab(memory).cloned() {
+            Some(slab) => Stash::of_slab(self.work, slab, slots),
+            None => Stash::new(self.work, memory, length, slots),
+        }
+    }
+
+    pub fn slab(&self, memory: Memory) -> Option<&Slab> {
+        self.slabs.iter().find(|slab| memory == Memory::Field(slab.field))
     }
 
     /// Forward code that saves some of what is wanted.
