@@ -28,8 +28,14 @@ impl Fitting {
     /// `values` are those that the parameters start from.
     pub fn start(program: &Program, values: &[Vec<Const>], goal: Goal, waker: Waker) -> Result<Fitting, Error> {
         let mut simulation = Simulation::new(program.clone());
-        program.scene().params().iter().zip(values).try_for_each(|(param, value)| simulation.set_param(&param.name, value))?;
-        let ((outbox, news), is_stopped, canceller) = (mpsc::channel(), Arc::<AtomicBool>::default(), simulation.canceller());
+        program
+            .scene()
+            .params()
+            .iter()
+            .zip(values)
+            .try_for_each(|(param, value)| simulation.set_param(&param.name, value))?;
+        let ((outbox, news), is_stopped, canceller) =
+            (mpsc::channel(), Arc::<AtomicBool>::default(), simulation.canceller());
         let (own_goal, stops) = (goal.clone(), Arc::clone(&is_stopped));
         let thread = background::spawn("fit", move || {
             let tell = |news: News| {

@@ -42,7 +42,11 @@ pub fn plotted_scalars(scene: &Scene) -> Vec<(usize, String)> {
     let name = |plot: &vortica_ir::Plot, written: &str| {
         if plot.series.len() == 1 { plot.name.clone() } else { format!("{}: {written}", plot.name) }
     };
-    series.enumerate().filter(|(_, (_, (_, id)))| module[*id].shape.is_empty()).map(|(k, (plot, (written, _)))| (k, name(plot, written))).collect()
+    series
+        .enumerate()
+        .filter(|(_, (_, (_, id)))| module[*id].shape.is_empty())
+        .map(|(k, (plot, (written, _)))| (k, name(plot, written)))
+        .collect()
 }
 
 pub fn can_be_fitted(param: &Param) -> bool {
@@ -169,13 +173,17 @@ type History = Vec<[Vec<f64>; 2]>;
 
 /// By the two loops of Nocedal (1980).
 fn next_step(slope: &[f64], history: &History) -> Vec<f64> {
-    let add = |to: &mut Vec<f64>, share: f64, more: &[f64]| to.iter_mut().zip(more).for_each(|(it, more)| *it += share * more);
+    let add = |to: &mut Vec<f64>, share: f64, more: &[f64]| {
+        to.iter_mut().zip(more).for_each(|(it, more)| *it += share * more)
+    };
     let (mut step, mut shares) = (slope.iter().map(|part| -part).collect::<Vec<_>>(), Vec::new());
     for [moved, change] in history.iter().rev() {
         shares.push(dot(moved, &step) / dot(moved, change));
         add(&mut step, -shares[shares.len() - 1], change);
     }
-    let scale = history.last().map_or(FIRST_STEP / dot(slope, slope).sqrt(), |[moved, change]| dot(moved, change) / dot(change, change));
+    let scale = history
+        .last()
+        .map_or(FIRST_STEP / dot(slope, slope).sqrt(), |[moved, change]| dot(moved, change) / dot(change, change));
     step.iter_mut().for_each(|part| *part *= scale);
     for ([moved, change], share) in history.iter().zip(shares.into_iter().rev()) {
         let excess = share - dot(change, &step) / dot(moved, change);
@@ -185,10 +193,17 @@ fn next_step(slope: &[f64], history: &History) -> Vec<f64> {
 }
 
 /// Starts the simulation again and again, from the values that its parameters have. `report` hears of each gain.
-pub fn fit(simulation: &mut Simulation, goal: &Goal, is_wanted: &dyn Fn() -> bool, mut report: impl FnMut(Fitted)) -> Result<(), Error> {
+pub fn fit(
+    simulation: &mut Simulation,
+    goal: &Goal,
+    is_wanted: &dyn Fn() -> bool,
+    mut report: impl FnMut(Fitted),
+) -> Result<(), Error> {
     let (scene, start) = (simulation.program().scene().clone(), simulation.param_values().to_vec());
     let components = goal.params.iter().flat_map(|&param| (0..start[param].len()).map(move |k| (param, k)));
-    let knobs: Vec<Knob> = components.map(|(param, k)| Knob::new(param, k, &scene.params()[param].control, start[param][k].as_f64())).collect();
+    let knobs: Vec<Knob> = components
+        .map(|(param, k)| Knob::new(param, k, &scene.params()[param].control, start[param][k].as_f64()))
+        .collect();
     let mut best: Vec<f64> = knobs.iter().map(|knob| knob.share(start[knob.param][knob.component].as_f64())).collect();
     let mut trials = Trials { simulation, goal, knobs, runs: 0, is_wanted };
     let first_cost = trials.run(&best)?;
@@ -207,7 +222,8 @@ pub fn fit(simulation: &mut Simulation, goal: &Goal, is_wanted: &dyn Fn() -> boo
         };
         report(Fitted { first_cost, cost: found, runs: trials.runs, values: trials.values(&lower) });
         let next = trials.slope(&lower, found)?;
-        let [moved, change] = [(&lower, &best), (&next, &slope)].map(|(a, b)| a.iter().zip(b).map(|(a, b)| a - b).collect::<Vec<_>>());
+        let [moved, change] =
+            [(&lower, &best), (&next, &slope)].map(|(a, b)| a.iter().zip(b).map(|(a, b)| a - b).collect::<Vec<_>>());
         history.extend((dot(&moved, &change) > 0.0).then_some([moved, change]));
         (best, cost, slope) = (lower, found, next);
     }

@@ -44,6 +44,14 @@ fn the_cases_pass_on_the_cpu_at_every_width() {
 }
 
 #[test]
+fn second_derivatives_agree_with_differences() {
+    let mut cases = cases();
+    cases.retain(|path| std::fs::read_to_string(path).unwrap().contains("check_twice(kernel"));
+    let paths = cases.iter().map(|path| path.to_str().unwrap());
+    assert_eq!(pass("cpu", &paths.chain(["--set", "NESTS=true"]).collect::<Vec<_>>(), 50), [""; 0]);
+}
+
+#[test]
 fn info_names_the_code_that_the_cpu_gets() {
     let named = |processor: &str| ended_with(0, call_as(processor, &["info"])).out.lines().nth(1).unwrap().to_owned();
     assert!(named("").ends_with(&Processor::available().last().unwrap().to_string()));

@@ -17,12 +17,17 @@ impl Session {
 
     /// The sliders stay at the best that was found, and the run starts again from them.
     pub fn end_fit(&mut self) {
-        let Some(Fitted { first_cost, cost, runs, .. }) = self.fitting.take().and_then(|(fitting, _)| fitting.best.clone()) else { return };
+        let Some(Fitted { first_cost, cost, runs, .. }) =
+            self.fitting.take().and_then(|(fitting, _)| fitting.best.clone())
+        else {
+            return;
+        };
         if cost < first_cost {
             self.notice = Some(format!("the fit went from {first_cost:.4e} to {cost:.4e} in {runs} runs"));
             self.runner.reset();
         } else {
-            self.failure = Some("The fit found nothing lower. Small moves of these sliders do not lower that value.".into());
+            self.failure =
+                Some("The fit found nothing lower. Small moves of these sliders do not lower that value.".into());
         }
     }
 
@@ -40,7 +45,10 @@ impl Session {
                 News::Gain(best) => {
                     for &param in &fitting.goal.params {
                         self.param_values[param].clone_from(&best.values[param]);
-                        self.runner.order(Order::Set(program.scene().params()[param].name.clone(), best.values[param].clone()));
+                        self.runner.order(Order::Set(
+                            program.scene().params()[param].name.clone(),
+                            best.values[param].clone(),
+                        ));
                     }
                     fitting.best = Some(best);
                 }

@@ -33,7 +33,8 @@ impl Slab {
             if let Inst::Let(reg, expr) = inst {
                 sums.definitions.insert(*reg, expr);
             }
-            let index = inst.access().filter(|_| matches!(inst, Inst::Store(..) | Inst::Atomic { .. })).map(|it| &it.index);
+            let index =
+                inst.access().filter(|_| matches!(inst, Inst::Store(..) | Inst::Atomic { .. })).map(|it| &it.index);
             each_touch(work.module, inst, &mut |memory, writes| {
                 indices.extend((writes && memory == Memory::Field(field)).then_some(index));
             });

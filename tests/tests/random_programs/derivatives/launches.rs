@@ -75,9 +75,13 @@ impl Writer {
             for _ in 0..this.rng.random_range(1..=2) {
                 let ([to, from], step) = ([(); 2].map(|()| this.pick(&DENSE)), this.pick(&[-2, -1, -1, 1]));
                 let value = format!("soft(past[{row} + {step}, i + 1] * {from}[i] + past[{row}, i])");
-                let write = format!("forall i in 0..N {{ past[{row}, i] {} {value} }}", this.pick(&["=", "="  , "-="]));
-                this.line(format!("if min({row}, {row} + {step}) >= 0 and max({row}, {row} + {step}) < 40 {{ {write} }}"));
-                this.line(format!("{to} = [soft({to}[i] + past[{row}, i] * past[{row} - 1, i]) for i in 0..N]"));
+                let write = format!("forall i in 0..4 {{ past[{row}, i] {} {value} }}", this.pick(&["=", "=", "-="]));
+                this.line(format!(
+                    "if min({row}, {row} + {step}) >= 0 and max({row}, {row} + {step}) < 40 {{ {write} }}"
+                ));
+                this.line(format!(
+                    "{to} = [soft({to}[i] + past[{row}, i % 4] * past[{row} - 1, i % 4]) for i in 0..N]"
+                ));
                 if this.rng.random() {
                     this.statements(1);
                 }

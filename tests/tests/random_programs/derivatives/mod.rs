@@ -65,6 +65,7 @@ fn check_all<'a>(seeds: impl Iterator<Item = u64>, engines_for: impl Fn(u64) -> 
     assert!(count < 20 || rough < count / 5, "too few programs are compared with differences");
 }
 
+#[derive(Clone)]
 struct Prepared {
     program: Program,
     moves_gain: bool,
@@ -118,10 +119,15 @@ fn check(written: &Writer, engines: &[(&Engine, &str)]) -> Result<bool, String> 
         None
     };
     // Rounding to `f32` moves a run about as far as this step does, and must not take it over a kink.
-    let is_robust = difference(&exact, Mode::Plain, 3e-5).map_err(described)?.is_some();
+    let has_narrow = engines.iter().any(|&(_, real)| real == "f32");
+    let is_robust = has_narrow && difference(&exact, Mode::Plain, 3e-5).map_err(described)?.is_some();
     let (_, exact_state) = run(&exact, Mode::Plain, 0.0).map_err(described)?;
     for &(engine, real) in engines {
-        let program = prepared(written, &if real == "f64" { wide.clone() } else { compiled(written, real)? }, engine)?;
+        let program = match (engine.backend(), real) {
+            (Backend::Interp, "f64") => exact.clone(),
+            (_, "f64") => prepared(written, &wide, engine)?,
+            _ => prepared(written, &compiled(written, real)?, engine)?,
+        };
         let (tolerance, place) =
             (if real == "f64" { 2e-5 } else { 5e-3 }, format!("on {:?} in {real}", engine.backend()));
         let outcome = |mode: Mode| match run(&program, mode, 0.0) {

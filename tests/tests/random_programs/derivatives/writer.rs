@@ -103,7 +103,7 @@ field c: REAL[N] {second}
 layout {cells} {{ field cells: REAL wrap }} }}
 field pairs: vec<2, REAL>[N] wrap
 field grid, next: REAL[6, 5] {third}
-field past: REAL[40, N] {fourth}
+field past: REAL[40, 4] {fourth}
 field level: REAL
 field visits: i32
 field found: REAL[3]
@@ -121,7 +121,7 @@ fn bent(x, y) {{ if x > y + 0.3 {{ return 0.5 * x * y }}; soft(x - 2 * y) }}
             this.locals.push(("x".into(), false));
             this.variable();
             this.exits.push("return soft(x * gain * sum(a))");
-            let count = if this.is_nested { 3 } else { 6 };
+            let count = if this.is_nested { 2 } else { 4 };
             this.statements(count);
             let last = this.real(2);
             this.line("var total = soft(x * gain * start[1]) + level + sum(sum(pairs * pairs)) + sum(soft(grid + 2 * next))");

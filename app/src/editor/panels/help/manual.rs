@@ -8,7 +8,7 @@ macro_rules! pages {
     ($($name:literal),*) => { [$(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/", $name, ".md"))),*] };
 }
 
-const PAGES: [&str; 14] = pages![
+const PAGES: [&str; 15] = pages![
     "tutorial",
     "editor",
     "sandbox",
@@ -18,6 +18,7 @@ const PAGES: [&str; 14] = pages![
     "computations",
     "layouts",
     "formulas",
+    "gradients",
     "data",
     "recording",
     "cli",

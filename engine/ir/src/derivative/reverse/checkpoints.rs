@@ -41,7 +41,13 @@ struct Spacing {
 
 impl Checkpoints {
     /// Prunes the pass. `lasting` is the memory in which one pass may leave something for the next.
-    pub fn plan(reverse: &mut Reverse, repeat: &Loop, pass: &mut Pass, lasting: &Memories, slabs: Vec<Slab>) -> Checkpoints {
+    pub fn plan(
+        reverse: &mut Reverse,
+        repeat: &Loop,
+        pass: &mut Pass,
+        lasting: &Memories,
+        slabs: Vec<Slab>,
+    ) -> Checkpoints {
         let needs = reverse.prune(&mut pass.code);
         let copy = |stash: &Stash| {
             if let &Stash::Dense { copy, .. } = stash { copy } else { unreachable!("the others are saved") }

@@ -21,7 +21,7 @@ pub(super) struct Launch {
     pub totals: FxHashMap<ReductionId, Operand>,
     /// The fields to whose adjoints it adds.
     pub read: BTreeSet<FieldId>,
-    /// Those that it fills anew without reading them, whose adjoints stand for zeros afterwards.
+    /// Those that it fills anew, once and without reading them, whose adjoints stand for zeros afterwards.
     pub replaced: BTreeSet<FieldId>,
     /// Those of which two iterations may store one element, each with a field that tells which of them counts.
     contested: BTreeMap<FieldId, Option<FieldId>>,
@@ -45,10 +45,14 @@ impl Reverse<'_, '_> {
             }
             _ => {}
         });
-        launch.replaced = replaced_by(self.work.module, &self.work.whole, forall)
-            .into_iter()
-            .filter(|it| !loaded.contains(it))
-            .collect();
+        let mut writes = Vec::new();
+        forall.body.walk(&mut |inst| writes.extend(inst.written().map(|access| access.field)));
+        let is_written_once = |field: &FieldId| {
+            let count = writes.iter().filter(|it| *it == field).count();
+            self.work.whole.contains(field) || count == self.work.module[*field].components.len()
+        };
+        let replaced = replaced_by(self.work.module, &self.work.whole, forall).into_iter();
+        launch.replaced = replaced.filter(|field| !loaded.contains(field) && is_written_once(field)).collect();
 
         let (mut body, recording) = Recording::of(self, &forall.axes, &forall.body);
         launch.read = recording.read_back.clone();
