@@ -23,7 +23,7 @@ fn completions(marked: &str) -> Vec<String> {
 fn names_come_from_the_scope_the_scene_and_the_library() {
     assert_eq!(
         completions("on frame { let gravity = 1\n if true { let gray = 2 }\n gra‸ }"),
-        ["gravity", "Grain", "grains", "gradient"]
+        ["gravity", "Grain", "grains", "grad", "gradient"]
     );
     assert_eq!(
         completions("kernel k(stiffness) {\n    forall stick in 0..3 {\n        let x = (1 + sti‸"),

@@ -154,3 +154,15 @@ fn a_reload_clears_a_fault() {
         live.expect("a", 4.0);
     }
 }
+
+#[test]
+fn adam_remembers_its_slopes_through_a_reload() {
+    let text = "field x: f32[2]\non frame { adam(x, grad(sum((x - 1) ** 2), x), 0.5) }\n";
+    for engine in [Backend::Cpu, Backend::Gpu].map(engine) {
+        let mut unbroken = run(&engine, text, 6);
+        let mut live = Live { simulation: run(&engine, text, 3), engine, text: text.into() };
+        live.edit("0.5) }", "0.5); print(1) }");
+        advance(&mut live.simulation, 3);
+        assert_eq!(numbers(&mut live.simulation, "x"), numbers(&mut unbroken, "x"));
+    }
+}

@@ -39,9 +39,8 @@ pub fn show(ui: &mut Ui, session: &mut Session, scene: &Scene) {
     let mut choices: Choices = ui.data(|data| data.get_temp(id)).unwrap_or_default();
     let button = ui.add(widgets::wide_button(ui, if session.fitting.is_some() { "Fitting…" } else { "Fit…" }));
     let mut is_open = choices.is_open ^ button.on_hover_text("Moves sliders to lower a plotted number").clicked();
-    let window = Window::new("Fit").open(&mut is_open).collapsible(false).resizable(false);
+    let window = Window::new("Fit").open(&mut is_open).collapsible(false).resizable(false).default_width(WIDTH);
     window.pivot(Align2::CENTER_CENTER).default_pos(ui.ctx().content_rect().center()).show(ui.ctx(), |ui| {
-        ui.set_width(WIDTH);
         let goal = ui.add_enabled_ui(session.fitting.is_none(), |ui| choose(ui, scene, &scalars, &mut choices)).inner;
         start_or_stop(ui, session, goal);
     });

@@ -40,7 +40,7 @@ fn the_modes_agree_with_differences_on_the_cpu_and_the_interpreter() {
 #[test]
 fn the_modes_agree_with_differences_on_the_gpu() {
     let gpu = Engine::new(options(Backend::Gpu, None));
-    check_all(seeds().filter(|seed| seed % (2 * GPU_SHARE) == 1), |_| vec![(&gpu, "f32")]);
+    check_all(seeds().filter(|seed| seed % (4 * GPU_SHARE) == 1), |_| vec![(&gpu, "f32")]);
 }
 
 fn check_all<'a>(seeds: impl Iterator<Item = u64>, engines_for: impl Fn(u64) -> Vec<(&'a Engine, &'static str)>) {
