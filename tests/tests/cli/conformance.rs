@@ -48,7 +48,7 @@ fn second_derivatives_agree_with_differences() {
     let mut cases = cases();
     cases.retain(|path| std::fs::read_to_string(path).unwrap().contains("check_twice(kernel"));
     let paths = cases.iter().map(|path| path.to_str().unwrap());
-    assert_eq!(pass("cpu", &paths.chain(["--set", "NESTS=true"]).collect::<Vec<_>>(), 50), [""; 0]);
+    assert_eq!(pass("cpu", &paths.chain(["--set", "NESTS=true"]).collect::<Vec<_>>(), 40), [""; 0]);
 }
 
 #[test]
