@@ -6,10 +6,10 @@ import multiprocessing
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
+from measures import best_seconds, peak_megabytes
 
 HERE = Path(__file__).resolve().parent
 VORTICA = HERE.parent.parent / "target" / "release" / "vortica"
@@ -29,23 +29,16 @@ def our_numbers(name: str) -> tuple[float, np.ndarray, float]:
     with tempfile.TemporaryDirectory() as folder:
         command = [VORTICA, "run", SCENES / f"{name}.vort", "--backend", "cpu", "--frames", "1"]
         saves = ["--save", "loss=loss.npy", "--save", "slope=slope.npy"]
-        # Through `time`, since a child of this process would start with its size.
-        done = subprocess.run(["time", "-f", "%M", *command, *saves], cwd=folder, capture_output=True, check=True)
+        memory = peak_megabytes([*command, *saves], folder)
         loss, slope = (np.load(Path(folder) / f"{it}.npy") for it in ("loss", "slope"))
-        return loss.item(), slope, int(done.stderr.split()[-1]) / 1024
+        return loss.item(), slope, memory
 
 
 def run_peer(peer: str, name: str) -> tuple[float, float, np.ndarray]:
     """Gives the best time in seconds, the loss and the slope."""
     run = getattr(importlib.import_module(f"peers.tape_{peer}"), name)()
     loss, slope = run()
-
-    def seconds() -> float:
-        began = time.perf_counter()
-        run()
-        return time.perf_counter() - began
-
-    return min(seconds() for _ in range(ROUNDS)), loss, slope
+    return best_seconds(run, ROUNDS), loss, slope
 
 
 def compare(name: str) -> None:

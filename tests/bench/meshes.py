@@ -2,23 +2,21 @@
 """Times the queries of a mesh beside Warp's, and `solve_direct` beside SciPy's `splu`, each at two sizes."""
 
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import scipy.io
 import warp as wp
+from measures import best_seconds, peak_megabytes
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
 HERE = Path(__file__).resolve().parent
 VORTICA = HERE.parent.parent / "target" / "release" / "vortica"
 QUERIES = 100_000
-ROUNDS = 3
 
 
 @wp.kernel
@@ -37,21 +35,10 @@ def cast(
     reach[k] = wp.where(found.result, found.t, -1.0)
 
 
-def best_seconds(work: Callable[[], object], rounds: int = ROUNDS) -> float:
-    def seconds() -> float:
-        began = time.perf_counter()
-        work()
-        return time.perf_counter() - began
-
-    return min(seconds() for _ in range(rounds))
-
-
 def run(scene: Path, frames: int, *options: str) -> float:
     """Gives the peak memory in MB."""
     command = [VORTICA, "run", scene, "--backend", "cpu", "--frames", str(frames), *options]
-    # Through `time`, since a child of this process would start with its size.
-    done = subprocess.run(["time", "-f", "%M", *command], cwd=scene.parent, capture_output=True, text=True, check=True)
-    return int(done.stderr.split()[-1]) / 1024
+    return peak_megabytes(command, scene.parent)
 
 
 def frame_seconds(scene: Path, frames: int, *options: str) -> float:

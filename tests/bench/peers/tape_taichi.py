@@ -11,10 +11,20 @@ from .tape_tools import LINKS, STEPS, Run, cloth_start, heat_start, mpm_start
 ti.init(arch=ti.cpu, offline_cache=False)
 
 
-def taped(loss: ti.Field, start: ti.Field, forward: Callable[[], None]) -> Run:
+def taped(
+    loss: ti.Field,
+    start: ti.Field,
+    begin: Callable[[], None],
+    stages: list[Callable[[int], None]],
+    measure: Callable[[], None],
+) -> Run:
     def run() -> tuple[float, np.ndarray]:
         with ti.ad.Tape(loss):
-            forward()
+            begin()
+            for t in range(STEPS):
+                for stage in stages:
+                    stage(t)
+            measure()
         return loss[None], start.grad.to_numpy()
 
     return run
@@ -45,13 +55,7 @@ def heat(radiance: float = 0) -> Run:
         for i, j in start:
             loss[None] += u[STEPS, i, j] ** 2
 
-    def forward() -> None:
-        begin()
-        for t in range(STEPS):
-            step(t)
-        measure()
-
-    return taped(loss, start, forward)
+    return taped(loss, start, begin, [step], measure)
 
 
 def radiation() -> Run:
@@ -90,13 +94,7 @@ def cloth() -> Run:
         for i, j in start:
             loss[None] += x[STEPS, i, j].norm_sqr()
 
-    def forward() -> None:
-        begin()
-        for t in range(STEPS):
-            step(t)
-        measure()
-
-    return taped(loss, start, forward)
+    return taped(loss, start, begin, [step], measure)
 
 
 def mpm() -> Run:
@@ -157,15 +155,7 @@ def mpm() -> Run:
         for p in start:
             loss[None] += (x[STEPS, p] - 0.5).norm_sqr()
 
-    def forward() -> None:
-        begin()
-        for t in range(STEPS):
-            scatter(t)
-            push(t)
-            gather(t)
-        measure()
-
-    on_tape = taped(loss, start, forward)
+    on_tape = taped(loss, start, begin, [scatter, push, gather], measure)
 
     def run() -> tuple[float, np.ndarray]:
         mass.fill(0)
