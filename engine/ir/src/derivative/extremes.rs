@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use super::activity::Activity;
 use super::claims;
+use super::reels::{self, Reels, Tape};
 use super::tape::{self, Nest, Track, Tracks};
 use super::work::Work;
 use crate::{Access, BinaryOp, Element, Emit, Expr, FieldId, Forall, Inst, Operand, ReduceOp, ReductionId, Ty};
@@ -25,9 +26,15 @@ struct Record {
     /// Of the tapes.
     size: Operand,
     /// Whether it ran.
-    hits: FieldId,
-    terms: FieldId,
-    index: Vec<FieldId>,
+    hits: Tape,
+    terms: Tape,
+    index: Vec<Tape>,
+}
+
+impl Record {
+    fn tapes(&self) -> impl Iterator<Item = Tape> {
+        [self.hits, self.terms].into_iter().chain(self.index.iter().copied())
+    }
 }
 
 /// Adds the loop to the current block, with what gives its results their derivatives.
@@ -35,10 +42,10 @@ pub(super) fn linearise(work: &mut Work, activity: &Activity, mut forall: Forall
     claims::untangle(work, activity, &mut forall);
     let (mut records, tracks) = find(work, activity, &mut forall);
     tape::rehearse(work, &tracks, &forall);
-    for record in records.values_mut().flatten() {
-        record.size = tracks[&record.number].size(work);
-        [record.hits, record.terms].iter().chain(&record.index).for_each(|&tape| work.reserve(tape, record.size));
-        work.each(&[record.size], |work, at| work.set(record.hits, at, 0));
+    records.values_mut().flatten().for_each(|record| record.size = tracks[&record.number].size(work));
+    reels::lay_out(work, records.values().flatten().flat_map(|record| record.tapes().map(|tape| (tape, record.size))));
+    for record in records.values().flatten() {
+        work.each(&[record.size], |work, at| record.hits.set(work, at[0], 0));
     }
     tape::record(work, &tracks, &mut forall.body, &mut |work, inst, number, at| {
         let record = records.values().flatten().find(|record| record.number == number).expect("it has a track");
@@ -47,11 +54,7 @@ pub(super) fn linearise(work: &mut Work, activity: &Activity, mut forall: Forall
         };
         let values =
             [1.into(), term].into_iter().chain(inst.access().into_iter().flat_map(|access| access.index.clone()));
-        [record.hits, record.terms]
-            .iter()
-            .chain(&record.index)
-            .zip(values)
-            .for_each(|(&tape, value)| work.set(tape, &[at], value));
+        record.tapes().zip(values).for_each(|(tape, value)| tape.set(work, at, value));
     });
     let mut after = Vec::new();
     for (&target, records) in &records {
@@ -78,7 +81,7 @@ pub(super) fn linearise(work: &mut Work, activity: &Activity, mut forall: Forall
 
 fn find(work: &mut Work, activity: &Activity, forall: &mut Forall) -> (BTreeMap<Target, Vec<Record>>, Tracks) {
     let (mut records, mut tracks) = (BTreeMap::<_, Vec<Record>>::new(), Tracks::new());
-    let reductions = forall.reductions.clone();
+    let (reductions, mut reels) = (forall.reductions.clone(), Reels::default());
     Nest::rewrite(work, &forall.axes, &mut forall.body, &mut |work, inst, nest| {
         work.out.push(inst.clone());
         let (target, op, term, index) = match *inst.plain() {
@@ -93,9 +96,9 @@ fn find(work: &mut Work, activity: &Activity, forall: &mut Forall) -> (BTreeMap<
             }
             _ => return,
         };
-        let track = tracks.entry(nest.number).or_insert(Track::new(work, nest));
-        let (hits, terms) = (track.tape(work, Ty::I32), track.tape(work, work.out.ty(term)));
-        let index = index.iter().map(|_| track.tape(work, Ty::I32)).collect();
+        let track = tracks.entry(nest.number).or_insert(Track::new(work, &mut reels, nest));
+        let (hits, terms) = (track.tape(work, &mut reels, Ty::I32), track.tape(work, &mut reels, work.out.ty(term)));
+        let index = index.iter().map(|_| track.tape(work, &mut reels, Ty::I32)).collect();
         records.entry(target).or_default().push(Record { op, number: nest.number, size: 0.into(), hits, terms, index });
     });
     (records, tracks)
@@ -148,10 +151,10 @@ fn of_reduction(work: &mut Work, records: &[Record], outcome: Operand) -> Operan
     for record in records {
         let zeros = [work.zero(outcome); 2];
         let more = work.reduce_all(&[record.size], work.section.site, ReduceOp::Add, |work, at| {
-            let hit = work.get(record.hits, at);
+            let hit = record.hits.get(work, at[0]);
             let has_run = work.unequal(hit, 0);
             work.or_else(has_run, &zeros, |work| {
-                let term = work.get(record.terms, at);
+                let term = record.terms.get(work, at[0]);
                 parts(work, record.op, term, outcome).into_iter().map(|(_, part)| part).collect()
             })
         });
@@ -173,11 +176,11 @@ fn of_component(work: &mut Work, records: &[Record], (field, component): (FieldI
     let scalar = work.module[field].components[component as usize];
     for record in records {
         work.each(&[record.size], |work, at| {
-            let hit = work.get(record.hits, at);
+            let hit = record.hits.get(work, at[0]);
             let has_run = work.unequal(hit, 0);
             work.when(has_run, |work| {
-                let index: Vec<Operand> = record.index.iter().map(|&tape| work.get(tape, at)).collect();
-                let (term, outcome) = (work.get(record.terms, at), load(work, field, component, &index));
+                let index: Vec<Operand> = record.index.iter().map(|tape| tape.get(work, at[0])).collect();
+                let (term, outcome) = (record.terms.get(work, at[0]), load(work, field, component, &index));
                 let term = work.rounded_for(scalar, term);
                 for (&field, (op, value)) in totals.iter().zip(parts(work, record.op, term, outcome)) {
                     let access = Access { field, index: index[..].into(), component: 0 };

@@ -12,6 +12,7 @@ mod forward;
 mod memory;
 mod nudge;
 mod prepare;
+mod reels;
 mod reverse;
 mod sections;
 mod slab;

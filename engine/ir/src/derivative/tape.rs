@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use super::memory::{Memory, written};
+use super::reels::{self, Reels, TOO_LONG, Tape};
 use super::stash::Stash;
 use super::work::Work;
 use crate::{Axis, Block, Emit, Field, FieldId, Forall, Inst, Operand, ReduceOp, Reg, Role, Ty};
-
-const TOO_LONG: &str = "a derivative would keep more than 2,000,000,000 values of one loop";
 
 /// Where an instruction stands in a launch.
 #[derive(Clone, Default)]
@@ -69,8 +68,8 @@ pub(super) struct Track {
 struct Measured {
     /// An array of one item: the next position.
     cursor: Reg,
-    starts: FieldId,
-    ends: FieldId,
+    starts: Tape,
+    ends: Tape,
     total: FieldId,
 }
 
@@ -78,7 +77,7 @@ struct Measured {
 pub(super) type Tracks = BTreeMap<usize, Track>;
 
 impl Track {
-    pub fn new(work: &mut Work, nest: &Nest) -> Track {
+    pub fn new(work: &mut Work, reels: &mut Reels, nest: &Nest) -> Track {
         let loops: Option<Vec<_>> = nest.loops.iter().map(|&(counter, count)| Some((counter, count?))).collect();
         let least = |digits: &Vec<(Reg, Operand)>| {
             digits.iter().filter_map(|it| it.1.integer()).map(|it| it as f64).product::<f64>()
@@ -89,7 +88,7 @@ impl Track {
         if digits.is_none() {
             let total =
                 work.module.add_field(Field::of_scalars("tape.total".into(), Ty::I32, Vec::new(), Role::Scratch));
-            let (starts, ends) = (track.tape(work, Ty::I32), track.tape(work, Ty::I32));
+            let [starts, ends] = [(); 2].map(|()| reels.tape(work, "tape.bounds", Ty::I32, track.constant_size()));
             track.measured = Some(Measured { cursor: work.out.reg(Ty::I32), starts, ends, total });
         }
         track
@@ -100,12 +99,14 @@ impl Track {
         self.measured.map(|measured| measured.cursor)
     }
 
-    /// It must be reserved for [`Track::size`] before the launch.
-    pub fn tape(&self, work: &mut Work, ty: Ty) -> FieldId {
-        work.out.open();
-        let size = self.size(work);
-        work.out.close(Vec::new());
-        work.row("tape", ty, size)
+    /// It must be laid out for [`Track::size`] before the launch.
+    pub fn tape(&self, work: &mut Work, reels: &mut Reels, ty: Ty) -> Tape {
+        reels.tape(work, "tape", ty, self.constant_size())
+    }
+
+    fn constant_size(&self) -> Option<u32> {
+        let times = |size: u32, &(_, count): &(Reg, Operand)| size.checked_mul(count.integer()?.max(0) as u32);
+        self.digits.iter().try_fold(1, times).filter(|&size| size < Field::MAX_AXIS && self.measured.is_none())
     }
 
     /// How many scalars a tape needs.
@@ -138,7 +139,7 @@ impl Track {
     pub fn begin(&self, work: &mut Work) {
         let Some(Measured { cursor, starts, .. }) = self.measured else { return };
         let iteration = self.number(work);
-        let start = work.get(starts, &[iteration]);
+        let start = starts.get(work, iteration);
         work.out.push(Inst::Array(cursor, vec![start]));
     }
 
@@ -153,7 +154,7 @@ impl Track {
     fn end(&self, work: &mut Work) {
         let Some(Measured { cursor, ends, .. }) = self.measured else { return };
         let (iteration, reached) = (self.number(work), work.item(cursor, 0.into()));
-        let expected = work.get(ends, &[iteration]);
+        let expected = ends.get(work, iteration);
         let repeats = work.equal(reached, expected);
         work.fault_unless(repeats, "this loop depends on the order of its iterations, so it cannot be differentiated");
     }
@@ -200,9 +201,9 @@ pub(super) fn rehearse(work: &mut Work, tracks: &Tracks, forall: &Forall) {
         work.out.extend(Vec::from_iter((!matches!(inst, Inst::Print { .. } | Inst::Reduce(..))).then_some(inst)));
         tracks.get(&nest.number).and_then(Track::cursor).into_iter().for_each(|cursor| _ = count_run(work, cursor));
     });
+    let iterations = measured[0].0.product(work);
+    reels::lay_out(work, measured.iter().flat_map(|(_, it)| [(it.starts, iterations), (it.ends, iterations)]));
     for &(track, Measured { cursor, starts, ends, total }) in &measured {
-        let iterations = track.product(work);
-        [starts, ends].into_iter().for_each(|field| work.reserve(field, iterations));
         work.set(total, &[], 0);
         body.insts.insert(0, Inst::Array(cursor, vec![0.into()]));
         body.insts.extend(work.code(|work| {
@@ -211,8 +212,8 @@ pub(super) fn rehearse(work: &mut Work, tracks: &Tracks, forall: &Forall) {
             let end = work.add(start, runs);
             let fits = work.below(end, Field::MAX_AXIS as i32);
             work.fault_unless(fits, TOO_LONG);
-            work.set(starts, &[iteration], start);
-            work.set(ends, &[iteration], end);
+            starts.set(work, iteration, start);
+            ends.set(work, iteration, end);
         }));
     }
     let launch = Inst::Forall(Box::new(Forall { axes: forall.axes.clone(), reductions: Vec::new(), body, ..*forall }));

@@ -99,10 +99,9 @@ impl<'a> Work<'a> {
         self.field_like(of, what, element)
     }
 
-    /// A row of scalars. Unless the count is a constant, it must be reserved.
-    pub fn row(&mut self, name: &str, ty: Ty, count: Operand) -> FieldId {
-        let (size, storage) =
-            count.integer().map_or((Field::MAX_AXIS, Storage::Growing), |size| (size.max(1) as u32, Storage::Plain));
+    /// A row of scalars. With no size, it must be reserved.
+    pub fn row(&mut self, name: &str, ty: Ty, size: Option<u32>) -> FieldId {
+        let (size, storage) = size.map_or((Field::MAX_AXIS, Storage::Growing), |size| (size.max(1), Storage::Plain));
         let span = self.module[self.section.site].span;
         self.module.add_field(Field { storage, span, ..Field::of_scalars(name.into(), ty, vec![size], Role::Scratch) })
     }

@@ -6,15 +6,16 @@ use rustc_hash::FxHashSet;
 
 use super::Reverse;
 use crate::derivative::memory::{Memory, written};
+use crate::derivative::reels::{self, Reels, Tape};
 use crate::derivative::tape::{self, Nest, Track, Tracks};
 use crate::derivative::work::Work;
-use crate::{Axis, Block, Builder, Emit, Expr, FieldId, Inst, Module, Reg};
+use crate::{Axis, Block, Builder, Expr, FieldId, Inst, Module, Reg};
 
 #[derive(Default)]
 pub(super) struct Recording {
     tracks: Tracks,
     /// By the same numbers.
-    tapes: BTreeMap<usize, FieldId>,
+    tapes: BTreeMap<usize, Tape>,
     /// The active fields that the launch reads after its own writes. They have adjoints by the time that those are undone.
     pub read_back: BTreeSet<FieldId>,
 }
@@ -23,13 +24,13 @@ impl Recording {
     /// It also gives the launch's body with a load from a tape for each result that cannot be had again.
     pub fn of(reverse: &mut Reverse, axes: &[Axis], body: &Block) -> (Block, Recording) {
         let (fleeting, activity) = (fleeting(reverse.work.module, body), &mut reverse.activity);
-        let (mut body, mut recording) = (body.clone(), Recording::default());
+        let (mut body, mut recording, mut reels) = (body.clone(), Recording::default(), Reels::default());
         Nest::rewrite(reverse.work, axes, &mut body, &mut |work, mut inst, nest| {
             let Some(&result) = inst.results().first().filter(|reg| fleeting.contains(reg)) else {
                 return work.out.push(inst);
             };
-            let (ty, track) = (work.out.ty(result.into()), Track::new(work, nest));
-            let (tape, original, linked) = (track.tape(work, ty), work.out.reg(ty), work.out.reg(ty));
+            let (ty, track) = (work.out.ty(result.into()), Track::new(work, &mut reels, nest));
+            let (tape, original, linked) = (track.tape(work, &mut reels, ty), work.out.reg(ty), work.out.reg(ty));
             if activity.has(result) {
                 activity.regs.extend([original, linked]);
                 recording.read_back.extend(inst.fields());
@@ -37,7 +38,7 @@ impl Recording {
             inst.each_definition_mut(|reg| *reg = original);
             work.out.push(inst);
             let position = track.step(work);
-            let value = work.get(tape, &[position]);
+            let value = tape.get(work, position);
             work.link(linked, value, Some(original.into()));
             work.out.push(Builder::copy(result, linked.into()));
             recording.tapes.insert(nest.number, tape);
@@ -56,20 +57,18 @@ impl Recording {
 
     /// The launch, filling the tapes that its backward code reads.
     pub fn first_run(mut self, work: &mut Work, launch: Inst, backward: &Block) -> Vec<Inst> {
-        self.tracks
-            .retain(|number, _| backward.any(&mut |inst| inst.fields().any(|field| field == self.tapes[number])));
+        let is_read = |tape: Tape| backward.any(&mut |inst| inst.fields().any(|field| field == tape.own_field()));
+        self.tracks.retain(|number, _| is_read(self.tapes[number]));
         work.code(|work| {
             if let Inst::Forall(forall) = &launch {
                 tape::rehearse(work, &self.tracks, forall);
             }
-            for (number, track) in &self.tracks {
-                let size = track.size(work);
-                work.reserve(self.tapes[number], size);
-            }
+            let sizes = Vec::from_iter(self.tracks.iter().map(|(number, it)| (self.tapes[number], it.size(work))));
+            reels::lay_out(work, sizes);
             let mut code = Block { insts: vec![launch], yields: Vec::new() };
             let body = if let [Inst::Forall(forall)] = &mut code.insts[..] { &mut forall.body } else { &mut code };
             tape::record(work, &self.tracks, body, &mut |work, inst, number, position| {
-                work.set(self.tapes[&number], &[position], inst.results()[0]);
+                self.tapes[&number].set(work, position, inst.results()[0]);
             });
             work.out.extend(code.insts);
         })
