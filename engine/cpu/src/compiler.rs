@@ -7,12 +7,14 @@ use rustc_hash::FxHashMap;
 use vortica_ir::cache::CodeCache;
 use vortica_ir::plan::{Kernel, Plan};
 
+use crate::bands::Bands;
+use crate::footprint::Footprint;
 use crate::jit::Code;
 use crate::pool::Pool;
 use crate::portable;
 use crate::processor::Processor;
 use crate::strategy::{Scatter, Strategy};
-use crate::sweeps::footprint::{self, Footprint};
+use crate::sweeps;
 use crate::vector::Features;
 use crate::vectorise::{Vectorised, vectorise};
 use crate::x86::Extension;
@@ -28,6 +30,7 @@ pub(crate) struct Compiled {
     pub code: Code,
     pub lane_axis: Option<usize>,
     pub scatters: Vec<Scatter>,
+    pub bands: Option<Bands>,
     pub cost: f64,
     pub is_threaded: bool,
     /// How many iterations run at once.
@@ -93,9 +96,18 @@ impl Cpu {
     }
 
     fn compile_kernel(&self, kernel: &Kernel) -> Result<Arc<Compiled>, String> {
-        let compiled = |code: Code, Strategy { lane_axis, scatters, cost, is_threaded, inner, .. }: Strategy| {
-            let footprints = lane_axis.and_then(|axis| footprint::of(kernel, axis));
-            Ok(Arc::new(Compiled { code, lane_axis, scatters, cost, is_threaded, lanes: inner.lanes(), footprints }))
+        let compiled = |code: Code, Strategy { lane_axis, scatters, bands, cost, is_threaded, inner, .. }: Strategy| {
+            let footprints = lane_axis.and_then(|axis| sweeps::footprints(kernel, axis));
+            Ok(Arc::new(Compiled {
+                code,
+                lane_axis,
+                scatters,
+                bands,
+                cost,
+                is_threaded,
+                lanes: inner.lanes(),
+                footprints,
+            }))
         };
         if self.processor != Processor::Portable {
             let (vectorised, strategy) = self.vectorise(kernel, self.features()?);

@@ -14,11 +14,12 @@ use vortica_ir::plan::{Kernel, Launch, Source};
 use vortica_ir::{Const, FieldId, Slot};
 
 use crate::abi::{Printer, Words};
+use crate::bands::Phase;
 use crate::compiler::{Compiled, CpuProgram};
 use crate::jit::Failure;
 use crate::memory::Buffer;
 use crate::merge::merge;
-use crate::schedule::{Domain, Schedule};
+use crate::schedule::{Chunk, Domain, Schedule};
 use crate::strategy::Scatter;
 use crate::sweeps::{Place, Sweep, Waiting};
 
@@ -111,7 +112,7 @@ impl CpuDevice {
         Ok(all)
     }
 
-    /// Runs the chunks, and leaves each one's totals in `totals`.
+    /// Runs the chunks or the bands, and leaves each one's totals in `totals`.
     fn run_chunks(
         &self,
         compiled: &Compiled,
@@ -121,20 +122,27 @@ impl CpuDevice {
         totals: &[AtomicU64],
     ) -> Option<Failure> {
         let failure = OnceLock::new();
-        let reductions = totals.len() / schedule.chunks;
-        let run = |words: &WordList, chunk: usize| {
+        let reductions = totals.len() / parts(compiled, schedule);
+        let run_part = |words: &WordList, part: usize, chunk: Chunk| {
             if failure.get().is_some() || self.is_cancelled.load(Relaxed) {
                 return;
             }
-            let totals = &totals[chunk * reductions..][..reductions];
+            let totals = &totals[part * reductions..][..reductions];
             let mut own: SmallVec<[u64; 8]> = totals.iter().map(|total| total.load(Relaxed)).collect();
-            if let Err(failed) = compiled.code.run(words, &schedule.chunk(chunk), &mut own) {
+            if let Err(failed) = compiled.code.run(words, &chunk, &mut own) {
                 failure.get_or_init(|| failed);
             }
             totals.iter().zip(own).for_each(|(total, bits)| total.store(bits, Relaxed));
         };
+        let run = |words: &WordList, chunk: usize| run_part(words, chunk, schedule.chunk(chunk));
         let (chunks, shares) = (schedule.chunks, others.len() + 1);
-        if !compiled.is_threaded || chunks == 1 {
+        if let Some(bands) = compiled.bands {
+            for phase in [Phase::Bodies, Phase::Seams] {
+                self.program.pool.run(bands.count, &|band| {
+                    bands.steps(band, phase).for_each(|it| run_part(words, band, schedule.domain.chunk_of_slices(it)));
+                });
+            }
+        } else if !compiled.is_threaded || chunks == 1 {
             (0..chunks).for_each(|chunk| run(words, chunk));
         } else if others.is_empty() {
             self.program.pool.run(chunks, &|chunk| run(words, chunk));
@@ -171,6 +179,11 @@ impl CpuDevice {
             self.slots[reduction.slot.0 as usize] = Const::number(reduction.ty, total.as_f64()).bits;
         }
     }
+}
+
+/// How many parts of a launch have totals of their own.
+fn parts(compiled: &Compiled, schedule: &Schedule) -> usize {
+    compiled.bands.map_or(schedule.chunks, |bands| bands.count)
 }
 
 fn private_fields(compiled: &Compiled) -> impl Iterator<Item = (usize, vortica_ir::Ty)> {
@@ -210,8 +223,11 @@ impl Device for CpuDevice {
         let others =
             self.words_of_copies(kernel, &compiled, &words).map_err(|error| Stop::Device(error.to_string()))?;
         let identities = kernel.reductions.iter().map(|it| it.op.identity(it.op.accumulator(it.ty)).bits);
-        let totals: Vec<AtomicU64> =
-            identities.cycle().take(schedule.chunks * kernel.reductions.len()).map(AtomicU64::new).collect();
+        let totals: Vec<AtomicU64> = identities
+            .cycle()
+            .take(parts(&compiled, &schedule) * kernel.reductions.len())
+            .map(AtomicU64::new)
+            .collect();
         let failure = self.run_chunks(&compiled, &schedule, &words, &others, &totals);
         self.printing = printing;
         self.merge_copies(launch, &compiled, homes);

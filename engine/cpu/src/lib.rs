@@ -4,8 +4,10 @@
 //! It relies on the IR's invariant that every access that runs is inside its field.
 
 mod abi;
+mod bands;
 mod compiler;
 mod device;
+mod footprint;
 #[allow(unsafe_code)]
 mod jit;
 mod memory;

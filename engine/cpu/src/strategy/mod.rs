@@ -10,6 +10,7 @@ use vortica_ir::{FieldId, Function, Inst, Operand, cost};
 use self::lanes::{LEAST_WIDTH, Profile, choose_axis, choose_width};
 pub use self::writes::Scatter;
 use self::writes::{can_blend, choose_scatter, has_one_writer};
+use crate::bands::Bands;
 use crate::schedule;
 use crate::vector::Features;
 
@@ -55,6 +56,8 @@ pub struct Strategy {
     pub border: Option<Version>,
     /// Of each field.
     pub scatters: Vec<Scatter>,
+    /// If the order of the slices keeps the threads' scatters apart.
+    pub bands: Option<Bands>,
     /// Of each field: whether the code may rewrite what idle lanes hold, since no other thread writes that.
     pub blends: Vec<bool>,
     /// Of one iteration, in instructions that its lanes share.
@@ -101,11 +104,18 @@ impl Strategy {
         let cost = cost::instructions(&inner.function.body) / shared as f64
             * if has_unknown_loop { UNKNOWN_LOOP_MARGIN } else { 1.0 };
         let iterations: f64 = counts.iter().map(|count| count.unwrap_or(UNKNOWN_COUNT).max(0) as f64).product();
-        let is_small = counts.iter().all(Option::is_some) && schedule::chunk_count(iterations * cost) == 1;
+        let chunks = schedule::chunk_count(iterations * cost);
+        let is_small = counts.iter().all(Option::is_some) && chunks == 1;
+        let bands = lane_axis.and_then(|axis| Bands::of(kernel, axis, chunks));
         let is_threaded = threads > 1 && !is_small && lane_axis.is_some();
         let fields = || (0..kernel.fields.len() as u32).map(FieldId);
-        let scatter =
-            |field| if is_threaded { choose_scatter(kernel, field, iterations, threads) } else { Scatter::Alone };
+        let scatter = |field| {
+            if is_threaded && bands.is_none() {
+                choose_scatter(kernel, field, iterations, threads)
+            } else {
+                Scatter::Alone
+            }
+        };
         let is_blended = |field: FieldId, axis: usize| {
             can_blend(kernel, &inner.function, field, axis, interior[axis])
                 && border.as_ref().is_none_or(|border| has_one_writer(kernel, &border.function, field))
@@ -119,6 +129,7 @@ impl Strategy {
             interior,
             border,
             scatters: fields().map(scatter).collect(),
+            bands,
             cost,
             is_threaded,
         }

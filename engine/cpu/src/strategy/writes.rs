@@ -15,7 +15,7 @@ const WORDS_FOR_AN_ATOMIC: f64 = 24.0;
 pub enum Scatter {
     /// Threads update the field with atomic instructions.
     Atomic,
-    /// One thread runs the launch, or the field has no scatter.
+    /// No two threads update one element at once.
     Alone,
     /// Each further share of the launch adds into its own zeroed copy, of scalars of this type, merged afterwards.
     Private(Ty),

@@ -6,14 +6,15 @@
 //! the wedges around the cuts are filled. Every iteration runs the code that it would have run alone, on the same
 //! numbers, so no result changes.
 
-pub mod footprint;
-
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use self::footprint::{Footprint, Reach};
+use vortica_ir::Inst;
+use vortica_ir::plan::Kernel;
+
 use crate::compiler::Compiled;
+use crate::footprint::{self, Footprint, Reach};
 use crate::pool::Pool;
 use crate::schedule::Domain;
 
@@ -28,6 +29,15 @@ const MAX_LAUNCHES: usize = 64;
 /// More bands than threads even out their work, if each is this many times as high as its wedges are wide.
 const MAX_BANDS_A_THREAD: u64 = 8;
 const BAND_TO_WEDGE: u64 = 16;
+
+/// Of each field, if the kernel does nothing but a stencil's plain loads and stores.
+pub fn footprints(kernel: &Kernel, lane_axis: usize) -> Option<Vec<Footprint>> {
+    let is_other = &mut |inst: &Inst| {
+        use Inst::*;
+        matches!(inst.plain(), Atomic { .. } | Reduce(..) | Check { .. } | Print { .. } | Loop(_) | Forall(_))
+    };
+    if kernel.function.body.any(is_other) { None } else { footprint::of(kernel, lane_axis) }
+}
 
 /// Where a field lies now.
 #[derive(Clone, PartialEq, Eq)]

@@ -1,10 +1,12 @@
 //! Makes the launches of a derivative quicker, and leaves their results as they are.
 
+use std::collections::{BTreeSet, VecDeque};
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::memory::{Memories, Memory, each_touch, written};
 use super::work::Work;
-use crate::{Block, Builder, Emit, Expr, Inst, Operand, Reg, Ty};
+use crate::{Block, Builder, Emit, Expr, Inst, Operand, Reg, Ty, UnaryOp};
 
 /// Running some code twice over pays if it has this many more gates than results that pass through them.
 const LEAST_SPARED_GATES: usize = 6;
@@ -89,7 +91,7 @@ fn skip_gates(work: &mut Work, uses: &[u32], block: &mut Block) {
     let (mut run, mut writes): (Vec<Inst>, Vec<Inst>) = Default::default();
     for mut inst in std::mem::take(&mut block.insts) {
         inst.blocks_mut().for_each(|inner| skip_gates(work, uses, inner));
-        let is_plain = matches!(inst.plain(), Inst::Let(..)) || work.is_gate(&inst);
+        let is_plain = matches!(inst.plain(), Inst::Let(..)) || inst.call().is_some_and(|call| call.is_pure);
         let reads_back = matches!(inst.plain(), Inst::Let(_, Expr::Item(..)))
             || inst.fields().any(|field| writes.iter().any(|write| write.fields().any(|other| other == field)));
         if matches!(inst.plain(), Inst::Store(..) | Inst::Atomic { old: None, .. } | Inst::Reduce(..)) {
@@ -131,11 +133,33 @@ fn add_run(work: &mut Work, uses: &[u32], run: Vec<Inst>) {
         let gate = inst.call().expect("a gate is a call");
         *inst = Builder::copy(gate.results[0], gate.args[1]);
     }
-    let values = work.repeat_block(hasty, []);
-    let ty = values.iter().map(|&value| work.out.ty(value)).min().unwrap_or(Ty::F32);
-    let terms: Vec<Operand> = values.iter().map(|&value| work.out.convert(value, ty)).collect();
-    let Some(total) = terms.into_iter().reduce(|a, b| work.add(a, b)) else { return };
+    hasty.yields.extend(witnesses(&hasty));
+    let mut values = work.repeat_block(hasty, []);
+    let witnesses = values.split_off(results.len());
+    let ty = witnesses.iter().map(|&value| work.out.ty(value)).min().unwrap_or(Ty::F32);
+    let mut terms: VecDeque<Operand> = witnesses.iter().map(|&value| work.out.convert(value, ty)).collect();
+    // In pairs, as the branch waits for the sum.
+    let total = loop {
+        match (terms.pop_front(), terms.pop_front()) {
+            (Some(a), Some(b)) => terms.push_back(work.add(a, b)),
+            (Some(total), None) => break total,
+            (None, _) => return,
+        }
+    };
     let has_nan = work.unequal(total, total);
     let values = work.or_else(has_nan, &values, |work| work.repeat_block(careful, []));
     results.into_iter().zip(values).for_each(|(reg, value)| work.out.push(Builder::copy(reg, value)));
+}
+
+/// What hasty code yields, without copies and negations. Those are NaN alike, so each needs one test.
+fn witnesses(block: &Block) -> Vec<Operand> {
+    let mut witnesses: BTreeSet<Reg> = block.yields.iter().filter_map(|it| it.reg()).collect();
+    for inst in block.insts.iter().rev() {
+        if let Inst::Let(reg, Expr::Unary(UnaryOp::Neg, source) | Expr::Select(Operand::TRUE, source, _)) = *inst
+            && witnesses.remove(&reg)
+        {
+            witnesses.extend(source.reg());
+        }
+    }
+    witnesses.into_iter().map(Operand::Reg).collect()
 }

@@ -1,7 +1,8 @@
 //! Turns the backward code of a stencil into a stencil.
 //!
 //! A read of a neighbour becomes a scatter to that neighbour. Here each element instead computes what its neighbours
-//! would have sent it, which takes no atomic, repeats bit for bit, and runs in vectors.
+//! would have sent it, which takes no atomic, repeats bit for bit, and runs in vectors. Where that repeats
+//! much arithmetic, the CPU keeps the scatter, which it shares out in bands.
 
 use std::collections::BTreeMap;
 
@@ -10,12 +11,16 @@ use rustc_hash::FxHashMap;
 use crate::derivative::memory::{Memories, Memory, written};
 use crate::derivative::slice::{Aim, slice};
 use crate::derivative::work::Work;
-use crate::{Access, BinaryOp, Block, Emit, Expr, FieldId, Forall, Inst, Operand, ReduceOp, Reg, cost};
+use crate::{
+    Access, BinaryOp, Block, Builder, Emit, Expr, FieldId, Forall, Input, Inst, Operand, ReduceOp, Reg, Ty, cost,
+};
 
 /// How many iterations may be clamped to one edge.
 const MAX_OVERSHOOT: i64 = 4;
 /// Of the code, beside that of the scatter.
 const MAX_GROWTH: usize = 6;
+/// In instructions, what each scatter is taken to cost on the CPU.
+const SCATTER_COST: usize = 12;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Edge {
@@ -53,7 +58,19 @@ pub(super) fn turn_scatters_around(work: &mut Work, launch: Inst) -> Vec<Inst> {
         out.extend((!inst.access().is_some_and(|it| stencil.scatters.contains_key(it))).then_some(inst))
     });
     // The gather comes first, as the rest may change the adjoints that it reads.
-    gather.into_iter().chain([Inst::Forall(rest)]).collect()
+    let gathering: Vec<Inst> = gather.into_iter().chain([Inst::Forall(rest)]).collect();
+    if work.is_nested() || !stencil.scatter_pays(work, forall, &gathering) {
+        return gathering;
+    }
+    let totals = launch.results();
+    let side = |work: &mut Work, insts: Vec<Inst>| {
+        work.repeat_block(Block { insts, yields: totals.iter().map(|&total| total.into()).collect() }, [])
+    };
+    work.code(|work| {
+        let is_gpu = work.out.define(Ty::Bool, Expr::Input(Input::IsGpu));
+        let results = work.either(is_gpu, |work| side(work, gathering), |work| side(work, vec![launch]));
+        totals.iter().zip(results).for_each(|(&total, result)| work.out.push(Builder::copy(total, result)));
+    })
 }
 
 struct Stencil {
@@ -134,6 +151,13 @@ impl Stencil {
             .chain(((last + 1 - offset).max(0)..count).map(|from| (last, from)));
         let clamped = outside.filter(|_| edge == Edge::Clamp).map(|(edge, from)| Source::Clamped { edge, from });
         [Source::Shifted { offset, wraps: edge == Edge::Wrap }].into_iter().chain(clamped).collect()
+    }
+
+    /// Bands need an axis besides that of the lanes.
+    fn scatter_pays(&self, work: &Work, forall: &Forall, gathering: &[Inst]) -> bool {
+        let mut gathering = Block { insts: gathering.to_vec(), yields: Vec::new() };
+        slice(work.module, &work.whole, Aim::Repeat, &mut gathering, written(work.module, &forall.body.insts));
+        self.counts.len() > 1 && cost::size(&gathering) > cost::size(&forall.body) + SCATTER_COST * self.scatters.len()
     }
 
     /// None if that would take too much code, or if what is scattered depends on the iteration's own writes.

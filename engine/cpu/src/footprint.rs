@@ -2,7 +2,7 @@
 
 use vortica_ir::passes::Interval;
 use vortica_ir::plan::Kernel;
-use vortica_ir::{BinaryOp, Expr, Inst, Operand, Reg};
+use vortica_ir::{BinaryOp, Expr, Operand, Reg};
 
 /// How many operations lie between the first axis's index and an access's.
 const MAX_DEPTH: u32 = 6;
@@ -53,14 +53,10 @@ impl Reach {
     }
 }
 
-/// Of each field, if the kernel does nothing but a stencil's plain loads and stores.
+/// Of each field, if the counts are constants and a slice holds whole rows of lanes.
 pub fn of(kernel: &Kernel, lane_axis: usize) -> Option<Vec<Footprint>> {
     let slices = kernel.constant_counts().into_iter().collect::<Option<Vec<i64>>>()?[0];
-    let is_other = &mut |inst: &Inst| {
-        use Inst::*;
-        matches!(inst.plain(), Atomic { .. } | Reduce(..) | Check { .. } | Print { .. } | Loop(_) | Forall(_))
-    };
-    if lane_axis == 0 || kernel.function.body.any(is_other) {
+    if lane_axis == 0 {
         return None;
     }
     let definitions = kernel.function.body.definitions(kernel.function.types.len());
