@@ -48,9 +48,9 @@ jobs:
       - if: runner.os != 'Linux'
         name: Build and test
         run: |
-          cargo build --locked --release --workspace
+          cargo build --locked --release --workspace --exclude vortica-python
           target/release/vortica info
-          cargo test --locked --release --workspace --no-fail-fast
+          cargo test --locked --release --workspace --exclude vortica-python --no-fail-fast
 
   archive:
     if: github.ref_type == 'tag'
@@ -67,6 +67,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: tools/release
+      - run: pipx run maturin build --release --out target/dist
       - uses: actions/upload-artifact@v4
         with:
           name: vortica-${{ runner.os }}-${{ runner.arch }}

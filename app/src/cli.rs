@@ -31,6 +31,8 @@ pub enum Command {
     Run(Run),
     /// Draw after each frame, off screen, into a video, an animation or PNG files
     Record(Record),
+    /// Run a scene for every combination of some values, on all cores, and write a row for each
+    Sweep(Sweep),
     /// Run the tests of scenes, and check their `# error:` and `# fault:` marks
     Test {
         /// Files, folders or gallery names
@@ -139,6 +141,30 @@ pub struct Record {
 }
 
 #[derive(Args)]
+pub struct Sweep {
+    /// A path, or the name of a gallery scene
+    pub scene: PathBuf,
+    /// The values of a param, a const or the seed: as 50,100,200, 0..4 or '0..=1 by 0.25'; repeatable
+    #[arg(long, value_name = "NAME=VALUES", value_parser = varied, required = true)]
+    pub vary: Vec<(String, Vec<String>)>,
+    /// How many frames each run has
+    #[arg(long, default_value_t = 60)]
+    pub frames: u32,
+    /// A field of rank 0 to read after the last frame, or several as A,B,C; repeatable
+    #[arg(long, value_name = "FIELD", value_delimiter = ',')]
+    pub collect: Vec<String>,
+    /// Write fields as `run` does. In the path, {NAME} stands for a varied value; repeatable
+    #[arg(long, value_name = "FIELD=FILE", value_parser = assignment)]
+    pub save: Vec<(String, String)>,
+    /// Save a series only every Kth frame
+    #[arg(long, value_name = "K", default_value = "1")]
+    pub every: NonZeroU32,
+    /// The CSV file. If the same sweep has left rows in it, only the others are run
+    #[arg(short, long)]
+    pub output: PathBuf,
+}
+
+#[derive(Args)]
 pub struct Emit {
     pub scene: PathBuf,
     #[arg(long, value_enum, default_value = "ir")]
@@ -193,7 +219,7 @@ pub struct Common {
     /// Of the random numbers
     #[arg(long, global = true, default_value_t = 0)]
     seed: u64,
-    /// Of the CPU back end [default: one for each core]
+    /// Of the CPU back end, or how many runs of a sweep go at once [default: one for each core]
     #[arg(long, global = true, value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
     /// How often one `while` may pass in a row
@@ -214,9 +240,9 @@ impl Common {
             overrides: self.set.clone(),
             loop_budget: self.loop_budget,
             loads,
-            listed: None,
             stops_on_nan: self.stop_on_nan,
             checks_races: self.check_races,
+            ..Options::default()
         }
     }
 
@@ -235,6 +261,11 @@ impl Common {
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("expected a name, `=` and a value")?;
     Ok((name.trim().into(), value.trim().into()))
+}
+
+fn varied(text: &str) -> Result<(String, Vec<String>), String> {
+    let (name, values) = assignment(text)?;
+    Ok((name, crate::sweep::parse_values(&values)?))
 }
 
 fn size(text: &str) -> Result<[u32; 2], &'static str> {

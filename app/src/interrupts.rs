@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use vortica_files::leftovers;
 
-/// What a shell reports for a program that Ctrl-C ended.
-pub const INTERRUPTED: u8 = 130;
+use crate::status::Status;
+
 /// A wrapper such as `timeout` passes one interrupt on twice, and a terminal that closes sends several.
 const SAME_INTERRUPT: Duration = Duration::from_millis(500);
 
@@ -47,7 +47,7 @@ fn handle() {
         Some(listener) if is_first => listener(),
         _ => {
             let _held = leftovers::clear();
-            std::process::exit(INTERRUPTED.into());
+            std::process::exit(Status::Interrupted as i32);
         }
     }
 }

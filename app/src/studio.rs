@@ -4,8 +4,10 @@
 use std::path::Path;
 
 use vortica_capture::{Encoding, Quality, Recorder};
-use vortica_runtime::{Engine, Error, Simulation};
-use vortica_services::{Canvas, Charts, Look, Painter, Pixels, SoftwarePainter, draws_charts, gpu_of};
+use vortica_runtime::{Error, Scene, Simulation};
+use vortica_services::{Charts, Gpu, Look, draws_charts};
+
+use crate::easel::Easel;
 
 /// How a capture is made.
 #[derive(Clone, Copy)]
@@ -25,29 +27,17 @@ pub struct Studio {
     pub charts: Charts,
 }
 
-enum Easel {
-    Device { painter: Box<Painter>, canvas: Box<Canvas>, pending: Option<Box<Pixels>> },
-    Software(SoftwarePainter),
-}
-
 impl Studio {
-    pub fn new(engine: &Engine, output: &Path, specification: Specification) -> anyhow::Result<Studio> {
+    /// For a simulation on a GPU, the adapter must be that one.
+    pub fn new(adapter: Result<&Gpu, Error>, output: &Path, specification: Specification) -> anyhow::Result<Studio> {
         let Specification { size, fps, samples, is_transparent, quality } = specification;
         let recorder = Recorder::new(output, size, Encoding { fps, quality, is_transparent })?;
-        let look = Look { samples, is_transparent, is_draft: false };
-        let easel = match gpu_of(engine) {
-            Err(Error::NoAdapter) => Easel::Software(SoftwarePainter::new(size, look)?),
-            gpu => {
-                let painter = Box::new(Painter::new(gpu?, look));
-                Easel::Device { canvas: painter.canvas(size[0], size[1])?.into(), painter, pending: None }
-            }
-        };
+        let easel = Easel::new(adapter, size, Look { samples, is_transparent, is_draft: false })?;
         Ok(Studio { recorder, easel, charts: Charts::default() })
     }
 
-    /// Then it cannot draw 3D layers.
-    pub fn has_no_adapter(&self) -> bool {
-        matches!(self.easel, Easel::Software(_))
+    pub fn check_can_draw(&self, scene: &Scene) -> anyhow::Result<()> {
+        self.easel.check_can_draw(scene)
     }
 
     /// Whether only the last picture is kept.
@@ -61,20 +51,13 @@ impl Studio {
     }
 
     pub fn shoot(&mut self, simulation: &mut Simulation) -> anyhow::Result<()> {
-        let rgba = match &mut self.easel {
-            Easel::Software(painter) => Some(painter.draw(simulation, &self.charts)?),
-            Easel::Device { painter, canvas, pending } => {
-                painter.draw(simulation, &self.charts, canvas)?;
-                pending.replace(Box::new(painter.read(canvas))).map(|pixels| pixels.wait()).transpose()?
-            }
-        };
+        let rgba = self.easel.draw(simulation, &self.charts)?;
         Ok(rgba.map_or(Ok(()), |rgba| self.recorder.add(rgba))?)
     }
 
     /// Waits for the picture that is still on the device. If that fails, the earlier ones can still be finished.
     pub fn collect(&mut self) -> anyhow::Result<()> {
-        let Easel::Device { pending, .. } = &mut self.easel else { return Ok(()) };
-        pending.take().map_or(Ok(()), |pixels| Ok(self.recorder.add(pixels.wait()?)?))
+        Ok(self.easel.collect()?.map_or(Ok(()), |rgba| self.recorder.add(rgba))?)
     }
 
     pub fn finish(mut self) -> anyhow::Result<()> {

@@ -1,7 +1,7 @@
 //! `fmt`.
 
+use crate::status::Status;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use anyhow::Context;
 use vortica_runtime::{CompileError, read_text};
@@ -11,13 +11,13 @@ use super::{report, say};
 use crate::scene_source::{Encoding, scene_paths};
 
 /// Goes on after a file that cannot be formatted.
-pub fn fmt(paths: &[PathBuf], only_checks: bool) -> anyhow::Result<ExitCode> {
-    let mut status = ExitCode::SUCCESS;
+pub fn fmt(paths: &[PathBuf], only_checks: bool) -> anyhow::Result<Status> {
+    let mut status = Status::Success;
     for file in scene_paths(paths)? {
         match format_file(&file, only_checks) {
             Ok(false) => {}
             Ok(true) if only_checks => {
-                status = say(&format!("{} is not formatted", file.display())).map(|()| ExitCode::FAILURE)?
+                status = say(&format!("{} is not formatted", file.display())).map(|()| Status::Failure)?
             }
             Ok(true) => say(&format!("formatted {}", file.display()))?,
             Err(error) => status = report(&error),

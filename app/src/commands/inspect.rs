@@ -1,7 +1,7 @@
 //! `check`, `layout` and `emit`, which need no adapter and take no memory for fields.
 
+use crate::status::Status;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use vortica_runtime::{Engine, Options};
 use vortica_services::{Stage, listing};
@@ -10,9 +10,9 @@ use super::{compile, report, say, wrong_call};
 use crate::cli::{Common, Emit, StageName};
 use crate::scene_source::SceneSource;
 
-pub fn check(scenes: &[PathBuf], common: &Common) -> ExitCode {
+pub fn check(scenes: &[PathBuf], common: &Common) -> Status {
     let errors = scenes.iter().filter_map(|scene| compile(scene, common).err());
-    errors.fold(ExitCode::SUCCESS, |_, error| report(&error))
+    errors.fold(Status::Success, |_, error| report(&error))
 }
 
 pub fn layout(scene: &Path, json: bool, common: &Common) -> anyhow::Result<()> {

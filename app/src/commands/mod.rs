@@ -9,13 +9,14 @@ mod outputs;
 mod record;
 mod run;
 mod schedule;
-mod series;
+mod sweep;
 mod test;
 
+use crate::status::Status;
 use std::io::Write;
 use std::path::Path;
-use std::process::ExitCode;
 
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use vortica_capture::CaptureError;
 use vortica_runtime::{CompileError, Engine, Error, Program, Scene, Simulation};
 
@@ -26,13 +27,9 @@ use crate::{editor, interrupts};
 
 /// What the editor opens when no scene is named.
 const FIRST_SCENE: &str = "ink";
-/// The exit status of a wrong call. That of a mistake in a scene, a fault or a failed test is 1.
-const WRONG_CALL: u8 = 2;
-/// What a shell reports for a program whose reader, such as `head`, has had enough.
-const CLOSED_PIPE: u8 = 141;
 
-pub fn dispatch(Cli { scene, command, common }: Cli) -> anyhow::Result<ExitCode> {
-    if matches!(command, None | Some(Command::Play { .. } | Command::Run(_) | Command::Record(_))) {
+pub fn dispatch(Cli { scene, command, common }: Cli) -> anyhow::Result<Status> {
+    if matches!(command, None | Some(Command::Play { .. } | Command::Run(_) | Command::Record(_) | Command::Sweep(_))) {
         interrupts::catch()?;
     }
     match command {
@@ -42,6 +39,7 @@ pub fn dispatch(Cli { scene, command, common }: Cli) -> anyhow::Result<ExitCode>
         Some(Command::Fmt { paths, check }) => return fmt::fmt(&paths, check),
         Some(Command::Run(run)) => return run::run(&run, &common),
         Some(Command::Record(record)) => return record::record(&record, &common),
+        Some(Command::Sweep(sweep)) => return sweep::sweep(sweep, &common),
         Some(Command::Test { paths }) => return test::test(&paths, &common),
         Some(Command::Check { scenes }) => return Ok(inspect::check(&scenes, &common)),
         Some(Command::Layout { scene, json }) => inspect::layout(&scene, json, &common)?,
@@ -58,30 +56,30 @@ pub fn dispatch(Cli { scene, command, common }: Cli) -> anyhow::Result<ExitCode>
         }
         Some(Command::List) => vortica_scenes::gallery().iter().try_for_each(|scene| say(scene.name))?,
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Success)
 }
 
-fn open_window(scene: Option<&Path>, is_staged: bool, common: &Common) -> anyhow::Result<ExitCode> {
+fn open_window(scene: Option<&Path>, is_staged: bool, common: &Common) -> anyhow::Result<Status> {
     let source = SceneSource::find(scene.unwrap_or(FIRST_SCENE.as_ref()))?;
     let opening = editor::Opening { source, is_named: scene.is_some(), is_staged, options: common.options() };
     editor::open(opening, common.engine_options())?;
-    Ok(if interrupts::has_come() { interrupts::INTERRUPTED.into() } else { ExitCode::SUCCESS })
+    Ok(if interrupts::has_come() { Status::Interrupted } else { Status::Success })
 }
 
 /// Shows an error, and gives the exit status for it.
-pub fn report(error: &anyhow::Error) -> ExitCode {
+pub fn report(error: &anyhow::Error) -> Status {
     let is_override =
         |errors: &CompileError| errors.diagnostics.iter().all(|mistake| errors.sources.file(mistake.span).is_override);
     let is_wrong_call = matches!(error.downcast_ref(), Some(Error::Request(_)))
         || matches!(error.downcast_ref(), Some(CaptureError::UnknownFormat { .. }))
         || error.downcast_ref().is_some_and(is_override);
     if error.downcast_ref().is_some_and(is_closed_pipe) {
-        return CLOSED_PIPE.into();
+        return Status::ClosedPipe;
     }
     let has_location =
         error.is::<CompileError>() || matches!(error.downcast_ref(), Some(Error::Fault(_) | Error::LoopsCut(_)));
     complain(&format!("{}{error:#}", if has_location { "" } else { "error: " }));
-    if is_wrong_call { WRONG_CALL.into() } else { ExitCode::FAILURE }
+    if is_wrong_call { Status::WrongCall } else { Status::Failure }
 }
 
 fn is_closed_pipe(error: &std::io::Error) -> bool {
@@ -98,6 +96,12 @@ fn report_all(outcomes: impl IntoIterator<Item = anyhow::Result<()>>) -> anyhow:
     let last = errors.pop();
     errors.iter().for_each(|error| _ = report(error));
     last.map_or(Ok(()), Err)
+}
+
+/// It shows on a terminal only.
+fn progress_bar(length: u64, things: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(&format!("{{wide_bar}} {{pos}}/{{len}} {things}, {{eta}} left"));
+    ProgressBar::new(length).with_style(style.expect("a valid template")).with_finish(ProgressFinish::AndClear)
 }
 
 fn compile(scene: &Path, common: &Common) -> anyhow::Result<Scene> {

@@ -9,9 +9,9 @@ use vortica_runtime::{Error, Simulation};
 use vortica_services::{Charts, PlotFile, plots};
 
 use super::schedule::Schedule;
-use super::series::Series;
 use super::{report, report_all};
 use crate::plot_files;
+use crate::series::Series;
 
 pub struct Outputs<'a> {
     checkpoint: Option<&'a Path>,

@@ -1,28 +1,25 @@
 //! `record`.
 
-use std::process::ExitCode;
+use crate::status::Status;
 
-use anyhow::bail;
-use vortica_runtime::{Engine, Error, Orbit, Simulation, View};
-use vortica_services::layer_counts;
+use vortica_runtime::{Engine, Orbit, Simulation, View};
+use vortica_services::gpu_of;
 
 use super::schedule::Schedule;
 use super::{prepare, report_all};
 use crate::cli::{Common, Record};
 use crate::studio::{Specification, Studio};
 
-pub fn record(record: &Record, common: &Common) -> anyhow::Result<ExitCode> {
+pub fn record(record: &Record, common: &Common) -> anyhow::Result<Status> {
     let &Record { ref run, ref output, size, fps, samples, transparent, quality } = record;
     let schedule = Schedule::new(run)?;
     let (engine, scene) = (Engine::new(common.engine_options()), schedule.compile(common)?);
-    if layer_counts(&scene) == [0, 0] {
-        bail!("{} draws nothing; add a layer such as `draw image(field)`", run.scene.display());
-    }
-    let mut studio =
-        Studio::new(&engine, output, Specification { size, fps, samples, is_transparent: transparent, quality })?;
-    if studio.has_no_adapter() && layer_counts(&scene)[1] > 0 {
-        bail!("a 3D layer needs an adapter, but {}", Error::NoAdapter);
-    }
+    let mut studio = Studio::new(
+        gpu_of(&engine),
+        output,
+        Specification { size, fps, samples, is_transparent: transparent, quality },
+    )?;
+    studio.check_can_draw(&scene)?;
     let is_still = studio.is_still();
     if !is_still {
         schedule.require_pictures("drawn")?;

@@ -1,6 +1,6 @@
 //! `run`.
 
-use std::process::ExitCode;
+use crate::status::Status;
 
 use vortica_runtime::{Engine, Simulation};
 
@@ -8,7 +8,7 @@ use super::prepare;
 use super::schedule::Schedule;
 use crate::cli::{Common, Run};
 
-pub fn run(run: &Run, common: &Common) -> anyhow::Result<ExitCode> {
+pub fn run(run: &Run, common: &Common) -> anyhow::Result<Status> {
     let schedule = Schedule::new(run)?;
     let program = prepare(&Engine::new(common.engine_options()), &schedule.compile(common)?)?;
     let mut simulation = Simulation::new(program);

@@ -1,15 +1,14 @@
 //! The loop over frames that `run` and `record` share.
 
+use crate::status::Status;
 use std::cell::Cell;
-use std::process::ExitCode;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use vortica_runtime::{Error, Scene, Simulation, Snapshot, Take};
 
 use super::outputs::Outputs;
-use super::{CLOSED_PIPE, complain, is_closed_pipe, noting_fallback, say, wrong_call};
+use super::{complain, is_closed_pipe, noting_fallback, progress_bar, say, wrong_call};
 use crate::cli::{Common, Run};
-use crate::interrupts::{self, INTERRUPTED};
+use crate::interrupts;
 use crate::scene_source::{FIRST_RELEASE, SceneSource};
 
 const DEFAULT_FRAMES: u32 = 60;
@@ -92,16 +91,13 @@ impl<'a> Schedule<'a> {
         &self,
         simulation: &mut Simulation,
         mut watch: impl FnMut(&mut Simulation, bool) -> anyhow::Result<()>,
-    ) -> anyhow::Result<(Outputs<'a>, ExitCode)> {
+    ) -> anyhow::Result<(Outputs<'a>, Status)> {
         let mut outputs = Outputs::new(self, simulation)?;
         // The frame may end first, so that files hold a whole one.
         interrupts::defer(|| {});
-        // It shows on a terminal only.
-        let style =
-            ProgressStyle::with_template("{wide_bar} {pos}/{len} frames, {eta} left").expect("a valid template");
-        let progress = ProgressBar::new(self.frames.into()).with_style(style).with_finish(ProgressFinish::AndClear);
+        let progress = progress_bar(self.frames.into(), "frames");
         // The status to end with, once `print` has failed.
-        let unread: Cell<Option<ExitCode>> = Cell::new(None);
+        let unread: Cell<Option<Status>> = Cell::new(None);
         let advance = |simulation: &mut Simulation, work: &dyn Fn(&mut Simulation) -> Result<(), Error>| {
             let outcome = work(simulation);
             let lines = simulation.take_output();
@@ -112,14 +108,14 @@ impl<'a> Schedule<'a> {
         };
         advance(simulation, &|simulation| noting_fallback(simulation, |simulation| self.begin(simulation)))?;
         watch(simulation, false)?;
-        let mut status = ExitCode::SUCCESS;
+        let mut status = Status::Success;
         for done in 1..=self.frames {
             if simulation.take_stop()? {
                 break;
             } else if interrupts::has_come() {
                 progress
                     .suspend(|| complain(&format!("note: interrupted after frame {} of {}", done - 1, self.frames)));
-                status = INTERRUPTED.into();
+                status = Status::Interrupted;
                 break;
             } else if let Some(unread) = unread.get() {
                 status = unread;
@@ -135,16 +131,16 @@ impl<'a> Schedule<'a> {
             progress.inc(1);
         }
         advance(simulation, &Simulation::finish)?;
-        let lost_lines = unread.get().filter(|&unread| unread == ExitCode::FAILURE && !interrupts::has_come());
+        let lost_lines = unread.get().filter(|&unread| unread == Status::Failure && !interrupts::has_come());
         Ok((outputs, lost_lines.unwrap_or(status)))
     }
 }
 
 /// A reader may have had enough, but a closed terminal or a full disk loses lines.
-fn status_without_output(error: std::io::Error) -> ExitCode {
+fn status_without_output(error: std::io::Error) -> Status {
     if is_closed_pipe(&error) {
-        return CLOSED_PIPE.into();
+        return Status::ClosedPipe;
     }
     complain(&format!("error: cannot print, so the run ends here: {error}"));
-    ExitCode::FAILURE
+    Status::Failure
 }

@@ -1,7 +1,7 @@
 //! `test`: runs `test` blocks, and checks the marks that say where a scene must fail.
 
+use crate::status::Status;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use vortica_runtime::{CompileError, Engine, Error, Program, Scene, Simulation, Test};
 use vortica_services::lexer::{TokenKind, tokens};
@@ -75,7 +75,7 @@ struct Tester<'a> {
     last_program: Option<Program>,
 }
 
-pub fn test(paths: &[PathBuf], common: &Common) -> anyhow::Result<ExitCode> {
+pub fn test(paths: &[PathBuf], common: &Common) -> anyhow::Result<Status> {
     let mut tester =
         Tester { common, engine: Engine::new(common.engine_options()), tally: Tally::default(), last_program: None };
     for path in scene_paths(paths)? {
@@ -89,7 +89,7 @@ pub fn test(paths: &[PathBuf], common: &Common) -> anyhow::Result<ExitCode> {
         "{passed} passed, {failed} failed{}",
         if skipped > 0 { format!(", {skipped} skipped") } else { String::new() }
     ))?;
-    Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if failed == 0 { Status::Success } else { Status::Failure })
 }
 
 impl Tester<'_> {

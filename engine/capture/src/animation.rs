@@ -17,18 +17,22 @@ pub struct Animation {
     fps: f64,
     written: u64,
     pending: Vec<Vec<u8>>,
+    /// Its own, as the global one has no threads in a forked process.
+    pool: rayon::ThreadPool,
 }
 
 impl Animation {
     pub fn new(file: Replacement, size: [u16; 2], fps: f64) -> io::Result<Animation> {
         let mut encoder = gif::Encoder::new(file, size[0], size[1], &[]).map_err(to_io)?;
         encoder.set_repeat(gif::Repeat::Infinite).map_err(to_io)?;
-        Ok(Animation { encoder, size, fps, written: 0, pending: Vec::new() })
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_PENDING_FRAMES);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(io::Error::other)?;
+        Ok(Animation { encoder, size, fps, written: 0, pending: Vec::new(), pool })
     }
 
     pub fn add(&mut self, rgba: Vec<u8>) -> io::Result<()> {
         self.pending.push(rgba);
-        if self.pending.len() >= rayon::current_num_threads().min(MAX_PENDING_FRAMES) {
+        if self.pending.len() >= self.pool.current_num_threads() {
             self.write_pending()?;
         }
         Ok(())
@@ -41,7 +45,8 @@ impl Animation {
 
     fn write_pending(&mut self) -> io::Result<()> {
         let size = self.size;
-        let frames: Vec<_> = self.pending.par_drain(..).map(|rgba| compress(size, &rgba)).collect();
+        let frames: Vec<_> =
+            self.pool.install(|| self.pending.par_drain(..).map(|rgba| compress(size, &rgba)).collect());
         for frame in frames {
             let delay = delay_centiseconds(self.written, self.fps);
             self.encoder.write_lzw_pre_encoded_frame(&gif::Frame { delay, ..frame }).map_err(to_io)?;

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
+use vortica_ir::cancellation::is_cancelled;
 use vortica_ir::device::{Device, Prints, Stop, with_headroom};
 use vortica_ir::layout::Layout;
 use vortica_ir::plan::{Kernel, Launch, Source};
@@ -91,7 +92,7 @@ impl CpuDevice {
     }
 
     fn unless_cancelled(&self) -> Result<(), Stop> {
-        if self.is_cancelled.load(Relaxed) { Err(Stop::Cancelled) } else { Ok(()) }
+        if is_cancelled(&self.is_cancelled) { Err(Stop::Cancelled) } else { Ok(()) }
     }
 
     /// The words of each share of the launch but the first, with its own copies in place of the fields that it scatters
@@ -124,7 +125,7 @@ impl CpuDevice {
         let failure = OnceLock::new();
         let reductions = totals.len() / parts(compiled, schedule);
         let run_part = |words: &WordList, part: usize, chunk: Chunk| {
-            if failure.get().is_some() || self.is_cancelled.load(Relaxed) {
+            if failure.get().is_some() || is_cancelled(&self.is_cancelled) {
                 return;
             }
             let totals = &totals[part * reductions..][..reductions];

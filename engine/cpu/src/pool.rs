@@ -72,8 +72,13 @@ impl Pool {
         self.run(items.len(), &|k| job(&mut items[k].lock().expect("jobs do not panic")));
     }
 
-    /// Runs `job` once for each chunk. If it panics, the process aborts.
+    /// Runs `job` once for each chunk. If it panics among several threads, the process aborts.
     pub fn run(&self, chunks: usize, job: Job) {
+        // One thread keeps to the order of the chunks, so all that it does repeats. It takes no lock, so simulations
+        // that share a program can run side by side.
+        if self.threads() == 1 {
+            return (0..chunks).for_each(job);
+        }
         let (shared, mut workers) = (&self.shared, self.workers.lock().expect("jobs do not panic"));
         if workers.is_empty() {
             // If the system gives fewer threads, the others take over their shares.
@@ -83,8 +88,7 @@ impl Pool {
             }));
         }
         shared.taken.iter().for_each(|taken| taken.store(0, Relaxed));
-        // One thread keeps to the order of the chunks, so that all it does repeats.
-        if chunks >= LONG_JOB && self.threads() > 1 {
+        if chunks >= LONG_JOB {
             shared.goes_backward.fetch_not(Relaxed);
         }
         // SAFETY: no worker is in a job, as the last call waited for them and the lock keeps out other callers. The

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
+use vortica_ir::cancellation::is_cancelled;
 use vortica_ir::device::{Device, Prints, Stop, with_headroom};
 use vortica_ir::layout::Layout;
 use vortica_ir::plan::Launch;
@@ -227,7 +228,7 @@ impl GpuDevice {
         if 4 * self.uniforms.len() + self.uniform_alignment > UNIFORM_BYTES || self.code.pacer.is_full() {
             self.submit(None, true)?;
         }
-        if self.is_cancelled.load(Ordering::Relaxed) { Err(Stop::Cancelled) } else { Ok(()) }
+        if is_cancelled(&self.is_cancelled) { Err(Stop::Cancelled) } else { Ok(()) }
     }
 
     /// Ends the launches recorded so far, if any, with the proof that they ran.

@@ -4,8 +4,8 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use crate::{
-    Callee, CalleeId, Component, Const, Drawing, Element, Function, Indexes, Initial, Inst, NodeId, Operand, Path,
-    Role, SparseNode, Storage, Stroke, Tensor, Tree, Ty,
+    Callee, CalleeId, Component, Const, Drawing, Element, Function, HostCall, Indexes, Initial, Inst, NodeId, Operand,
+    Path, Role, SparseNode, Storage, Stroke, Tensor, Tree, Ty,
 };
 
 /// A range of bytes in one of the scene's source files.
@@ -60,6 +60,8 @@ pub struct Module {
     pub brush_corners: Option<FieldId>,
     /// What is drawn after `on start`, each with where it is written. No code depends on it.
     pub setup: Arc<[(Stroke, Span)]>,
+    /// Their parameters come after the scene's own.
+    pub host_calls: Vec<HostCall>,
 }
 
 impl Module {
@@ -71,6 +73,11 @@ impl Module {
 
     pub fn has_on_change(&self) -> bool {
         self.entries[Module::CHANGE].span != Span::default()
+    }
+
+    /// Those that the scene declares.
+    pub fn own_params(&self) -> &[Param] {
+        &self.params[..self.host_calls.first().map_or(self.params.len(), |call| call.params.start)]
     }
 
     pub fn field_ids(&self) -> impl Iterator<Item = FieldId> + use<> {
@@ -101,6 +108,7 @@ impl Module {
             stop_flag: self.stop_flag,
             brush_corners: self.brush_corners,
             setup: self.setup.clone(),
+            host_calls: self.host_calls.clone(),
         }
     }
 
@@ -336,6 +344,7 @@ pub enum EntryKind {
     Test,
     /// A kernel or formula on its own, to list its code.
     Listed,
+    HostCall,
 }
 
 /// A place in the source with a text to show: a fault's message, a `print`, or a launch's name.

@@ -49,6 +49,18 @@ pub struct Options {
     pub stops_on_nan: bool,
     /// Whether the interpreter faults where the order of two iterations would matter. Other back ends ignore it.
     pub checks_races: bool,
+    /// It is no part of the promised API.
+    #[doc(hidden)]
+    pub calls: Vec<CallText>,
+}
+
+/// A call that a program makes of a scene. It sees the scene's names, and gets an entry point of its own.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CallText {
+    /// One line.
+    pub expression: String,
+    /// A `param` for each number that it is given, and a `field` for each array.
+    pub declarations: String,
 }
 
 impl Default for Options {
@@ -60,6 +72,7 @@ impl Default for Options {
             listed: None,
             stops_on_nan: false,
             checks_races: false,
+            calls: Vec::new(),
         }
     }
 }
@@ -82,6 +95,15 @@ pub struct Compilation {
     /// All that was read, also when there are errors.
     pub sources: Sources,
     pub result: Result<Module, Vec<Diagnostic>>,
+    pub names: DeclaredNames,
+}
+
+/// What a scene declares that its module does not list.
+#[derive(Clone, Default)]
+pub struct DeclaredNames {
+    pub constants: Vec<String>,
+    /// With the kernels and the formulas.
+    pub functions: Vec<String>,
 }
 
 pub fn compile(path: &Path, text: &str, loader: Loader, measurer: Measurer, options: &Options) -> Compilation {
@@ -93,7 +115,7 @@ pub fn compile(path: &Path, text: &str, loader: Loader, measurer: Measurer, opti
         let (module, mistakes) = lower::lower(&check::check(&checker), &checker, options);
         diagnostics.extend(checker.into_diagnostics().into_iter().chain(mistakes));
         let result = if diagnostics.is_empty() { Ok(module) } else { Err(diagnostic::tidy(diagnostics)) };
-        Compilation { sources, result }
+        Compilation { sources, result, names: names.globals.declared_names() }
     })
 }
 

@@ -1,4 +1,4 @@
-//! Gathers a scene's declarations from its file, the files that it uses, and the `--set` values.
+//! Gathers a scene's declarations from its file, the files that it uses, the `--set` values and the host's calls.
 
 use std::io;
 use std::path::{Component, Path, PathBuf};
@@ -8,7 +8,7 @@ use vortica_ir::{EntryKind, Span};
 
 use crate::syntax::ast::{Decl, DeclKind, Expr, Name};
 use crate::syntax::parser::{heading, parse_expression, parse_file};
-use crate::{Diagnostic, Loader, Options, SourceFile, Sources, normalise};
+use crate::{CallText, Diagnostic, Loader, Options, SourceFile, Sources, normalise};
 
 /// Of one file.
 pub const MAX_SOURCE_BYTES: usize = 8 << 20;
@@ -20,6 +20,8 @@ pub struct Scene {
     /// In source order, with a used file's before its `use`.
     pub declarations: Vec<Decl>,
     pub overrides: Vec<Override>,
+    /// Each is in a file of its own, which uses the scene.
+    pub calls: Vec<Expr>,
     /// For each file, those that it uses with no alias.
     pub uses: Vec<Vec<u32>>,
     /// The file that each alias stands for, by where the alias is declared.
@@ -66,7 +68,21 @@ pub fn load(
         let span = Span { file, start: 0, end: text.len() as u32 };
         scene.overrides.push(Override { name: name.clone(), text: text.clone(), span, value });
     }
+    options.calls.iter().for_each(|call| add_call(call, &mut sources, &mut scene, diagnostics));
     (sources, scene)
+}
+
+fn add_call(call: &CallText, sources: &mut Sources, scene: &mut Scene, diagnostics: &mut Vec<Diagnostic>) {
+    let file = sources.files.len() as u32;
+    let with_first_line = |line: &str| format!("{line}\n{}", call.declarations);
+    scene.calls.extend(parse_expression(&call.expression, file, diagnostics));
+    scene.declarations.extend(parse_file(&with_first_line(&" ".repeat(call.expression.len())), file, diagnostics));
+    scene.uses.resize(file as usize + 1, vec![0]);
+    sources.files.push(SourceFile {
+        path: "<call>".into(),
+        text: with_first_line(&call.expression),
+        is_override: false,
+    });
 }
 
 /// One path for all ways to name a file. A scene that is built in has no file, so its path is only tidied.

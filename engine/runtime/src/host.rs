@@ -1,8 +1,9 @@
 //! Runs the host's side of a plan, which starts launches on a device.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
+use vortica_ir::cancellation::is_cancelled;
 use vortica_ir::device::{Device, Stop};
 use vortica_ir::interp::{self, World};
 use vortica_ir::plan::Source;
@@ -109,6 +110,6 @@ impl World for Host<'_> {
     }
 
     fn next_pass(&mut self) -> Result<(), Stop> {
-        if self.is_cancelled.load(Ordering::Relaxed) { Err(Stop::Cancelled) } else { Ok(()) }
+        if is_cancelled(self.is_cancelled) { Err(Stop::Cancelled) } else { Ok(()) }
     }
 }

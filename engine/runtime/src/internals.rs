@@ -1,6 +1,6 @@
 //! What `vortica-services` reaches inside a scene, a program and a simulation. It is no part of the promised API.
 //!
-//! Invariant: nothing here gives a way to write a field's memory, which generated code trusts.
+//! Invariant: nothing here writes a field's memory unchecked, since generated code trusts it.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,7 +9,8 @@ use vortica_cpu::{Cpu, Processor};
 use vortica_gpu::{Gpu, GpuCompiler, GpuDevice};
 use vortica_ir::layout::{Layout, Placement};
 use vortica_ir::plan::{Plan, Target};
-use vortica_ir::{Const, Field, FieldId, Module};
+use vortica_ir::{Const, Field, FieldId, Module, Role};
+use vortica_lang::DeclaredNames;
 use vortica_view::Picture;
 
 pub use crate::contents::{Contents, Entries, scalars_of};
@@ -18,10 +19,12 @@ use crate::engine::{Backends, Code};
 pub use crate::error::{cannot_write, unknown};
 use crate::gpu::GpuBackend;
 pub use crate::host::Timing;
+pub use crate::host_calls::{Answer, Arguments, Conduct};
+pub use crate::room::{check_fits, dense_bytes, free_bytes};
 use crate::storage::Memory;
 pub use crate::take::Event;
 use crate::take::Log;
-use crate::{Engine, EngineOptions, Error, Program, Scene, Simulation, Snapshot, Take};
+use crate::{Array, Engine, EngineOptions, Error, Program, Scene, Simulation, Snapshot, Take};
 
 /// An engine on an adapter that is open already. If a window shares it, submissions are kept very short.
 pub fn engine_on(gpu: &Gpu, has_window: bool, options: EngineOptions) -> Engine {
@@ -55,6 +58,37 @@ pub fn cpu_of(engine: &Engine) -> Result<&Cpu, Error> {
 /// Before any pass.
 pub fn module_of(scene: &Scene) -> &Module {
     scene.module()
+}
+
+pub fn names_of(scene: &Scene) -> &DeclaredNames {
+    scene.names()
+}
+
+/// The field that a name such as `grains.x` lies in, and an array with no numbers yet.
+pub fn describe(scene: &Scene, name: &str) -> Result<(FieldId, Array), Error> {
+    Array::describe(scene.module(), name)
+}
+
+/// Of one of the calls that the scene was compiled with.
+pub fn conduct_of(scene: &Scene, call: usize) -> &Conduct {
+    scene.conduct(call)
+}
+
+/// Goes on with a program of the same text and other calls. The scene sees no change.
+pub fn change_calls(simulation: &mut Simulation, program: Program) -> Result<(), Error> {
+    simulation.change_calls(program)
+}
+
+/// Runs one of the calls that its scene was compiled with.
+pub fn call(simulation: &mut Simulation, position: usize, arguments: Arguments) -> Result<Answer, Error> {
+    simulation.call(position, arguments)
+}
+
+/// The same code for other random numbers.
+pub fn with_seed(program: &Program, seed: u64) -> Program {
+    let mut program = program.clone();
+    program.seed = seed;
+    program
 }
 
 /// With the code of all entry points but the tests, and of `extra`.
@@ -96,6 +130,22 @@ pub fn contents(simulation: &mut Simulation, id: FieldId) -> Result<Contents, Er
 /// In C order, with zeros for what a sparse field does not store.
 pub fn elements(simulation: &mut Simulation, id: FieldId) -> Result<Vec<u8>, Error> {
     simulation.elements(id)
+}
+
+/// The same, into zeroed memory of the caller's that is just as large.
+pub fn elements_into(simulation: &mut Simulation, id: FieldId, elements: &mut [u8]) -> Result<(), Error> {
+    let field = &simulation.program.module()[id];
+    assert_eq!(elements.len() as u64, dense_bytes(field), "it is as large as the field");
+    if field.tensor().is_none() && field.sparse_path().is_none() {
+        return simulation.with_fields(|fields| fields.read_first_into(id, elements));
+    }
+    simulation.elements(id).map(|all| elements.copy_from_slice(&all))
+}
+
+/// Of a field that the scene declares.
+pub fn replace(simulation: &mut Simulation, id: FieldId, contents: Contents) -> Result<(), Error> {
+    assert_eq!(simulation.program.module()[id].role, Role::Declared);
+    simulation.replace_checked(id, contents)
 }
 
 /// Of a field that is in no pool and is no tensor.
@@ -145,6 +195,17 @@ pub fn time_copy(simulation: &mut Simulation, bytes: u64) -> Result<Option<Durat
 /// What a snapshot holds for a field of the scene.
 pub fn stored<'a>(snapshot: &'a Snapshot, field: &Field) -> Option<&'a Contents> {
     snapshot.contents_of(field)
+}
+
+/// What its checkpoint would hold.
+pub fn snapshot_bytes(snapshot: &Snapshot) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    snapshot.write(&mut bytes).expect("memory takes any bytes");
+    bytes
+}
+
+pub fn snapshot_from(bytes: &[u8]) -> Result<Snapshot, Error> {
+    Snapshot::read(bytes, bytes.len() as u64).map_err(|why| Error::Data(format!("cannot read the snapshot: {why}")))
 }
 
 /// A take of these events. It begins from `start`, or else as `beginning` does.

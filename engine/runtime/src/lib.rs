@@ -36,6 +36,7 @@ mod error;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod host;
+mod host_calls;
 #[cfg(feature = "internals")]
 pub mod internals;
 mod picture;

@@ -17,6 +17,13 @@ pub(crate) enum Start {
     Afresh,
 }
 
+/// How a new program may differ from the old one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Edit {
+    OfText,
+    OfCalls,
+}
+
 /// What a reload did.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -75,7 +82,11 @@ fn has_new_start(before: &Module, after: &Module) -> bool {
 
 impl Simulation {
     /// Runs `program` from now on. If its `on start` faults, it is in place all the same.
-    pub fn reload(&mut self, mut program: Program) -> Result<Reload, Error> {
+    pub fn reload(&mut self, program: Program) -> Result<Reload, Error> {
+        self.replace_program(program, Edit::OfText)
+    }
+
+    pub(crate) fn replace_program(&mut self, mut program: Program, edit: Edit) -> Result<Reload, Error> {
         // A fault of the old program that is still on its way no longer matters.
         self.finish().ok();
         self.collect_output();
@@ -89,7 +100,8 @@ impl Simulation {
         let reshaped = new.iter().find(|&&id| earlier(id).is_some_and(|old| before[old].shape != after[id].shape));
 
         let (setup, drawn) = (scene.setup_strokes(), self.setup.len());
-        let has_new_code = !old_scene.has_code_of(&scene) || old.backend_name() != program.backend_name();
+        let has_new_code =
+            edit == Edit::OfText && (!old_scene.has_code_of(&scene) || old.backend_name() != program.backend_name());
 
         let reason = if reshaped.is_some()
             || (has_new_code && has_new_start(before, after))
@@ -123,7 +135,8 @@ impl Simulation {
         let inputs = self.clock.inputs.clone();
         self.clock.inputs = Inputs { params: kept_params(before, after, &self.clock.inputs), ..inputs.clone() };
         let is_only_drawn_on = !has_new_code && old_scene.setup().len() != setup.len();
-        self.clock.has_changed = report != Reload::Started && (self.clock.has_changed || !is_only_drawn_on);
+        let is_change = edit == Edit::OfText && !is_only_drawn_on;
+        self.clock.has_changed = report != Reload::Started && (self.clock.has_changed || is_change);
         let earlier_setup = std::mem::replace(&mut self.setup, setup);
         (self.program, self.fault) = (program, None);
         if reason == Start::Afresh {

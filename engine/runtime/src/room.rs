@@ -9,16 +9,20 @@ use crate::Error;
 /// Below this, asking is not worth the time.
 const SURELY_FITS_BYTES: u64 = 64 << 20;
 
-pub(crate) fn check_fits(needed: u64) -> Result<(), Error> {
-    if needed <= SURELY_FITS_BYTES {
-        return Ok(());
-    }
+/// None if the system does not tell.
+pub fn free_bytes() -> Option<u64> {
     let mut system = sysinfo::System::new();
     system.refresh_memory();
     let in_group = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
-    let available = in_group.min(system.available_memory() + system.free_swap());
-    if needed > available && system.total_memory() > 0 {
-        return Err(Error::TooLarge { needed, available: Some(available) });
+    (system.total_memory() > 0).then(|| in_group.min(system.available_memory() + system.free_swap()))
+}
+
+pub fn check_fits(needed: u64) -> Result<(), Error> {
+    if needed <= SURELY_FITS_BYTES {
+        return Ok(());
+    }
+    if let available @ Some(_) = free_bytes().filter(|&available| needed > available) {
+        return Err(Error::TooLarge { needed, available });
     }
     // This finds a limit on the address space. It touches no page.
     let mut probe = Vec::<u8>::new();
@@ -32,6 +36,6 @@ pub(crate) fn stop_unless_fits(needed: u64) -> Result<(), Stop> {
 }
 
 /// With zeros for all that a sparse field does not store.
-pub(crate) fn dense_bytes(field: &Field) -> u64 {
+pub fn dense_bytes(field: &Field) -> u64 {
     field.shape.iter().fold(field.element.bytes(), |bytes, &size| bytes.saturating_mul(size.into()))
 }

@@ -10,8 +10,9 @@ use vortica_ir::layout::Layout;
 use vortica_ir::plan::Target;
 use vortica_ir::verify::verify;
 use vortica_ir::{Element, EntryKind, Field, Initial, Module, Param, Span, Stroke, passes};
-use vortica_lang::{Compilation, Loader, MAX_SOURCE_BYTES, Options, SourceFile, Sources, split_drawing};
+use vortica_lang::{Compilation, DeclaredNames, Loader, MAX_SOURCE_BYTES, Options, SourceFile, Sources, split_drawing};
 
+use crate::host_calls::Conduct;
 use crate::{CompileError, Diagnostic, data};
 
 /// Checked text. It is cheap to clone.
@@ -24,6 +25,9 @@ struct Compiled {
     options: Options,
     /// Of each of the sources' data files, when it was compiled.
     stamps: Vec<Stamp>,
+    names: DeclaredNames,
+    /// Of each of the module's host calls.
+    conducts: Vec<Conduct>,
 }
 
 /// An `on button` or an `on tool`.
@@ -58,13 +62,15 @@ impl Scene {
             note(path);
             data::measure(path, element, sizes)
         };
-        let Compilation { mut sources, result } = vortica_lang::compile(path, text, loader, &measure, options);
+        let Compilation { mut sources, result, names } = vortica_lang::compile(path, text, loader, &measure, options);
         let result = result.and_then(|module| checked(module, &note));
         let stamps;
         (sources.data, stamps) = measured.into_inner().expect("nothing panics under the lock").into_iter().unzip();
         match result {
             Ok(module) => {
-                Ok(Scene(Arc::new(Compiled { module, sources: Arc::new(sources), options: options.clone(), stamps })))
+                let conducts = module.host_calls.iter().map(|call| Conduct::of(&module, call)).collect();
+                let (sources, options) = (Arc::new(sources), options.clone());
+                Ok(Scene(Arc::new(Compiled { module, sources, options, stamps, names, conducts })))
             }
             Err(diagnostics) => Err(CompileError { sources, diagnostics }),
         }
@@ -72,17 +78,36 @@ impl Scene {
 
     /// The same text, compiled so that the first NaN or infinity in a field is a fault.
     pub fn stopping_on_nan(&self) -> Result<Scene, CompileError> {
+        self.with_options(&Options { stops_on_nan: true, ..self.0.options.clone() })
+    }
+
+    /// The same texts with other options. Only data files are read again.
+    pub fn with_options(&self, options: &Options) -> Result<Scene, CompileError> {
         let files = &self.sources().files;
         let text_of = |path: &Path| {
             let file = files.iter().find(|file| file.path == path);
             file.map(|file| file.text.clone()).ok_or(io::ErrorKind::NotFound.into())
         };
-        Scene::compile_with(
-            &files[0].path,
-            &files[0].text,
-            &text_of,
-            &Options { stops_on_nan: true, ..self.0.options.clone() },
-        )
+        Scene::compile_with(&files[0].path, &files[0].text, &text_of, options)
+    }
+
+    /// What it was compiled with.
+    pub fn options(&self) -> &Options {
+        &self.0.options
+    }
+
+    pub(crate) fn names(&self) -> &DeclaredNames {
+        &self.0.names
+    }
+
+    pub(crate) fn conduct(&self, call: usize) -> &Conduct {
+        &self.0.conducts[call]
+    }
+
+    /// A data file that is not as it was when the same text was compiled earlier.
+    pub(crate) fn data_changed_since(&self, earlier: &Scene) -> Option<&Path> {
+        let stamps = self.0.stamps.iter().zip(&earlier.0.stamps);
+        self.sources().data.iter().zip(stamps).find(|(_, (now, then))| now != then).map(|(file, _)| &**file)
     }
 
     pub(crate) fn is_overridden(&self, name: &str) -> bool {
@@ -105,7 +130,7 @@ impl Scene {
     }
 
     pub fn params(&self) -> &[Param] {
-        &self.module().params
+        self.module().own_params()
     }
 
     pub fn sources(&self) -> &Sources {

@@ -207,7 +207,7 @@ impl Simulation {
 
     /// In the order of the scene's parameters.
     pub fn param_values(&self) -> &[Vec<Const>] {
-        &self.clock.inputs.params
+        &self.clock.inputs.params[..self.program.scene.params().len()]
     }
 
     /// Takes a number for each component, and converts it to the parameter's type.

@@ -33,6 +33,12 @@ impl Simulation {
         self.with_fields(|fields| fields.write(id, contents))
     }
 
+    /// For contents from outside, which may be anything.
+    pub(crate) fn replace_checked(&mut self, id: FieldId, contents: Contents) -> Result<(), Error> {
+        contents.check(&self.program.module()[id]).map_err(Error::Data)?;
+        self.replace(id, contents)
+    }
+
     /// A copy of a field, or of a member of its structs, as `grains.x`.
     pub fn read(&mut self, name: &str) -> Result<Array, Error> {
         let (id, empty) = Array::describe(self.program.module(), name)?;

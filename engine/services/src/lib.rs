@@ -7,6 +7,7 @@ mod charts;
 pub mod data_files;
 mod defaults;
 pub mod drawing;
+pub mod exchange;
 pub mod fit;
 mod history;
 mod inspect;
@@ -29,7 +30,7 @@ pub use inspect::{
 };
 pub use listing::{Stage, listing};
 pub use painter::{Canvas, Painter, Pixels, SoftwarePainter, draws_charts, layer_counts};
-pub use plots::{PlotFile, Reading, plots, read_plots};
+pub use plots::{PlotFile, Reading, as_text, plots, read_plots};
 pub use profile::{LaunchProfile, copy_bandwidth, gpu_counters, profile_launches};
 pub use projection::{Cut, Plane, Projection, Shot};
 pub use readout::{Readout, is_nan_drawn, readouts};
@@ -38,7 +39,7 @@ pub use vortica_gpu::{Gpu, GpuCounters};
 pub use vortica_ir::layout::{Region, RegionKind};
 pub use vortica_ir::{Colormap, Plot};
 pub use vortica_lang::{analysis, formatted, is_same_file, lexer, normalise, printable, split_drawing};
-pub use vortica_render::{Chart, Figure, Look, Scale, ViewMap, colormap_sample};
+pub use vortica_render::{Chart, Figure, Look, Scale, Series, ViewMap, colormap_sample};
 pub use vortica_runtime::internals::{engine_for, engine_on, gpu_of, recompiled};
 
 /// For questions about a scene's text, which must be [normalised](normalise). Hover and completion share what was found

@@ -45,9 +45,9 @@ pub struct PlotFile {
     rows: csv::Writer<Replacement>,
 }
 
-/// A spreadsheet would take some headings for formulas.
-fn as_text(heading: String) -> String {
-    if heading.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{heading}") } else { heading }
+/// A spreadsheet would take some cells for formulas.
+pub fn as_text(cell: String) -> String {
+    if cell.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{cell}") } else { cell }
 }
 
 impl PlotFile {

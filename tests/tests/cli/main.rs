@@ -13,6 +13,7 @@ mod running;
 mod saving;
 mod small_scalars;
 mod support;
+mod sweeps;
 mod used_files;
 
 // These hide adapters, put in mocks, send signals, set limits and measure memory in ways that only Linux honours.

@@ -104,7 +104,7 @@ impl Worker<'_> {
                 let size = lock(&self.mailbox.requests).framing.context(NOT_STARTED)?.size;
                 let plain =
                     Specification { size, fps: FRAMES_A_SECOND, samples: 1, is_transparent: false, quality: None };
-                let mut studio = Studio::new(self.engine, &path, plain)?;
+                let mut studio = Studio::new(vortica_services::gpu_of(self.engine), &path, plain)?;
                 studio.charts.clone_from(&self.charts);
                 studio.shoot(self.simulation()?)?;
                 return studio.finish().and(done("saved", &path));

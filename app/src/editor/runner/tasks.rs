@@ -22,7 +22,7 @@ struct Film {
 
 impl Film {
     fn new(engine: &Engine, Capture { path, specification, every }: Capture) -> anyhow::Result<Film> {
-        Ok(Film { studio: Studio::new(engine, &path, specification)?, every, path })
+        Ok(Film { studio: Studio::new(vortica_services::gpu_of(engine), &path, specification)?, every, path })
     }
 
     fn after_frame(&mut self, simulation: &mut Simulation, done: u32) -> anyhow::Result<()> {

@@ -8,10 +8,10 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
-use vortica_ir::Inst;
 use vortica_ir::plan::Kernel;
+use vortica_ir::{Inst, cancellation};
 
 use crate::compiler::Compiled;
 use crate::footprint::{self, Footprint, Reach};
@@ -162,13 +162,13 @@ impl Sweep {
         let cut = |band: usize| slices * band as u64 / bands;
         pool.run(bands as usize, &|band| {
             let (start, end) = (cut(band), cut(band + 1));
-            for front in (start..end).step_by(step as usize).take_while(|_| !is_cancelled.load(Ordering::Relaxed)) {
+            for front in (start..end).step_by(step as usize).take_while(|_| !cancellation::is_cancelled(is_cancelled)) {
                 for &(ref launch, lag) in &launches {
                     launch.run(front.saturating_sub(lag).max(start + lag)..(front + step).min(end).saturating_sub(lag));
                 }
             }
         });
-        if greatest_lag > 0 && !is_cancelled.load(Ordering::Relaxed) {
+        if greatest_lag > 0 && !cancellation::is_cancelled(is_cancelled) {
             pool.run(bands as usize, &|band| {
                 let (below, above) = (cut(if band == 0 { bands as usize } else { band }), cut(band));
                 for &(ref launch, lag) in &launches {

@@ -54,11 +54,31 @@ impl Addressing {
 
     /// Copies a field that is in no pool from its placed bytes to its elements in C order.
     pub fn unpack(&self, field: &Field, placed: &[u8], elements: &mut [u8]) {
+        if self.is_in_c_order(field) {
+            return elements.copy_from_slice(&placed[..elements.len()]);
+        }
         self.copy(field, placed, elements, |at, logical| (at, logical));
     }
 
     pub fn pack(&self, field: &Field, elements: &[u8], placed: &mut [u8]) {
+        if self.is_in_c_order(field) {
+            return placed[..elements.len()].copy_from_slice(elements);
+        }
         self.copy(field, elements, placed, |at, logical| (logical, at));
+    }
+
+    /// Whether its placed bytes are just its elements.
+    fn is_in_c_order(&self, field: &Field) -> bool {
+        let is_in_order = |(count, placed, logical): (u64, u64, u64)| count == 1 || placed == logical;
+        self.components == field.components && self.extent() == field.bytes() && self.steps(field).all(is_in_order)
+    }
+
+    /// For each digit: its count, and its placed and its logical stride.
+    fn steps(&self, field: &Field) -> impl Iterator<Item = (u64, u64, u64)> {
+        self.digits.iter().map(|digit| {
+            let inner: u64 = field.shape[digit.axis + 1..].iter().map(|&size| u64::from(size)).product();
+            (u64::from(digit.count), digit.stride, u64::from(digit.divisor) * inner * field.element.bytes())
+        })
     }
 
     /// `route` takes a placed and a logical offset, and gives that in `from` and that in `to`.
@@ -79,12 +99,7 @@ impl Addressing {
         for (placed, logical) in self.components.iter().zip(&field.components) {
             words.extend((0..placed.bytes()).step_by(size).map(|k| (placed.offset + k, logical.offset + k)));
         }
-        let element_bytes = field.element.bytes();
-        let step = |digit: &Digit| {
-            let inner: u64 = field.shape[digit.axis + 1..].iter().map(|&size| u64::from(size)).product();
-            (u64::from(digit.count), digit.stride, u64::from(digit.divisor) * inner * element_bytes)
-        };
-        let steps: Vec<_> = self.digits.iter().map(step).collect();
+        let steps: Vec<_> = self.steps(field).collect();
         each_element(&steps, 0, 0, &mut |at, logical| {
             words.iter().for_each(|word| visit((at + word.0) as usize, (logical + word.1) as usize));
         });

@@ -57,6 +57,8 @@ pub struct Checker<'a> {
     measurer: Measurer<'a>,
     options: &'a Options,
     has_f64: bool,
+    /// Those that name an `f64`.
+    wide_files: Vec<u32>,
     /// Known once the picture is checked, which comes before the entry points.
     is_3d: Cell<bool>,
     /// By [`crate::names::GlobalId`].
@@ -114,7 +116,9 @@ impl<'a> Checker<'a> {
         let is_wide = |name: &str| Type::named(name).is_some_and(|ty| ty.kinds().contains(&F64));
         let names_f64 = |text: &str| lexer::tokens(text).into_iter().any(|token| is_wide(&text[token.range]));
         let may_name_f64 = |text: &str| ["f64", "dvec", "dmat"].iter().any(|stem| text.contains(stem));
-        let has_f64 = sources.files.iter().any(|file| may_name_f64(&file.text) && names_f64(&file.text));
+        let is_file_wide =
+            |&file: &u32| Some(&sources.files[file as usize].text).is_some_and(|it| may_name_f64(it) && names_f64(it));
+        let wide_files: Vec<u32> = (0..sources.files.len() as u32).filter(is_file_wide).collect();
         let globals = RefCell::new(names.globals.all().map(|_| Resolution::Waiting).collect());
         let (instances, callers, notes, diagnostics, lasting_diagnostics, work, depth) = Default::default();
         Checker {
@@ -122,7 +126,8 @@ impl<'a> Checker<'a> {
             sources,
             measurer,
             options,
-            has_f64,
+            has_f64: !wide_files.is_empty(),
+            wide_files,
             is_3d: Cell::new(false),
             globals,
             instances,

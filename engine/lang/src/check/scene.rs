@@ -4,9 +4,10 @@ use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHasher};
-use vortica_ir::{Control, EntryKind, Param, Span};
+use vortica_ir::{Control, EntryKind, Param, Span, Ty};
 
 use super::body::{Body, Setting};
+use super::expressions::expr;
 use super::globals::{self, Declared, Resolution};
 use super::instances::{guessed_arguments, instance};
 use super::statements::{Want, block};
@@ -17,7 +18,7 @@ use crate::names::{Global, GlobalKind, Usage};
 use crate::syntax::ast::DeclKind;
 use crate::syntax::lexer::{self, TokenKind};
 use crate::typed::terms::Phase;
-use crate::typed::{DeclaredField, EntryPoint, Expr, ExprKind, Instance, Notes, Scene, Storage};
+use crate::typed::{AskedCall, DeclaredField, EntryPoint, Expr, ExprKind, Instance, Notes, Scene, Storage};
 use crate::values::{F32, FieldType, Origin, Type};
 
 pub fn check(checker: &Checker) -> Scene {
@@ -26,7 +27,7 @@ pub fn check(checker: &Checker) -> Scene {
     checker.is_3d.set(picture.panels()[0].is_3d);
     let (mut entries, setup) = (entries(checker), strokes::setup(checker));
     entries.extend(listed_entry(checker));
-    let uncalled = uncalled(checker);
+    let (calls, uncalled) = (asked_calls(checker), uncalled(checker));
     let start_text =
         entries.iter().find(|entry| entry.kind == EntryKind::Start).map_or(0, |start| hash_of(checker, start.span));
     let value = |resolution: &Resolution| {
@@ -34,7 +35,7 @@ pub fn check(checker: &Checker) -> Scene {
     };
     let notes = Notes { globals: checker.globals.borrow().iter().map(value).collect(), ..checker.notes.take() };
     let heading = checker.names.globals.scene.heading.clone();
-    Scene { heading, has_f64: checker.has_f64, storage, entries, start_text, picture, setup, uncalled, notes }
+    Scene { heading, has_f64: checker.has_f64, storage, entries, calls, start_text, picture, setup, uncalled, notes }
 }
 
 fn storage(checker: &Checker) -> Checked<Storage> {
@@ -99,6 +100,19 @@ fn routine(
         result,
         summary,
     }))
+}
+
+fn asked_calls(checker: &Checker) -> Vec<AskedCall> {
+    let calls = &checker.names.globals.scene.calls;
+    let asked = calls.iter().map(|call| {
+        let counts = |&file: &u32| file < calls[0].span.file || file == call.span.file;
+        AskedCall {
+            code: routine(checker, EntryKind::HostCall, "call", |body| expr(body, call)),
+            width: if checker.wide_files.iter().any(counts) { Ty::F64 } else { Ty::F32 },
+            span: call.span,
+        }
+    });
+    asked.collect()
 }
 
 /// A kernel or formula on its own, to list its code.

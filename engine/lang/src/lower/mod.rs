@@ -6,6 +6,7 @@ mod calls;
 mod constants;
 mod derivatives;
 mod expressions;
+mod host_calls;
 mod loops;
 mod operations;
 mod places;
@@ -32,6 +33,7 @@ pub fn lower(scene: &Scene, instances: &dyn LibraryInstances, options: &Options)
     if scene.storage.as_ref().is_ok_and(|storage| layout::declare(&mut unit, storage).is_ok()) {
         entries(&mut unit, &calls, scene);
         drawing::read(&mut unit, &calls, &scene.picture, Mode::of_scene(scene.has_f64));
+        scene.calls.iter().for_each(|call| host_calls::add(&mut unit, &calls, call, Mode::of_scene(scene.has_f64)));
         for instance in &scene.uncalled {
             of_instance(&mut Code::new(&mut unit, &calls, Frame::of_entry("", instance.mode, false)), &calls, instance)
                 .ok();

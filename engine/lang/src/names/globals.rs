@@ -15,7 +15,7 @@ use crate::load::{Override, Scene};
 use crate::syntax::ast::{
     Decl, DeclKind, Expr, FieldsDecl, FormulaDecl, FunctionDecl, LayoutChild, LayoutNode, Name, ParamDecl, TypeExpr,
 };
-use crate::{Diagnostic, library};
+use crate::{DeclaredNames, Diagnostic, library};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct GlobalId(pub usize);
@@ -136,7 +136,18 @@ impl<'a> Globals<'a> {
                 prefixes.entry(file).or_insert_with(|| prefix.clone());
             }
         }
+        prefixes.extend(self.scene.calls.iter().enumerate().map(|(k, call)| (call.span.file, format!("call{k}."))));
         prefixes
+    }
+
+    pub fn declared_names(&self) -> DeclaredNames {
+        let of = |test: fn(&GlobalKind) -> bool| {
+            self.all().filter(|it| test(&it.kind)).map(|it| it.full_name.clone()).collect()
+        };
+        DeclaredNames {
+            constants: of(|kind| matches!(kind, GlobalKind::Const { .. })),
+            functions: of(|kind| matches!(kind, GlobalKind::Function(_) | GlobalKind::Formula(_))),
+        }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Global<'a>> {

@@ -56,6 +56,7 @@ impl<'a> Names<'a> {
         let mut walk = Walk::new(Some(&globals), diagnostics);
         scene.declarations.iter().for_each(|declaration| walk.declaration(declaration));
         scene.overrides.iter().flat_map(|setting| &setting.value).for_each(|value| walk.leniently(value));
+        scene.calls.iter().for_each(|call| walk.expr(call));
         let resolutions = walk.finish();
         Names { globals, resolutions }
     }

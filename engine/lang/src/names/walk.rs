@@ -178,7 +178,7 @@ impl<'a> Walk<'a> {
         exprs.into_iter().for_each(|expr| self.expr(expr));
     }
 
-    fn expr(&mut self, expr: &'a Expr) {
+    pub fn expr(&mut self, expr: &'a Expr) {
         with_stack(|| match &expr.kind {
             ExprKind::Int(_) | ExprKind::Real(_) | ExprKind::Imaginary(_) | ExprKind::Bool(_) | ExprKind::Text(_) => {}
             ExprKind::Name(_) | ExprKind::Member(..) => self.path(expr, Usage::Named),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use vortica_ir::{EntryKind, FieldId, Param, Span, Stroke};
+use vortica_ir::{EntryKind, FieldId, Param, Span, Stroke, Ty};
 
 use super::{Binding, Instance, Picture};
 use crate::diagnostic::Checked;
@@ -18,6 +18,7 @@ pub struct Scene {
     /// Failed if a layout has a mistake. Nothing can be lowered then.
     pub storage: Checked<Storage>,
     pub entries: Vec<EntryPoint>,
+    pub calls: Vec<AskedCall>,
     /// A hash of the text and the constants that `on start` uses.
     pub start_text: u64,
     pub picture: Picture,
@@ -64,6 +65,14 @@ pub struct EntryPoint {
     pub label: String,
     pub doc: String,
     pub code: Checked<Rc<Instance>>,
+    pub span: Span,
+}
+
+/// A call from outside the scene.
+pub struct AskedCall {
+    pub code: Checked<Rc<Instance>>,
+    /// That of the reals in its value that have none. Other calls have no say in it.
+    pub width: Ty,
     pub span: Span,
 }
 

@@ -2,8 +2,9 @@
 
 mod cells;
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
+use vortica_ir::cancellation::is_cancelled;
 use vortica_ir::device::{Prints, Stop};
 use vortica_ir::interp::{self, World};
 use vortica_ir::{Component, Const, FieldId, Input, Module, SiteId, Solve, SparseOp, Storage};
@@ -144,6 +145,6 @@ impl World for Reference<'_> {
     }
 
     fn next_pass(&mut self) -> Result<(), Stop> {
-        if self.is_cancelled.load(Ordering::Relaxed) { Err(Stop::Cancelled) } else { Ok(()) }
+        if is_cancelled(self.is_cancelled) { Err(Stop::Cancelled) } else { Ok(()) }
     }
 }

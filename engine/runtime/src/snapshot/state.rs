@@ -74,6 +74,7 @@ pub(crate) fn state_fields(module: &Module) -> Vec<FieldId> {
                 .into_iter()
                 .filter(|&id| module.drawing.remembered_fields().all(|it| it != id)),
         )
+        .chain(module.host_calls.iter().flat_map(|call| call.arrays.iter().chain(call.outcome.fields())).copied())
         .chain(module.stop_flag)
         .chain(module.brush_corners)
         .collect();

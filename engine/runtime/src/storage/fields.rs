@@ -110,11 +110,17 @@ impl<'a> Fields<'a> {
 
     /// The first elements of a field that grows, or all of any other dense one, in C order.
     pub(super) fn read_first(&mut self, id: FieldId, count: usize) -> Result<Vec<u8>, Stop> {
+        let bytes = count as u64 * self.module[id].element.bytes();
+        stop_unless_fits(bytes)?;
+        let mut elements = vec![0; bytes as usize];
+        self.read_first_into(id, &mut elements).map(|()| elements)
+    }
+
+    /// As many as fill `elements`, which must be zero.
+    pub fn read_first_into(&mut self, id: FieldId, elements: &mut [u8]) -> Result<(), Stop> {
         let (field, placement) = (&self.module[id], self.placement(id));
-        stop_unless_fits(count as u64 * field.element.bytes())?;
-        let mut elements = vec![0; count * field.element.bytes() as usize];
         match self.memory.device() {
-            _ if count == 0 => {}
+            _ if elements.is_empty() => {}
             Err(arrays) => {
                 elements.iter_mut().zip(&arrays.fields[id.index()]).for_each(|(byte, &stored)| *byte = stored)
             }
@@ -123,10 +129,10 @@ impl<'a> Fields<'a> {
                     .read(placement.buffer, 0..elements.len() as u64, &mut |placed| elements.copy_from_slice(placed))?
             }
             Ok(device) => device.read(placement.buffer, placement.range(), &mut |placed| {
-                placement.addressing.unpack(field, placed, &mut elements)
+                placement.addressing.unpack(field, placed, elements)
             })?,
         }
-        Ok(elements)
+        Ok(())
     }
 
     pub(super) fn write_elements(&mut self, id: FieldId, elements: &[u8]) -> Result<(), Stop> {

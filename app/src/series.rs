@@ -45,6 +45,6 @@ impl<'a> Series<'a> {
 impl Drop for Series<'_> {
     /// The frames before a fault are the ones that its user wants to see.
     fn drop(&mut self) {
-        self.list().unwrap_or_else(|error| _ = super::report(&error));
+        self.list().unwrap_or_else(|error| _ = crate::commands::report(&error));
     }
 }
