@@ -1,7 +1,7 @@
-//! How an index becomes an offset in bytes, and copying between that order and plain C order.
+//! How an index becomes an offset in bytes.
 
 use super::{Child, Node, Placement};
-use crate::{Component, Field, Module, Operand};
+use crate::{Component, Module, Operand};
 
 /// Scalar `c` of an element lies at `components[c].offset` plus each digit of the index times its stride.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -51,76 +51,10 @@ impl Addressing {
     pub fn offset(&self, digits: impl IntoIterator<Item = u32>) -> u64 {
         self.digits.iter().zip(digits).map(|(digit, value)| digit.stride * u64::from(value)).sum()
     }
-
-    /// Copies a field that is in no pool from its placed bytes to its elements in C order.
-    pub fn unpack(&self, field: &Field, placed: &[u8], elements: &mut [u8]) {
-        if self.is_in_c_order(field) {
-            return elements.copy_from_slice(&placed[..elements.len()]);
-        }
-        self.copy(field, placed, elements, |at, logical| (at, logical));
-    }
-
-    pub fn pack(&self, field: &Field, elements: &[u8], placed: &mut [u8]) {
-        if self.is_in_c_order(field) {
-            return placed[..elements.len()].copy_from_slice(elements);
-        }
-        self.copy(field, elements, placed, |at, logical| (logical, at));
-    }
-
-    /// Whether its placed bytes are just its elements.
-    fn is_in_c_order(&self, field: &Field) -> bool {
-        let is_in_order = |(count, placed, logical): (u64, u64, u64)| count == 1 || placed == logical;
-        self.components == field.components && self.extent() == field.bytes() && self.steps(field).all(is_in_order)
-    }
-
-    /// For each digit: its count, and its placed and its logical stride.
-    fn steps(&self, field: &Field) -> impl Iterator<Item = (u64, u64, u64)> {
-        self.digits.iter().map(|digit| {
-            let inner: u64 = field.shape[digit.axis + 1..].iter().map(|&size| u64::from(size)).product();
-            (u64::from(digit.count), digit.stride, u64::from(digit.divisor) * inner * field.element.bytes())
-        })
-    }
-
-    /// `route` takes a placed and a logical offset, and gives that in `from` and that in `to`.
-    fn copy(&self, field: &Field, from: &[u8], to: &mut [u8], route: impl Fn(usize, usize) -> (usize, usize)) {
-        fn piece<const SIZE: usize>(from: &[u8], to: &mut [u8], (source, target): (usize, usize)) {
-            to[target..target + SIZE].copy_from_slice(&from[source..source + SIZE]);
-        }
-        match self.components.iter().map(|component| component.bytes()).min() {
-            Some(1) => self.each_piece(field, 1, |at, logical| piece::<1>(from, to, route(at, logical))),
-            Some(2) => self.each_piece(field, 2, |at, logical| piece::<2>(from, to, route(at, logical))),
-            _ => self.each_piece(field, 4, |at, logical| piece::<4>(from, to, route(at, logical))),
-        }
-    }
-
-    /// Visits each `size` bytes of the field with their placed and their logical offset.
-    fn each_piece(&self, field: &Field, size: usize, mut visit: impl FnMut(usize, usize)) {
-        let mut words = Vec::new();
-        for (placed, logical) in self.components.iter().zip(&field.components) {
-            words.extend((0..placed.bytes()).step_by(size).map(|k| (placed.offset + k, logical.offset + k)));
-        }
-        let steps: Vec<_> = self.steps(field).collect();
-        each_element(&steps, 0, 0, &mut |at, logical| {
-            words.iter().for_each(|word| visit((at + word.0) as usize, (logical + word.1) as usize));
-        });
-    }
 }
 
 fn common_divisor(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { common_divisor(b, a % b) }
-}
-
-/// Each step is a count, and a placed and a logical stride.
-fn each_element(steps: &[(u64, u64, u64)], at: u64, logical: u64, visit: &mut impl FnMut(u64, u64)) {
-    match *steps {
-        [] => visit(at, logical),
-        [(count, stride, logical_stride)] => {
-            (0..count).for_each(|k| visit(at + k * stride, logical + k * logical_stride))
-        }
-        [(count, stride, logical_stride), ref inner @ ..] => {
-            (0..count).for_each(|k| each_element(inner, at + k * stride, logical + k * logical_stride, visit));
-        }
-    }
 }
 
 /// Fills in the placement of each field under a top-level node.

@@ -9,6 +9,7 @@
 //! 4. A cell's stride is its children's end, rounded up to the widest scalar inside.
 
 mod addressing;
+mod copying;
 mod lifetimes;
 mod nodes;
 mod regions;
