@@ -69,6 +69,8 @@ pub enum Command {
     },
     /// Name the gallery's scenes
     List,
+    /// Print a built-in module, or name them all
+    Module { name: Option<String> },
     /// Write a starter scene to NAME.vort
     New { name: PathBuf },
     /// List the adapters and their limits

@@ -1,7 +1,9 @@
-//! The library that every scene can call, embedded as text, the gallery's meshes and the program's icon.
+//! The library that every scene can call, the modules that scenes use by name, the gallery's meshes and the program's icon.
 //!
-//! It is written in the scene language, with the few forms of its own that `docs/contributing.md` lists. Scenes cannot
+//! The library is written in the scene language, with the few forms of its own that `docs/contributing.md` lists. Scenes cannot
 //! see names that start with `_`.
+
+use include_dir::{Dir, include_dir};
 
 pub struct LibraryFile {
     pub name: &'static str,
@@ -56,6 +58,18 @@ pub const LIBRARY: &[LibraryFile] = library![
     "tools.vort",
     "drawing.vort",
 ];
+
+static MODULES: Dir = include_dir!("$CARGO_MANIFEST_DIR/modules");
+
+/// The text of a module such as `mpm`, or of a part of one, such as `bodies/joints`.
+pub fn module(name: &str) -> Option<&'static str> {
+    MODULES.get_file(format!("{name}.vort"))?.contents_utf8()
+}
+
+/// Without their parts.
+pub fn module_names() -> impl Iterator<Item = &'static str> {
+    MODULES.files().filter_map(|file| file.path().to_str()?.strip_suffix(".vort"))
+}
 
 macro_rules! meshes {
     ($($name:literal),*) => {

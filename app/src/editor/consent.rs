@@ -28,7 +28,8 @@ fn resolved(path: &Path) -> PathBuf {
 fn outside_files(sources: &Sources) -> Vec<PathBuf> {
     let (scene, used) = sources.files.split_first().expect("a scene has its own file");
     let folder = resolved(&Path::new(".").join(scene.path.with_file_name("")));
-    let read = used.iter().filter(|file| !file.is_override).map(|file| &file.path).chain(&sources.data);
+    let read =
+        used.iter().filter(|file| !file.is_override && !file.is_built_in()).map(|file| &file.path).chain(&sources.data);
     let mut files: Vec<PathBuf> = read.map(|path| resolved(path)).filter(|path| !path.starts_with(&folder)).collect();
     files.sort();
     files.dedup();

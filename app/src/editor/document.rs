@@ -87,6 +87,11 @@ impl Document {
         (!self.is_built_in).then_some(&self.path)
     }
 
+    /// Of its file, or else what messages call it.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn name(&self) -> String {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }

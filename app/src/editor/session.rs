@@ -369,7 +369,8 @@ impl Session {
 
     fn watch(&mut self) {
         if let (Ok(watcher), Some(_)) = (&mut self.watcher, self.document.file())
-            && let Err(error) = watcher.watch(&self.files)
+            && let Err(error) = watcher
+                .watch(&Vec::from_iter(self.files.iter().filter(|it| !vortica_services::is_built_in(it)).cloned()))
         {
             self.watcher = Err(cannot_watch(error));
         }

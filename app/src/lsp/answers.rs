@@ -68,7 +68,7 @@ pub fn hover(analysis: &Analysis, offset: usize) -> Option<Hover> {
 pub fn definition(analysis: &Analysis, offset: usize, uri: &Uri) -> Option<Location> {
     let meaning = analysis.meaning(offset)?;
     let span = meaning.symbol.definition?;
-    let file = meaning.sources.file(span);
+    let file = Some(meaning.sources.file(span)).filter(|file| !file.is_built_in())?;
     let uri = if span.file == 0 { uri.clone() } else { uri_of(&file.path)? };
     Some(Location::new(uri, range_of(&LineIndex::new(&file.text), span.start as usize..span.end as usize)))
 }

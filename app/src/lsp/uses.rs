@@ -50,7 +50,8 @@ impl Server {
         let mut places = Vec::new();
         for uses in self.0.iter().filter_map(|(uri, text)| find(&path_of(uri), text, home, offset)) {
             let uses = uses?;
-            for spans in uses.spans.chunk_by(|a, b| a.file == b.file) {
+            let by_file = uses.spans.chunk_by(|a, b| a.file == b.file);
+            for spans in by_file.filter(|spans| !uses.sources.file(spans[0]).is_built_in()) {
                 let file = uses.sources.file(spans[0]);
                 let open = self.0.keys().find(|uri| is_same_file(&path_of(uri), &file.path)).cloned();
                 let (uri, lines) = (open.or_else(|| uri_of(&file.path)).ok_or(UNKNOWN)?, LineIndex::new(&file.text));

@@ -22,7 +22,7 @@ mod values;
 use std::path::{Path, PathBuf};
 
 pub use diagnostic::{Diagnostic, Note, printable};
-pub use load::{MAX_SOURCE_BYTES, is_same_file};
+pub use load::{MAX_SOURCE_BYTES, built_in_module, is_same_file};
 pub use source::{Location, SourceFile, Sources, normalise, split_drawing};
 pub use syntax::format::formatted;
 pub use syntax::lexer;
@@ -83,8 +83,12 @@ pub type Loader<'a> = &'a (dyn Fn(&Path) -> std::io::Result<String> + Sync);
 /// Gives the shape of a file's data, for a field of such elements and with those sizes, or says what is wrong with it.
 pub type Measurer<'a> = &'a (dyn Fn(&Path, &vortica_ir::Element, &[Option<u32>]) -> Result<Vec<u64>, String> + Sync);
 
-/// What the name of a data file begins with, if it comes with the program.
+/// What the name of a data file or a module begins with, if it comes with the program.
 pub const BUILT_IN: &str = "built-in:";
+
+pub fn is_built_in(path: &Path) -> bool {
+    path.to_str().is_some_and(|path| path.starts_with(BUILT_IN))
+}
 
 /// Whether a word means something with no declaration.
 pub fn is_known_word(word: &str) -> bool {

@@ -6,9 +6,10 @@ use std::path::{Component, Path, PathBuf};
 use rustc_hash::FxHashMap;
 use vortica_ir::{EntryKind, Span};
 
+use crate::diagnostic::suggestion;
 use crate::syntax::ast::{Decl, DeclKind, Expr, Name};
 use crate::syntax::parser::{heading, parse_expression, parse_file};
-use crate::{CallText, Diagnostic, Loader, Options, SourceFile, Sources, normalise};
+use crate::{BUILT_IN, CallText, Diagnostic, Loader, Options, SourceFile, Sources, normalise};
 
 /// Of one file.
 pub const MAX_SOURCE_BYTES: usize = 8 << 20;
@@ -103,6 +104,18 @@ pub fn is_same_file(a: &Path, b: &Path) -> bool {
     a == b || identity(a) == identity(b)
 }
 
+/// The text of a module that comes with the program, by its path among a scene's sources.
+pub fn built_in_module(path: &Path) -> Option<&'static str> {
+    vortica_assets::module(path.to_str()?.strip_prefix(BUILT_IN)?.strip_suffix(".vort")?)
+}
+
+fn no_such_module(name: &Name) -> Diagnostic {
+    let known: Vec<&str> = vortica_assets::module_names().collect();
+    let hint = suggestion(&name.text, known.iter().copied())
+        .unwrap_or_else(|| format!("there are {}; for a file, `use` takes only a `.vort` file", known.join(", ")));
+    Diagnostic::new(name.span, format!("no built-in module is called `{}`", name.text)).hint(hint)
+}
+
 /// Errors quote a used file, so it must be a scene's text; and reading a pipe would wait forever. A file that is not on
 /// disk is left to the loader.
 fn check_usable(path: &Path) -> io::Result<()> {
@@ -144,7 +157,11 @@ impl Gatherer<'_> {
     }
 
     fn add_used(&mut self, user: &Path, used: &Name, alias: Option<&Name>) {
-        let path = user.with_file_name("").join(&used.text);
+        let is_built_in = Path::new(&used.text).extension().is_none();
+        let path = match is_built_in {
+            true => format!("{BUILT_IN}{}.vort", used.text).into(),
+            false => user.with_file_name("").join(&used.text),
+        };
         let (user, next) = (used.span.file as usize, self.sources.files.len() as u32);
         let file = *self.seen.entry(identity(&path)).or_insert(next);
         self.scene.uses.resize(next as usize, Vec::new());
@@ -155,13 +172,20 @@ impl Gatherer<'_> {
         if file != next {
             return;
         }
-        let problem =
-            match (self.seen.len() <= MAX_FILES).then(|| check_usable(&path).and_then(|()| (self.loader)(&path))) {
-                Some(Ok(text)) => return crate::with_stack(|| self.add_file(&path, &text)),
-                Some(Err(error)) => format!("cannot read `{}`: {error}", path.display()),
-                None => format!("a scene can use at most {MAX_FILES} files"),
-            };
-        self.diagnostics.push(Diagnostic::new(used.span, problem).hint("the path is relative to this file"));
+        let text = if self.seen.len() > MAX_FILES {
+            Err(Diagnostic::new(used.span, format!("a scene can use at most {MAX_FILES} files")))
+        } else if is_built_in {
+            built_in_module(&path).map(String::from).ok_or_else(|| no_such_module(used))
+        } else {
+            check_usable(&path).and_then(|()| (self.loader)(&path)).map_err(|error| {
+                let problem = format!("cannot read `{}`: {error}", path.display());
+                Diagnostic::new(used.span, problem).hint("the path is relative to this file")
+            })
+        };
+        match text {
+            Ok(text) => return crate::with_stack(|| self.add_file(&path, &text)),
+            Err(mistake) => self.diagnostics.push(mistake),
+        }
         // Listed, so that an editor watches for it to appear.
         self.sources.files.push(SourceFile { path, text: String::new(), is_override: false });
         self.scene.is_partial = true;

@@ -29,6 +29,13 @@ pub struct SourceFile {
     pub is_override: bool,
 }
 
+impl SourceFile {
+    /// Whether it is a module that comes with the program, and so lies on no disk.
+    pub fn is_built_in(&self) -> bool {
+        crate::is_built_in(&self.path)
+    }
+}
+
 /// Lines and columns count from 1, in characters.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {

@@ -38,7 +38,9 @@ pub use vortica_cpu::Processor;
 pub use vortica_gpu::{Gpu, GpuCounters};
 pub use vortica_ir::layout::{Region, RegionKind};
 pub use vortica_ir::{Colormap, Plot};
-pub use vortica_lang::{analysis, formatted, is_same_file, lexer, normalise, printable, split_drawing};
+pub use vortica_lang::{
+    analysis, built_in_module, formatted, is_built_in, is_same_file, lexer, normalise, printable, split_drawing,
+};
 pub use vortica_render::{Chart, Figure, Look, Scale, Series, ViewMap, colormap_sample};
 pub use vortica_runtime::internals::{engine_for, engine_on, gpu_of, recompiled};
 

@@ -34,6 +34,7 @@ fn names_come_from_the_scope_the_scene_and_the_library() {
 
 #[test]
 fn after_draw_come_layers_and_in_one_its_options_and_the_colormaps() {
+    assert_eq!(completions("layer beads { draw ground() }\ndraw bea‸"), ["beads"]);
     let layers = completions("draw ‸");
     assert!(layers.contains(&"particles".into()) && !layers.contains(&"abs".into()), "{layers:?}");
     assert!(completions("field t: f32[4, 4]\ndraw image(t, col‸").contains(&"colormap".into()));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use vortica_runtime::read_text;
 use vortica_services::staging::with_camera_key;
-use vortica_services::{formatted, is_same_file, with_defaults};
+use vortica_services::{built_in_module, formatted, is_built_in, is_same_file, with_defaults};
 
 use super::Session;
 use crate::editor::document::Document;
@@ -33,14 +33,16 @@ impl Session {
 
     /// None for the scene's own.
     pub fn shown_module(&self) -> Option<&Path> {
-        self.modules[self.tab?].file()
+        Some(self.modules[self.tab?].path())
     }
 
     /// The files that the scene uses, and those that it used and that still matter.
     pub fn module_paths(&self) -> Vec<PathBuf> {
         let is_text =
             |path: &&PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("vort"));
-        let used: Vec<PathBuf> = self.files.iter().skip(1).filter(is_text).cloned().collect();
+        // The parts of a built-in module would crowd the tabs, and open when a name leads there.
+        let is_part = |path: &Path| is_built_in(path) && path.components().count() > 1;
+        let used: Vec<PathBuf> = self.files.iter().skip(1).filter(is_text).filter(|it| !is_part(it)).cloned().collect();
         let kept = self.modules.iter().filter(|module| module.is_unsaved()).filter_map(Document::file);
         let mut kept: Vec<&Path> =
             kept.chain(self.shown_module()).filter(|path| !used.iter().any(|it| it == path)).collect();
@@ -55,12 +57,12 @@ impl Session {
 
     /// Gives its position among the modules.
     pub fn open_module(&mut self, path: &Path) -> io::Result<usize> {
-        let known = self.modules.iter().position(|module| module.file().is_some_and(|file| is_same_file(file, path)));
+        let known = self.modules.iter().position(|module| is_same_file(module.path(), path));
         known.map(Ok).unwrap_or_else(|| {
             self.modules.push(Document::new(SceneSource {
                 path: path.into(),
-                text: read_text(path)?,
-                is_built_in: false,
+                text: built_in_module(path).map_or_else(|| read_text(path), |text| Ok(text.into()))?,
+                is_built_in: is_built_in(path),
             }));
             Ok(self.modules.len() - 1)
         })
@@ -153,6 +155,13 @@ impl Session {
 
     /// To be called once the shown text is whole again, after the code pane has worked on it.
     pub fn note_edits(&mut self) {
+        if let Some(module) =
+            self.tab.map(|tab| &mut self.modules[tab]).filter(|it| it.file().is_none() && it.is_unsaved())
+        {
+            module.text = built_in_module(module.path()).unwrap_or_default().into();
+            self.notice =
+                Some("a built-in module cannot be changed; `vortica module NAME` prints it, for a copy".into());
+        }
         self.shown_mut().note_edit(Pace::Gradual);
     }
 }

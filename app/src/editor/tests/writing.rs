@@ -40,6 +40,19 @@ fn a_definition_in_a_used_file_opens_in_a_tab_that_runs_and_is_saved() {
 }
 
 #[test]
+fn a_built_in_module_opens_in_a_tab_that_cannot_be_changed() {
+    let mut editor = Editor::open("use \"integrators\"\non start { print(7) }");
+    editor.prints("7");
+    editor.ui.get_by_label("integrators.vort").click();
+    let module = vortica_assets::module("integrators").unwrap();
+    editor.until("the tab", |session| session.shown().text == module);
+    editor.begin_typing();
+    editor.type_text("x");
+    editor.sees("a built-in module cannot be changed");
+    editor.until("the text as it was", |session| session.shown().text == module);
+}
+
+#[test]
 fn an_error_in_a_used_file_leads_there() {
     let mut editor = Editor::with_part();
     fs::write(editor.path("part.vort"), PART.replace("* x", "* y")).unwrap();

@@ -37,7 +37,8 @@ impl Addressing {
         }
         let row = steps.pop().expect("there is a first one");
         let scalars = self.components.iter().zip(&field.components);
-        let scalars: Vec<_> = scalars.map(|(placed, logical)| (route(placed.offset, logical.offset), placed.bytes())).collect();
+        let scalars: Vec<_> =
+            scalars.map(|(placed, logical)| (route(placed.offset, logical.offset), placed.bytes())).collect();
         let has_no_gap = scalars.iter().map(|&(_, bytes)| bytes).sum::<u64>() == element_bytes;
         let is_plain = has_no_gap && self.components == field.components && row.strides == [element_bytes as usize; 2];
         each_row(&steps, [0; 2], &mut |[source, target]| {
@@ -69,7 +70,8 @@ fn each_row(steps: &[Step], start: Pair, visit: &mut impl FnMut(Pair)) {
 
 fn copy_scalars<const BYTES: usize>(from: &[u8], to: &mut [u8], Step { count, strides }: Step) {
     // Whole chunks need no check of bounds. The last scalar may have none.
-    let ([source_end, target_end], [source, target]) = (strides.map(|it| (count - 1) * it), strides.map(|it| it.max(BYTES)));
+    let ([source_end, target_end], [source, target]) =
+        (strides.map(|it| (count - 1) * it), strides.map(|it| it.max(BYTES)));
     let pairs = to[..target_end].chunks_exact_mut(target).zip(from[..source_end].chunks_exact(source));
     pairs.for_each(|(to, from)| to[..BYTES].copy_from_slice(&from[..BYTES]));
     to[target_end..][..BYTES].copy_from_slice(&from[source_end..][..BYTES]);

@@ -20,6 +20,8 @@ pub(super) struct Index {
     locals: Vec<(Symbol, Span)>,
     /// Those that the scene's own file sees, by name.
     globals: Vec<Symbol>,
+    /// Those that `layer` declares, in any of the files.
+    pub layers: Vec<Symbol>,
     /// Of what stands before the dot, by where the name after it starts.
     members: FxHashMap<usize, Arc<[Symbol]>>,
     /// Each name in any of the files, with where it is declared, in order. A declaration is its own.
@@ -48,6 +50,7 @@ impl Index {
             tokens: lexer::tokens(analysis.text),
             locals,
             globals,
+            layers: scene.declarations.iter().filter_map(super::layers::declared).collect(),
             members,
             uses,
             mistakes,
@@ -60,7 +63,9 @@ impl Index {
         let (own, used) = self.sources.files.split_first().expect("the scene's own file is one");
         // One that could not be read is listed as empty, and is tried again by checking anew.
         let is_same = |file: &SourceFile| {
-            !file.text.is_empty() && (analysis.loader)(&file.path).is_ok_and(|text| normalise(&text) == file.text)
+            file.is_built_in()
+                || !file.text.is_empty()
+                    && (analysis.loader)(&file.path).is_ok_and(|text| normalise(&text) == file.text)
         };
         own.path == analysis.path && own.text == analysis.text && used.iter().all(is_same)
     }

@@ -8,6 +8,7 @@ use super::calls::open_call;
 use super::index::Index;
 use super::{Analysis, Symbol, SymbolKind};
 use crate::drawing::layers::{CAMERA_OPTIONS, LAYERS, LIGHT_OPTIONS, PANEL_OPTIONS};
+use crate::syntax::ast::{Decl, DeclKind};
 use crate::syntax::lexer::{Token, TokenKind};
 
 /// The unnamed arguments and the doc of each.
@@ -116,6 +117,12 @@ pub(super) fn layers() -> impl Iterator<Item = Symbol> {
     })
 }
 
+pub(super) fn declared(declaration: &Decl) -> Option<Symbol> {
+    let DeclKind::Layer { name, .. } = &declaration.kind else { return None };
+    let symbol = Symbol::new(&name.text, SymbolKind::Function, format!("draw {}()", name.text));
+    Some(Symbol { doc: declaration.doc.clone(), definition: Some(name.span), ..symbol })
+}
+
 fn option(name: &str) -> Symbol {
     let doc = OPTION_DOCS.iter().find(|known| known.0 == name).map_or("", |known| known.1);
     Symbol { doc: doc.into(), ..Symbol::new(name, SymbolKind::Option, format!("{name}:")) }
@@ -135,7 +142,10 @@ impl Analysis<'_> {
     }
 
     pub(super) fn ends_with_draw(&self, tokens: &[Token]) -> bool {
-        tokens.last().is_some_and(|token| self.text[token.range.clone()] == *"draw" && self.begins_line(token))
+        // Inside a `layer` it is indented.
+        let is_first =
+            |token: &Token| self.text[..token.range.start].rsplit('\n').next().is_some_and(|it| it.trim().is_empty());
+        tokens.last().is_some_and(|token| self.text[token.range.clone()] == *"draw" && is_first(token))
     }
 
     /// Those of a layer or a declaration, if an argument that may have a name begins after these tokens.

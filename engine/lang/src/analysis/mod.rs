@@ -169,7 +169,7 @@ impl Analysis<'_> {
                 .collect();
         }
         if self.ends_with_draw(earlier) {
-            return layers::layers().filter(is_wanted).collect();
+            return index.layers.iter().cloned().chain(layers::layers()).filter(is_wanted).collect();
         }
         let (options, after) = (self.options_after(earlier), self.text[range.end..].trim_start_matches(' '));
         // With no colon after it, a whole word is a value.

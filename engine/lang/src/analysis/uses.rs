@@ -115,6 +115,9 @@ impl Analysis<'_> {
         {
             return Err(format!("`{name}` cannot be a name"));
         }
+        if uses.spans.iter().any(|&span| uses.sources.file(span).is_built_in()) {
+            return Err(format!("a built-in module names `{}`, so it cannot be renamed", uses.name()));
+        }
         let (before, texts) = (self.index(), uses.replaced(name));
         let changed = |path: &Path| texts.iter().find(|(known, _)| *known == path).map(|(_, text)| text);
         let loader = |path: &Path| changed(path).cloned().map_or_else(|| (self.loader)(path), Ok);

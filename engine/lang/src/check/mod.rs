@@ -20,6 +20,7 @@ mod instances;
 mod layouts;
 mod loops;
 mod outside;
+mod own_layers;
 mod params;
 mod picture;
 mod places;

@@ -4,23 +4,25 @@ use vortica_ir::EntryKind;
 
 use super::body::{Body, Setting};
 use super::places::{place, read};
-use super::{Checker, expressions};
+use super::{Checker, expressions, own_layers};
 use crate::diagnostic::{Checked, Report};
 use crate::syntax::ast::{Arg, DeclKind, Expr, ExprKind};
 use crate::typed::{Argument, Directive, DirectiveKind, Form, Given, Need, Picture};
 
 pub(super) fn check(checker: &Checker) -> Picture {
     let mut body = Body::new(checker, Setting::Entry(EntryKind::Draw), checker.scene_mode());
-    let named = |body: &mut Body, args: &[Arg]| {
-        args.iter().map(|arg| Argument { name: arg.name.clone(), ..argument(body, &arg.value) }).collect()
-    };
+    own_layers::check_names(checker);
     let mut directives = Vec::new();
     for declaration in &checker.names.globals.scene.declarations {
         let body = &mut body;
         let (kind, args) = match &declaration.kind {
-            DeclKind::Draw { layer, args, condition } => {
-                let condition = condition.as_ref().map(|condition| argument(body, condition));
-                (DirectiveKind::Draw { layer: layer.clone(), condition }, named(body, args))
+            DeclKind::Draw { call, condition } => {
+                for (layer, args) in own_layers::expand(checker, call) {
+                    let condition = condition.as_ref().map(|condition| argument(body, condition));
+                    let kind = DirectiveKind::Draw { layer: layer.clone(), condition };
+                    directives.push(Directive { kind, args: named(body, args), span: declaration.span });
+                }
+                continue;
             }
             &DeclKind::Plot { ref name, ref series, ref against, is_logarithmic } => {
                 let label = |Expr { span, .. }: &Expr| {
@@ -41,6 +43,10 @@ pub(super) fn check(checker: &Checker) -> Picture {
         directives.push(Directive { kind, args, span: declaration.span });
     }
     Picture { directives, locals: body.locals.all }
+}
+
+fn named<'w>(body: &mut Body, args: impl IntoIterator<Item = &'w Arg>) -> Vec<Argument> {
+    args.into_iter().map(|arg| Argument { name: arg.name.clone(), ..argument(body, &arg.value) }).collect()
 }
 
 fn argument(body: &mut Body, written: &Expr) -> Argument {

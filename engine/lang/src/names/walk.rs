@@ -57,8 +57,9 @@ impl<'a> Walk<'a> {
             DeclKind::Function(decl) => self.function(decl),
             DeclKind::Formula(decl) => [&decl.target, &decl.value].into_iter().for_each(|side| self.leniently(side)),
             DeclKind::Entry { body, .. } | DeclKind::Setup(body) => self.block(body),
-            DeclKind::Draw { args, condition, .. } => {
-                self.args(args);
+            DeclKind::Layer { parts, .. } => parts.iter().for_each(|part| self.args(&part.args)),
+            DeclKind::Draw { call, condition } => {
+                self.args(&call.args);
                 self.exprs(condition);
             }
             DeclKind::Plot { series, against, .. } => self.exprs(series.iter().chain(against)),

@@ -44,9 +44,13 @@ pub enum DeclKind {
         alias: Option<Name>,
     },
     Draw {
-        layer: Name,
-        args: Vec<Arg>,
+        call: LayerCall,
         condition: Option<Expr>,
+    },
+    /// A name for some built-in layers.
+    Layer {
+        name: Name,
+        parts: Vec<LayerCall>,
     },
     Plot {
         name: Name,
@@ -63,6 +67,12 @@ pub enum DeclKind {
     Setup(Block),
     /// With the names that it was seen to declare, so that their uses are not errors too.
     Invalid(Vec<Name>),
+}
+
+#[derive(Debug)]
+pub struct LayerCall {
+    pub layer: Name,
+    pub args: Vec<Arg>,
 }
 
 #[derive(Debug)]

@@ -29,9 +29,9 @@ pub const KEYWORDS: [&str; 20] = [
 
 /// What a declaration begins with. Most are not reserved.
 #[rustfmt::skip]
-pub const DECLARATION_WORDS: [&str; 19] = [
+pub const DECLARATION_WORDS: [&str; 20] = [
     "const", "param", "field", "layout", "formula", "struct", "fn", "kernel", "on", "test", "use", "draw", "plot",
-    "camera", "light", "view", "background", "panel", "setup",
+    "camera", "light", "view", "background", "panel", "setup", "layer",
 ];
 
 /// Longest first. Those that only other languages have are read too, so that the parser can say what to write.

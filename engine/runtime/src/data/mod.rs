@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use vortica_data::{Format, Kind, Source};
 use vortica_ir::{Element, Field, Ty};
-use vortica_lang::BUILT_IN;
+use vortica_lang::{BUILT_IN, is_built_in};
 
 pub(crate) use self::fitting::check_shape;
 pub use self::fitting::measure;
@@ -18,10 +18,6 @@ use crate::Array;
 /// The file that a path such as `a.csv#x` reads, unless that is built in.
 pub fn data_file(path: &Path) -> Option<PathBuf> {
     Some(Source::of(path).file).filter(|_| !is_built_in(path))
-}
-
-fn is_built_in(path: &Path) -> bool {
-    path.to_str().is_some_and(|path| path.starts_with(BUILT_IN))
 }
 
 fn source(path: &Path) -> Result<Source, String> {

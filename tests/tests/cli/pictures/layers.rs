@@ -178,3 +178,15 @@ fn without_an_adapter_3d_layers_are_refused() {
     assert!(call(&mixed, NO_ADAPTER, "record scene.vort -o a.png", 1).err.contains("a 3D layer needs an adapter"));
     assert_eq!(mixed.names_in("."), ["scene.vort"]);
 }
+
+#[test]
+fn a_layer_of_the_scene_s_own_draws_its_parts_with_the_given_options() {
+    let layer = "layer beads {
+                     draw lines(x, color: vec3(1), width: 3, count: 2)
+                     draw particles(x, radius: 0.02, color: vec3(1, 0, 0))
+                 }\n";
+    expect(&format!("{SQUARE}{layer}draw beads()"), &[(50, 79, WHITE), (20, 19, RED), (26, 19, BLACK)]);
+    let text = format!("{SQUARE}{layer}draw beads(radius: 0.1, color: vec3(0, 1, 0))");
+    expect(&text, &[(50, 79, GREEN), (26, 19, RED)]);
+    expect(&format!("{SQUARE}{layer}draw beads() if frame < 0"), &[(50, 79, BLACK), (20, 19, BLACK)]);
+}

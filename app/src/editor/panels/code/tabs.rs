@@ -12,7 +12,8 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let before = session.shown_module().map(PathBuf::from);
     let titled = |path: &PathBuf| {
         let is_unsaved = session.modules.iter().any(|module| module.file() == Some(path) && module.is_unsaved());
-        format!("{}{}", if is_unsaved { "*" } else { "" }, path.file_name().unwrap_or_default().display())
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        format!("{}{}", if is_unsaved { "*" } else { "" }, name.rsplit(':').next().unwrap_or_default())
     };
     let modules = session.module_paths().into_iter().map(|path| (titled(&path), Some(path)));
     let (titles, paths): (Vec<String>, Vec<_>) = [(session.document.name(), None)].into_iter().chain(modules).unzip();
@@ -20,6 +21,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let (document, ink) = (session.shown(), theme::ink(ui));
     let (state, colour) = match document.file() {
         _ if document.is_unsaved() => ("unsaved", ink.warning),
+        None if before.is_some() => ("built in", ink.faint),
         None => ("a copy, with no file yet", ink.faint),
         Some(_) => ("", ink.faint),
     };

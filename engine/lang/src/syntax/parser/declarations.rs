@@ -5,7 +5,7 @@ use vortica_ir::EntryKind;
 use super::docs::doc_above;
 use super::{Parsed, Parser};
 use crate::diagnostic::suggestion;
-use crate::syntax::ast::{Decl, DeclKind, FormulaDecl, FunctionDecl, Name, ParamDecl, Parameter};
+use crate::syntax::ast::{Decl, DeclKind, FormulaDecl, FunctionDecl, LayerCall, Name, ParamDecl, Parameter};
 use crate::syntax::lexer::{DECLARATION_WORDS, TokenKind};
 
 impl Parser<'_> {
@@ -68,9 +68,12 @@ impl Parser<'_> {
                 alias: self.eat("as").then(|| self.new_name("a name for the module")).transpose()?,
             },
             "draw" => DeclKind::Draw {
-                layer: self.name("a layer, such as `image`")?,
-                args: self.arguments()?,
+                call: self.layer_call()?,
                 condition: self.eat("if").then(|| self.expression()).transpose()?,
+            },
+            "layer" => DeclKind::Layer {
+                name: self.name("the layer's name")?,
+                parts: self.braced(&["draw"], |parser| parser.expect("draw").and_then(|_| parser.layer_call()))?,
             },
             "plot" => self.plot()?,
             "light" => DeclKind::Light(self.arguments()?),
@@ -80,6 +83,10 @@ impl Parser<'_> {
             "view" => DeclKind::View(self.commas(Self::range_or_expression)?),
             _ => DeclKind::Background(self.expression()?),
         })
+    }
+
+    fn layer_call(&mut self) -> Parsed<LayerCall> {
+        Ok(LayerCall { layer: self.name("a layer, such as `image`")?, args: self.arguments()? })
     }
 
     fn plot(&mut self) -> Parsed<DeclKind> {
