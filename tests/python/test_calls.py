@@ -53,6 +53,12 @@ def test_numbers_vectors_and_named_arguments(sim):
     assert sim.call("at", np.int64(-1)) == 3 and sim.call("sqrt", 9.0) == 3
 
 
+def test_a_number_beyond_f32_is_kept_or_refused(sim):
+    assert [sim.call("abs", number) for number in (-1e300, 1e-60)] == [1e300, 1e-60]
+    with pytest.raises(vortica.SceneError, match="f64"):
+        sim.call("fill", "t", 1e300)
+
+
 def test_each_kind_of_result(sim):
     one, real, truth, z, vector, ball, array = sim.call("all_kinds", 2 + 0j)
     assert (one, real, truth, z, sim.call("name")) == (1, 2.5, True, 2j, "text") and [type(one), type(truth)] == [int, bool]

@@ -108,7 +108,7 @@ class _Text:
         given = np.asarray(value)
         kind, size = given.dtype.kind, given.size
         if kind not in "biufc" or given.ndim > 2 or not 1 <= size <= _MOST_COMPONENTS:
-            raise TypeError(f"a tuple stands for a vector or a matrix of numbers, and {value!r} is none")
+            raise TypeError(f"{value!r} is no number, vector or matrix that a scene can hold")
         if kind in "iu" and (self.reading.has_constants or np.abs(given).max() >= 2**31):
             parts, scalar = [written(number) for number in given.flat], ", i32"
         elif kind == "c":
@@ -116,6 +116,8 @@ class _Text:
         else:
             # A real parameter with no type has no width, as a number in a scene has none.
             default, scalar = {"b": (" = false", ", bool"), "f": (" = 0", "")}.get(kind, (": i32 = 0", ", i32"))
+            if kind == "f" and not all(map(_fits_f32, given.flat)):
+                default, scalar = ": f64 = 0", ", f64"
             parts = [self._declare("param", default) for _ in range(size)]
             self.numbers += [[float(number)] for number in given.flat]
         if given.ndim == 0:
@@ -153,6 +155,11 @@ class _Text:
         if name not in _SCALARS:
             raise TypeError(f"a field cannot hold {given}")
         return np.dtype(_NARROWER.get(name, name) if self.reading.narrows else name)
+
+
+def _fits_f32(number: float) -> bool:
+    limits = np.finfo(np.float32)
+    return not 0 < abs(number) < np.inf or float(limits.tiny) <= abs(float(number)) <= float(limits.max)
 
 
 def _shaped_type(shape: Sequence[int], scalar: str) -> str:

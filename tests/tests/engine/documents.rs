@@ -1,11 +1,11 @@
 //! The examples in the documentation compile.
 
 use vortica_runtime::{Options, Scene};
-use vortica_tests::in_repository;
+use vortica_tests::{files_under, in_repository};
 
 #[test]
 fn every_vort_block_compiles() {
-    let pages = in_repository("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let pages = files_under(&in_repository("docs")).into_iter();
     let pages = pages.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
     let (mut blocks, mut failures) = (0, Vec::new());
     for page in pages.chain([in_repository("README.md")]) {
