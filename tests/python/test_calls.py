@@ -61,7 +61,8 @@ def test_a_number_beyond_f32_is_kept_or_refused(sim):
 
 def test_each_kind_of_result(sim):
     one, real, truth, z, vector, ball, array = sim.call("all_kinds", 2 + 0j)
-    assert (one, real, truth, z, sim.call("name")) == (1, 2.5, True, 2j, "text") and [type(one), type(truth)] == [int, bool]
+    assert (one, real, truth, z, sim.call("name")) == (1, 2.5, True, 2j, "text")
+    assert [type(one), type(truth)] == [int, bool]
     assert vector.tolist() == [1, 2, 3] and array.tolist() == [[6, 7]] * 2
     assert ball["x"].tolist() == [4, 5] and ball["is_up"] is True
     assert sim.call("bump") is None and sim["count"] == 1
