@@ -9,6 +9,8 @@ use vortica_services::{Charts, Look, Reading, draws_charts, read_plots};
 
 use crate::adapter;
 
+pub type Named<T> = Vec<(String, T)>;
+
 /// Then Python gets control again, to handle signals, print and show progress.
 const TIME_SLICE: Duration = Duration::from_millis(50);
 
@@ -118,7 +120,7 @@ impl Run {
     }
 
     /// For each plot and each of its series: a scalar after each frame, or a row as it is now.
-    pub fn plots(&mut self) -> Vec<(String, Vec<(String, Vec<f64>)>)> {
+    pub fn plots(&mut self) -> Named<Named<Vec<f64>>> {
         // After a fault nothing is computed, and the rows of the last frame stand.
         let has_rows = self.charts.0.iter().flat_map(|chart| &chart.series).any(|series| series.is_row);
         let mut now = has_rows.then(|| read_plots(&mut self.simulation).ok()).flatten().into_iter().flatten();

@@ -20,6 +20,9 @@ use crate::run::{PictureKey, Run};
 use crate::scene::{Scene, decimal};
 use crate::{adapter, calls};
 
+/// For each array of a call, its new contents if it may have any.
+type Changed<'py> = Vec<Option<Bound<'py, PyTuple>>>;
+
 #[pyclass(frozen, module = "vortica._native")]
 pub struct Simulation {
     /// None only while it is dropped.
@@ -190,7 +193,7 @@ impl Simulation {
         values: Vec<Vec<f64>>,
         arrays: Vec<Given>,
         finish: &Bound<'py, PyAny>,
-    ) -> PyResult<(Bound<'py, PyAny>, Vec<Option<Bound<'py, PyTuple>>>)> {
+    ) -> PyResult<(Bound<'py, PyAny>, Changed<'py>)> {
         let arrays = arrays.iter().map(Given::to_contents).collect::<PyResult<_>>()?;
         let (py, arguments) = (finish.py(), Arguments { numbers: values.into_iter().map(numbers).collect(), arrays });
         let answer = self.with(py, |run| {

@@ -50,7 +50,9 @@ enum Varied {
 type Overrides = Vec<(String, String)>;
 
 /// Computes each value once, however many threads ask.
-struct Memo<T>(Mutex<HashMap<Overrides, Arc<OnceLock<Result<T, String>>>>>);
+struct Memo<T>(Mutex<HashMap<Overrides, Awaited<T>>>);
+
+type Awaited<T> = Arc<OnceLock<Result<T, String>>>;
 
 impl<T: Clone> Memo<T> {
     fn get(&self, key: &Overrides, compute: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
