@@ -33,6 +33,8 @@ pub enum Command {
     Record(Record),
     /// Run a scene for every combination of some values, on all cores, and write a row for each
     Sweep(Sweep),
+    /// Write a scene as one web page that runs on the reader's GPU, or the whole gallery as a folder of them
+    Export(Export),
     /// Run the tests of scenes, and check their `# error:` and `# fault:` marks
     Test {
         /// Files, folders or gallery names
@@ -164,6 +166,22 @@ pub struct Sweep {
     /// The CSV file. If the same sweep has left rows in it, only the others are run
     #[arg(short, long)]
     pub output: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// A path, or the name of a gallery scene
+    #[arg(required_unless_present = "gallery")]
+    pub scene: Option<PathBuf>,
+    /// Every gallery scene that the web can run, with an index
+    #[arg(long, conflicts_with_all = ["scene", "resume"])]
+    pub gallery: bool,
+    /// page.html, or with --gallery a folder
+    #[arg(short, long)]
+    pub output: PathBuf,
+    /// Begin from a checkpoint, in place of `on start`
+    #[arg(long, value_name = "FILE")]
+    pub resume: Option<PathBuf>,
 }
 
 #[derive(Args)]

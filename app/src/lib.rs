@@ -4,6 +4,7 @@ mod cli;
 mod commands;
 pub mod easel;
 mod editor;
+mod export;
 mod interrupts;
 mod lsp;
 pub mod panics;

@@ -10,7 +10,8 @@ fn joined(total: Value, more: Value, weight: f32) -> Value {
 
 fn block_mean(source: u32, first: vec3u, size: vec3u) -> Value {
     if !IS_REDUCED { return value_at(source, first); }
-    let counts = min(size, vec3u(select(MOST_TAKEN.x, MOST_TAKEN.y, IS_3D)));
+    // A helper invocation past the texture's edge has an empty block, and would never end the loop.
+    let counts = clamp(size, vec3u(1u), vec3u(select(MOST_TAKEN.x, MOST_TAKEN.y, IS_3D)));
     let stride = vec3f(size) / vec3f(counts);
     let weight = 1.0 / f32(counts.x * counts.y * counts.z);
     var total = Value();

@@ -88,7 +88,7 @@ fn neighbourhood(pixel: vec2f) -> Neighbourhood {
 
 // As multisampling places them.
 fn sample_ray(pixel: vec2f, sample: u32) -> Ray {
-    let offset = vec2f(vec2u(0x5173u, 0x7531u) >> vec2u(4u * sample) & vec2u(7u)) / 8.0 - 0.5;
+    let offset = vec2f((vec2u(0x5173u, 0x7531u) >> vec2u(4u * sample)) & vec2u(7u)) / 8.0 - 0.5;
     return ray_through(pixel + offset);
 }
 

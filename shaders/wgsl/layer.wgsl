@@ -92,6 +92,7 @@ struct Layer {
     range: vec2u,
     // The same for the subject: the lengths of arrows, or the values that contours divide.
     subject_range: vec2u,
+    levels: array<vec4f, MAX_LEVELS / 4>,
     // Of the positions or the grid.
     shape: vec3u,
     // How many things there are along the first axis, before `count`.
@@ -129,7 +130,6 @@ struct Layer {
     camera: Camera,
     lighting: Lighting,
     label: Label,
-    levels: array<vec4f, MAX_LEVELS / 4>,
     sources: array<Source, 4>,
 }
 

@@ -1,6 +1,7 @@
 //! The commands. Results go to standard output, and diagnostics and progress to standard error.
 
 mod bench;
+mod export;
 mod fmt;
 mod info;
 mod inspect;
@@ -43,6 +44,7 @@ pub fn dispatch(Cli { scene, command, common }: Cli) -> anyhow::Result<Status> {
         Some(Command::Test { paths }) => return test::test(&paths, &common),
         Some(Command::Check { scenes }) => return Ok(inspect::check(&scenes, &common)),
         Some(Command::Layout { scene, json }) => inspect::layout(&scene, json, &common)?,
+        Some(Command::Export(export)) => export::export(&export, &common)?,
         Some(Command::Emit(emit)) => inspect::emit(emit, &common)?,
         Some(Command::Bench { scene, frames }) => bench::bench(&scene, frames.get(), &common)?,
         Some(Command::New { name }) => new::new(name)?,

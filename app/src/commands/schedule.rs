@@ -2,6 +2,7 @@
 
 use crate::status::Status;
 use std::cell::Cell;
+use std::path::Path;
 
 use vortica_runtime::{Error, Scene, Simulation, Snapshot, Take};
 
@@ -33,25 +34,8 @@ impl<'a> Schedule<'a> {
         Ok(Schedule { run, checkpoint, take, frames })
     }
 
-    /// A gallery scene is run as the first release had it, if that is what the stored files are of.
     pub fn compile(&self, common: &Common) -> anyhow::Result<Scene> {
-        let (source, options) = (SceneSource::find(&self.run.scene)?, common.options());
-        let Some(released) = source.as_first_released() else { return Ok(source.compile(&options)?) };
-        let noted = |scene: Scene| {
-            let name = self.run.scene.display();
-            complain(&format!("note: running `{name}@{FIRST_RELEASE}`, the scene that the stored file was made with"));
-            scene
-        };
-        let (checkpoint, take) = (self.checkpoint.as_ref(), self.take.as_ref());
-        if checkpoint.map(Snapshot::version).or(take.map(Take::version)) == Some(1) {
-            return Ok(released.compile(&options).map(noted)?);
-        }
-        // Such a run may have been stored again since.
-        let Some(state) = checkpoint.or(take.and_then(Take::first_state)) else { return Ok(source.compile(&options)?) };
-        match source.compile(&options) {
-            Ok(scene) if state.suits(&scene) => Ok(scene),
-            other => Ok(released.compile(&options).ok().filter(|it| state.suits(it)).map(noted).map_or(other, Ok)?),
-        }
+        compile_for(&self.run.scene, self.checkpoint.as_ref(), self.take.as_ref(), common)
     }
 
     pub fn require_pictures(&self, done: &str) -> anyhow::Result<()> {
@@ -133,6 +117,31 @@ impl<'a> Schedule<'a> {
         advance(simulation, &Simulation::finish)?;
         let lost_lines = unread.get().filter(|&unread| unread == Status::Failure && !interrupts::has_come());
         Ok((outputs, lost_lines.unwrap_or(status)))
+    }
+}
+
+/// A gallery scene is run as the first release had it, if that is what the stored files are of.
+pub fn compile_for(
+    scene: &Path,
+    checkpoint: Option<&Snapshot>,
+    take: Option<&Take>,
+    common: &Common,
+) -> anyhow::Result<Scene> {
+    let (source, options) = (SceneSource::find(scene)?, common.options());
+    let Some(released) = source.as_first_released() else { return Ok(source.compile(&options)?) };
+    let name = scene.display();
+    let noted = |scene: Scene| {
+        complain(&format!("note: running `{name}@{FIRST_RELEASE}`, the scene that the stored file was made with"));
+        scene
+    };
+    if checkpoint.map(Snapshot::version).or(take.map(Take::version)) == Some(1) {
+        return Ok(released.compile(&options).map(noted)?);
+    }
+    // Such a run may have been stored again since.
+    let Some(state) = checkpoint.or(take.and_then(Take::first_state)) else { return Ok(source.compile(&options)?) };
+    match source.compile(&options) {
+        Ok(scene) if state.suits(&scene) => Ok(scene),
+        other => Ok(released.compile(&options).ok().filter(|it| state.suits(it)).map(noted).map_or(other, Ok)?),
     }
 }
 

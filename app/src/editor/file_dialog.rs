@@ -20,6 +20,7 @@ pub enum Purpose {
     /// Where to record, with the name so far.
     Capture(String),
     SavePlots,
+    SavePage,
     OpenTake,
     SaveTake,
     OpenCheckpoint,
@@ -34,6 +35,7 @@ impl Purpose {
             Purpose::Export(name) => format!("Export {name}"),
             Purpose::Capture(_) => "Record to".into(),
             Purpose::SavePlots => "Save the plots as".into(),
+            Purpose::SavePage => "Export a web page".into(),
             Purpose::OpenTake => "Open a take".into(),
             Purpose::SaveTake => "Save the take as".into(),
             Purpose::OpenCheckpoint => "Go on from a checkpoint".into(),
@@ -47,6 +49,7 @@ impl Purpose {
             Purpose::Export(_) => &["npy", "csv", "vti", "vtp", "mtx", "tns"],
             Purpose::Capture(_) => &["mp4", "webm", "gif", "apng"],
             Purpose::SavePlots => &["svg", "png"],
+            Purpose::SavePage => &["html"],
             Purpose::OpenTake | Purpose::SaveTake => &["take"],
             Purpose::OpenCheckpoint | Purpose::SaveCheckpoint => &["checkpoint"],
         }
@@ -59,7 +62,7 @@ impl Purpose {
             Purpose::Save => Some(document.name()),
             Purpose::Export(name) => Some(format!("{name}.npy")),
             Purpose::Capture(name) => Some(name.clone()),
-            Purpose::SavePlots | Purpose::SaveTake | Purpose::SaveCheckpoint => {
+            Purpose::SavePlots | Purpose::SavePage | Purpose::SaveTake | Purpose::SaveCheckpoint => {
                 Some(format!("{}.{}", document.stem(), self.extensions()[0]))
             }
         }

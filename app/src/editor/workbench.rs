@@ -325,6 +325,7 @@ impl Workbench {
             Purpose::SavePlots => {
                 self.session.runner.order(Order::SavePlots(self.session.charts.0.clone(), path.into()))
             }
+            Purpose::SavePage => self.session.runner.order(Order::SavePage(path.into())),
             Purpose::OpenCheckpoint => self.session.runner.order(Order::LoadCheckpoint(path.into())),
             Purpose::SaveCheckpoint => self.session.runner.order(Order::SaveCheckpoint(path.into())),
         }

@@ -56,6 +56,11 @@ impl CpuDevice {
         })
     }
 
+    /// One of the layout's. Launches that have been started may not have run yet.
+    pub fn buffer(&mut self, index: usize) -> &[u8] {
+        self.buffers[index].bytes()
+    }
+
     /// Goes on with the same memory and other code, for the same layout.
     pub fn replace_program(&mut self, program: CpuProgram) {
         self.finish().ok();

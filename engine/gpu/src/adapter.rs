@@ -102,6 +102,7 @@ impl Gpu {
             has_float_atomics: features.contains(Features::SHADER_FLOAT32_ATOMIC),
             has_subgroups: features.contains(Features::SUBGROUP),
             is_software: self.is_software(),
+            is_browser: false,
             max_storage_buffers: limits.max_storage_buffers_per_shader_stage,
             max_team_bytes: limits.max_compute_workgroup_storage_size,
         }

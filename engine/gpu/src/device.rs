@@ -11,7 +11,8 @@ use vortica_ir::device::{Device, Prints, Stop, with_headroom};
 use vortica_ir::layout::Layout;
 use vortica_ir::plan::Launch;
 use vortica_ir::{FieldId, Slot, cost};
-use vortica_wgsl::interface::{HEADER, MAX_PARTIALS, MAX_UNIFORM_BYTES};
+use vortica_wgsl::Scratch;
+use vortica_wgsl::interface::{HEADER, MAX_UNIFORM_BYTES};
 use wgpu::BufferUsages;
 
 use crate::adapter::VECTOR_BYTES;
@@ -58,11 +59,8 @@ pub struct GpuDevice {
 struct Code {
     program: GpuProgram,
     status: Status,
-    /// Two words for each slot, then the partial results of one launch's reductions, the tables of every launch, and
-    /// the local arrays of one dispatch.
     scratch: wgpu::Buffer,
-    /// The word at which each launch's tables start in it, and last that at which the arrays do.
-    spill_starts: Vec<u32>,
+    parts: Scratch,
     /// By launch, and the buffer of each of its bindings.
     bind_groups: FxHashMap<(usize, Vec<usize>), wgpu::BindGroup>,
     pacer: Pacer,
@@ -71,22 +69,15 @@ struct Code {
 impl Code {
     fn new(program: GpuProgram, has_window: bool) -> Result<Code, GpuError> {
         let (gpu, plan) = (&program.gpu, &program.plan);
-        let reductions = plan.launches.iter().map(|launch| launch.kernel.reductions.len()).max().unwrap_or(0) as u64;
-        let first_table = 2 * (u64::from(plan.slot_count) + reductions * u64::from(MAX_PARTIALS));
-        let (mut tables, mut spill_starts) = (Vec::<u32>::new(), vec![first_table as u32]);
-        for compiled in &program.launches {
-            tables.extend(compiled.interface.spill.tables.iter().flatten());
-            spill_starts.push(first_table as u32 + tables.len() as u32);
-        }
-        let arrays = program.launches.iter().map(|compiled| compiled.interface.spilled_words()).max().unwrap_or(0);
-        let scratch = gpu.buffer(4 * (first_table + tables.len() as u64 + arrays), STORAGE)?;
-        if !tables.is_empty() {
-            gpu.queue().write_buffer(&scratch, 4 * first_table, bytemuck::cast_slice(&tables));
+        let parts = Scratch::new(plan, program.launches.iter().map(|compiled| &compiled.interface));
+        let scratch = gpu.buffer(parts.bytes, STORAGE)?;
+        if !parts.tables.is_empty() {
+            gpu.queue().write_buffer(&scratch, 4 * u64::from(parts.starts[0]), bytemuck::cast_slice(&parts.tables));
         }
         Ok(Code {
             status: Status::new(gpu, plan)?,
             scratch,
-            spill_starts,
+            parts,
             bind_groups: FxHashMap::default(),
             pacer: Pacer::new(
                 program.launches.iter().map(|compiled| cost::instructions(&compiled.interface.kernel.function.body)),
@@ -130,7 +121,7 @@ impl GpuDevice {
 
     /// At once, or their upload could go with a picture's submission, which proves nothing about it.
     fn prove_tables(&mut self) -> Result<(), GpuError> {
-        if self.code.spill_starts.first() == self.code.spill_starts.last() { Ok(()) } else { self.prove() }
+        if self.code.parts.tables.is_empty() { Ok(()) } else { self.prove() }
     }
 
     /// Metal gives out more memory than it has, and then drops the submission that uses it.
@@ -194,15 +185,13 @@ impl GpuDevice {
         [first_group, group_count]: [u32; 2],
     ) -> u32 {
         let offset = self.align_uniforms();
-        let (first_partial, print_stride) =
-            (2 * self.code.program.plan.slot_count, self.code.status.line_stride as u32);
+        let (first_partial, print_stride) = (self.code.parts.first_partial, self.code.status.line_stride as u32);
         let header: [u32; HEADER.len()] = [launch.id as u32, first_group, group_count, first_partial, print_stride];
         self.uniforms.extend(header);
         self.uniforms.extend(launch.fields.iter().map(|field| self.layout[homes[field.index()]].offset as u32));
         self.uniforms.extend(args.iter().flat_map(|&bits| [bits as u32, (bits >> 32) as u32]));
         if !self.code.program.launches[launch.id].interface.spill.is_empty() {
-            let starts = &self.code.spill_starts;
-            self.uniforms.extend([starts[launch.id], starts[starts.len() - 1]]);
+            self.uniforms.extend(self.code.parts.spill_words(launch.id));
         }
         offset
     }

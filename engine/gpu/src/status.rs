@@ -2,11 +2,10 @@
 
 use std::collections::VecDeque;
 
-use vortica_ir::Inst;
 use vortica_ir::device::{MAX_PRINTS, Prints, Stop};
 use vortica_ir::plan::{Launch, Plan};
 use vortica_wgsl::interface::MAX_ITERATIONS;
-use vortica_wgsl::status::{CLAIMED, LAUNCH, LINES, LOOPS_CUT, PRINT_COUNT, SITE, TOO_MANY_ITERATIONS, VALUES};
+use vortica_wgsl::status::{self, CLAIMED, LAUNCH, LINES, LOOPS_CUT, PRINT_COUNT, SITE, TOO_MANY_ITERATIONS, VALUES};
 use wgpu::BufferUsages;
 
 use crate::receipt::{Delivery, RECEIPT_BYTES, Signed};
@@ -39,15 +38,8 @@ pub fn too_many_iterations(launch: &Launch) -> Stop {
 
 impl Status {
     pub fn new(gpu: &Gpu, plan: &Plan) -> Result<Status, GpuError> {
-        let mut line_stride = 0;
-        for launch in &plan.launches {
-            launch.kernel.function.body.walk(&mut |inst| {
-                if let Inst::Print { values, .. } = inst {
-                    line_stride = line_stride.max(2 + 2 * values.len());
-                }
-            });
-        }
-        let bytes = (4 * (LINES + MAX_PRINTS * line_stride) as u64).next_multiple_of(8);
+        let line_stride = status::line_stride(plan);
+        let bytes = status::bytes(line_stride);
         let staging = |_| gpu.buffer(bytes + RECEIPT_BYTES, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
         let free = (0..FRAMES_IN_FLIGHT).map(staging);
         Ok(Status {

@@ -1,6 +1,6 @@
 //! What one `draw` shows.
 
-use crate::{Bounds, FieldId, Setting, Span};
+use crate::{Bounds, FieldId, Module, Setting, Span};
 
 /// Some of the scalars of each element of a field.
 #[derive(Clone, Debug)]
@@ -20,6 +20,12 @@ pub enum Attribute {
 impl Attribute {
     pub fn field(&self) -> Option<FieldId> {
         if let Attribute::Field(part) = self { Some(part.field) } else { None }
+    }
+
+    /// The sizes of its first three axes; 1 for an axis that it lacks.
+    pub fn shape(&self, module: &Module) -> [u32; 3] {
+        let shape = self.field().map_or(&[][..], |field| &module[field].shape);
+        [0, 1, 2].map(|axis| shape.get(axis).copied().unwrap_or(1))
     }
 
     pub fn components(&self) -> usize {

@@ -7,6 +7,7 @@ use vortica_ir::{Attribute, Drawing, Layer, LayerShape, Symbol};
 use crate::Picture;
 use crate::figure::{Bar, Ink, bars};
 use crate::font::{Cells, Setting};
+use crate::range::Coloring;
 use crate::view::{PixelRect, Viewport};
 
 pub const BAR_CELLS: u32 = 20;
@@ -64,14 +65,33 @@ fn line(marks: Vec<Mark>, origin: DVec2, alignment: f64, cells: Cells) -> Label 
     Label { marks, origin, alignment, cells, ink: BAR_INK, ticks: None }
 }
 
+pub fn can_have_bar(layer: &Layer) -> bool {
+    Coloring::of(layer) == Coloring::Scalar && !matches!(layer.shape, LayerShape::Volume { tint: Some(_), .. })
+}
+
+/// What the layer's label says, if it has one.
+pub fn marks_of(layer: &Layer) -> Vec<Mark> {
+    let spaced = |marks: Vec<Mark>| {
+        let space = vec![Mark::Symbol(Symbol::Letter(' '))];
+        [space.clone(), marks, space].concat()
+    };
+    match &layer.shape {
+        LayerShape::Text { symbols, .. } => spaced(symbols.iter().copied().map(Mark::Symbol).collect()),
+        _ if layer.colorbar_title.is_some() => Vec::new(),
+        _ => {
+            let [low, high] = [0, 1].map(|end| spaced(vec![Mark::RangeEnd(end)]));
+            [low, (0..BAR_CELLS).map(Mark::Bar).collect(), high].concat()
+        }
+    }
+}
+
 impl Labeller {
     /// The layer's line of text, or else its colour bar if it shows one.
     pub fn label(&mut self, picture: &Picture, layer: &Layer, viewport: &Viewport) -> Option<Label> {
-        let space = Mark::Symbol(Symbol::Letter(' '));
         let view = viewport.clip(viewport.corners)?;
         let area = match &layer.shape {
-            LayerShape::Text { symbols, at, size, .. } => {
-                let marks = [vec![space], symbols.iter().copied().map(Mark::Symbol).collect(), vec![space]].concat();
+            LayerShape::Text { at, size, .. } => {
+                let marks = marks_of(layer);
                 let cells = cells(viewport, picture.number(*size), Ink::new(fixed_color(picture, layer)).is_dark());
                 return Some(if at.is_some() {
                     line(marks, DVec2::ZERO, 0.5, cells)
@@ -90,9 +110,7 @@ impl Labeller {
         if !Bar::is_wanted(picture, layer) || area.size.cmplt(LEAST_ROOM_FOR_BAR * viewport.pixel as u32).any() {
             return None;
         }
-        let (cells, [low, high]) =
-            (cells(viewport, 1.0, false), [0, 1].map(|end| vec![space, Mark::RangeEnd(end), space]));
-        let marks = [low, (0..BAR_CELLS).map(Mark::Bar).collect(), high].concat();
+        let (cells, marks) = (cells(viewport, 1.0, false), marks_of(layer));
         let height = f64::from(cells.size.y);
         let mut origin =
             (area.origin.as_dvec2() + area.size.as_dvec2() * DVec2::new(0.5, 1.0) - DVec2::Y * 1.5 * height).round();

@@ -1,9 +1,6 @@
 //! What a layer's colour values mean, and where the ends of its colormap come from.
 
-use glam::DVec2;
-use vortica_ir::{Attribute, Layer, LayerShape};
-
-use crate::Picture;
+use vortica_ir::{Attribute, Layer, LayerShape, Module, Setting};
 
 /// How much of an automatic range's slack is left after a frame.
 const MEMORY: f32 = 0.96;
@@ -30,15 +27,15 @@ impl Coloring {
 }
 
 /// The layer's own range, or else 0..1.
-pub fn given(picture: &Picture, layer: &Layer) -> DVec2 {
-    layer.range.map_or(DVec2::Y, |ends| ends.map(|end| picture.number(end)).into())
+pub fn given<N: From<f64>>(layer: &Layer, number: impl Fn(Setting) -> N) -> [N; 2] {
+    layer.range.map_or([0.0, 1.0].map(N::from), |ends| ends.map(number))
 }
 
 /// One value for the whole layer has no range of its own, and is shown against 0..1.
-pub fn follows_data(picture: &Picture, layer: &Layer) -> bool {
+pub fn follows_data(module: &Module, layer: &Layer) -> bool {
     layer.range.is_none()
         && matches!(Coloring::of(layer), Coloring::Scalar | Coloring::Complex)
-        && picture.shape(&layer.color) != [1; 3]
+        && layer.color.shape(module) != [1; 3]
 }
 
 /// How much of the last picture's slack is kept. A picture of the same frame or an earlier one starts afresh, and

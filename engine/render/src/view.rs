@@ -1,6 +1,6 @@
 //! Fits each panel's view into a target, and maps between view coordinates (y up) and pixels (y down).
 
-use glam::{DVec2, DVec3, UVec2};
+use glam::{DVec2, UVec2};
 use vortica_ir::{Layer, LayerShape};
 use vortica_view::MAX_MARGIN;
 
@@ -192,11 +192,6 @@ impl Viewport {
     /// The corners of the box that a 2D layer fills.
     pub fn box_of(&self, picture: &Picture, layer: &Layer) -> [DVec2; 2] {
         layer.shape.bounds().map_or(self.corners, |bounds| picture.corners(bounds))
-    }
-
-    /// The same for any layer.
-    pub fn box_in_space(&self, picture: &Picture, layer: &Layer) -> [DVec3; 2] {
-        if layer.shape.is_3d() { picture.space() } else { self.box_of(picture, layer).map(|corner| corner.extend(0.0)) }
     }
 
     pub fn to_pixel(&self, point: DVec2) -> DVec2 {

@@ -142,6 +142,11 @@ impl Program {
         (self.test.is_none() && self.scene.has_code_of(scene)).then(|| Program { scene: scene.clone(), ..self.clone() })
     }
 
+    /// Of its random numbers.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
     pub fn is_on_gpu(&self) -> bool {
         !matches!(self.code, Code::Interp | Code::Cpu(_))
     }

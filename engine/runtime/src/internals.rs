@@ -1,4 +1,4 @@
-//! What `vortica-services` reaches inside a scene, a program and a simulation. It is no part of the promised API.
+//! What `vortica-services` and `vortica-web` reach inside a scene, a program and a simulation. It is no part of the promised API.
 //!
 //! Invariant: nothing here writes a field's memory unchecked, since generated code trusts it.
 
@@ -24,7 +24,7 @@ pub use crate::room::{check_fits, dense_bytes, free_bytes};
 use crate::storage::Memory;
 pub use crate::take::Event;
 use crate::take::Log;
-use crate::{Array, Engine, EngineOptions, Error, Program, Scene, Simulation, Snapshot, Take};
+use crate::{Array, Engine, EngineOptions, Error, Orbit, Program, Scene, Simulation, Snapshot, Take};
 
 /// An engine on an adapter that is open already. If a window shares it, submissions are kept very short.
 pub fn engine_on(gpu: &Gpu, has_window: bool, options: EngineOptions) -> Engine {
@@ -105,6 +105,42 @@ pub struct Compiled<'a> {
 
 pub fn compiled(program: &Program) -> Compiled<'_> {
     Compiled { module: program.module(), layout: &program.layout, plan: &program.plan }
+}
+
+/// A simulation with no code, whose memory is laid out for a device that is elsewhere. It can be filled or restored.
+pub fn laid_out(scene: &Scene, optimised: Module, layout: Layout, seed: u64) -> Result<Simulation, Error> {
+    let engine = Engine::new(EngineOptions { seed, threads: Some(1), ..EngineOptions::default() });
+    let code = Code::Cpu(engine.cpu()?.compile(&Plan::default()).map_err(Error::Device)?);
+    Ok(Simulation::new(engine.program(scene, None, Some(optimised), layout, Arc::default(), code)))
+}
+
+/// Gives the fields what they hold before `on start`.
+pub fn fill(simulation: &mut Simulation) -> Result<(), Error> {
+    simulation.storage = Some(simulation.program.materialize(&simulation.is_cancelled)?);
+    simulation.load_held_files()
+}
+
+/// Of a simulation that is [`laid_out`], once it has been filled or restored.
+pub fn buffer(simulation: &mut Simulation, index: usize) -> &[u8] {
+    let Some(Memory::Cpu(device)) = simulation.storage.as_mut().map(|it| &mut it.memory) else { panic!("it has none") };
+    device.buffer(index)
+}
+
+/// What a run goes on from, besides its fields, its parameters and its frame.
+pub struct ClockState {
+    pub seed: u64,
+    pub runs_begun: u32,
+    pub has_changed: bool,
+    pub orbit: Orbit,
+}
+
+pub fn clock(Simulation { clock, view, .. }: &Simulation) -> ClockState {
+    ClockState {
+        seed: clock.inputs.seed,
+        runs_begun: clock.runs_begun,
+        has_changed: clock.has_changed,
+        orbit: view.orbit,
+    }
 }
 
 /// Whether the fields have their memory.

@@ -89,13 +89,17 @@ impl Simulation {
 
     pub(crate) fn run_start(&mut self, reason: Start) -> Result<(), Error> {
         (self.fault, self.unfinished_start) = (None, reason);
-        self.program.scene.clone().held_loads().try_for_each(|(name, path)| self.load(name, path))?;
+        self.load_held_files()?;
         self.run(Module::START)?;
         self.draw_setup_from(0)?;
         self.finish()?;
         self.put_back_pinned()?;
         self.unfinished_start = Start::Needless;
         Ok(())
+    }
+
+    pub(crate) fn load_held_files(&mut self) -> Result<(), Error> {
+        self.program.scene.clone().held_loads().try_for_each(|(name, path)| self.load(name, path))
     }
 
     /// Fills the fields that [`crate::Options::loads`] names. A start does this by itself.

@@ -43,7 +43,7 @@ impl Camera {
     }
 
     /// `forward` has length 1.
-    pub fn looking(target: DVec3, forward: DVec3, distance: f64, lens: DVec2) -> Camera {
+    fn looking(target: DVec3, forward: DVec3, distance: f64, lens: DVec2) -> Camera {
         let [right, up] = sides(forward);
         Camera { eye: target - forward * distance, target, right, up, forward, lens, near: distance * 1e-3 }
     }

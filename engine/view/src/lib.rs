@@ -3,13 +3,11 @@
 //! A scene can read the camera, so a simulation needs this even where nothing is drawn. It knows no graphics library.
 
 mod camera;
-mod light;
 mod orbit;
 mod panels;
 mod path;
 mod picture;
 
 pub use camera::Camera;
-pub use light::{Lighting, to_light};
 pub use orbit::{MAX_MARGIN, Orbit};
 pub use picture::Picture;

@@ -70,10 +70,8 @@ impl<'a> Picture<'a> {
         if self.panel.is_3d() { self.space() } else { [low.extend(0.0), high.extend(1.0)] }
     }
 
-    /// The sizes of the first three axes; 1 for an axis that the attribute lacks.
     pub fn shape(&self, attribute: &Attribute) -> [u32; 3] {
-        let shape = attribute.field().map_or(&[][..], |field| &self.module[field].shape);
-        [0, 1, 2].map(|axis| shape.get(axis).copied().unwrap_or(1))
+        attribute.shape(self.module)
     }
 
     pub fn shows(&self, layer: &Layer) -> bool {

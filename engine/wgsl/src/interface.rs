@@ -5,7 +5,7 @@ use std::sync::Arc;
 use vortica_ir::layout::Layout;
 use vortica_ir::passes::specialise;
 use vortica_ir::plan::{Kernel, Launch, Plan, Source};
-use vortica_ir::{Block, Component, FieldId, Inst, ReduceOp, Ty, cost};
+use vortica_ir::{Block, Component, FieldId, Inst, ReduceOp, Span, Ty, cost};
 
 use crate::Spill;
 use crate::coarsen::coarsened;
@@ -22,7 +22,9 @@ pub const MAX_ITERATIONS: u64 = 4_000_000_000;
 /// Of a launch with reductions, each of which leaves two words of partial result.
 pub const MAX_PARTIALS: u32 = 16384;
 /// Of a launch whose counts only the device knows.
-const BLIND_GROUPS: u32 = 512;
+pub const BLIND_GROUPS: u32 = 512;
+/// The same on a software adapter, where an idle workgroup takes as long as a busy one.
+pub const SOFTWARE_BLIND_GROUPS: u32 = 16;
 /// In instructions: a thread that reduces takes iterations up to about this much work, to pay for its barriers.
 const REDUCING_THREAD_COST: f64 = 1024.0;
 /// Lavapipe ignores branches nested more deeply than 80, in silence.
@@ -32,8 +34,12 @@ const MAX_SPILLED_BYTES: u64 = 64 << 20;
 
 /// A launch needs something that the adapter lacks.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Unsupported(String);
+#[error("{message}")]
+pub struct Unsupported {
+    message: String,
+    /// Of the launch.
+    pub span: Span,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Abilities {
@@ -43,6 +49,8 @@ pub struct Abilities {
     pub has_subgroups: bool,
     /// Debian 12's lavapipe ends an invocation's loops after 65,535 passes in all.
     pub is_software: bool,
+    /// A browser lets a dispatch bind a buffer only once, and must be shown that all of a team reaches each barrier.
+    pub is_browser: bool,
     pub max_storage_buffers: u32,
     pub max_team_bytes: u32,
 }
@@ -55,6 +63,7 @@ impl Abilities {
         has_float_atomics: true,
         has_subgroups: true,
         is_software: false,
+        is_browser: false,
         max_storage_buffers: u32::MAX,
         max_team_bytes: 32 << 10,
     };
@@ -90,11 +99,11 @@ pub struct Interface {
     pub field_bindings: Vec<[Option<usize>; 2]>,
     pub spill: Spill,
     pub workgroup_size: u32,
-    iterations_a_group: u32,
+    pub iterations_a_group: u32,
 }
 
 /// Whether swaps can move each field to another buffer.
-pub(crate) fn roaming_fields(plan: &Plan, layout: &Layout) -> Vec<bool> {
+pub fn roaming_fields(plan: &Plan, layout: &Layout) -> Vec<bool> {
     let mut swapped = Vec::new();
     for host in &plan.entries {
         host.body.walk(&mut |inst| {
@@ -171,7 +180,12 @@ impl Interface {
                     || (!roams[id.index()] && !roams[other_id.index()] && layout[other_id].buffer == layout[id].buffer)
             };
             let mut views = interface.views(field);
-            if views[0] == Some(View::Words) && kernel.fields[field].components.iter().all(|it| it.bytes() == 4) {
+            if abilities.is_browser {
+                let mut neighbours = (0..launch.fields.len()).filter(|&it| !kernel.in_team[it] && shares_buffer(it));
+                let is_atomic = neighbours.any(|other| interface.views(other)[0] == Some(View::AtomicWords));
+                views[0] = views[0].map(|view| if is_atomic { View::AtomicWords } else { view });
+            } else if views[0] == Some(View::Words) && kernel.fields[field].components.iter().all(|it| it.bytes() == 4)
+            {
                 // Swaps may put it in the place of any field that is laid out alike.
                 let places = layout.placements.iter().filter(|place| place.addressing == kernel.fields[field]);
                 let sizes = [2, 4]
@@ -193,7 +207,8 @@ impl Interface {
             });
             interface.field_bindings.push(bindings);
         }
-        interface.lack().map_or(Ok(interface), |lack| Err(Unsupported(format!("`{}` {lack}", launch.name))))
+        let refusal = |lack| Unsupported { message: format!("`{}` {lack}", launch.name), span: launch.span };
+        interface.lack().map_or(Ok(interface), |lack| Err(refusal(lack)))
     }
 
     /// A launch reaches all scalars of one width in a field through one view, so that it sees its own writes.
@@ -238,11 +253,30 @@ impl Interface {
         uses_f64
     }
 
+    pub fn storage_buffers(&self) -> u32 {
+        self.bindings.len() as u32 + FIXED_BINDINGS - 1
+    }
+
+    /// Whether its teams share a `bool` by which they agree to take a branch or another pass.
+    pub(crate) fn takes_verdicts(&self) -> bool {
+        let is_open = |inst: &Inst| match inst {
+            Inst::Loop(repeat) => !repeat.is_counted() || repeat.count.is_some_and(|count| count.reg().is_some()),
+            _ => matches!(inst, Inst::If(_)),
+        };
+        self.abilities.is_browser
+            && self.kernel.function.body.any(&mut |inst| is_open(inst) && inst.blocks().any(Block::has_forall))
+    }
+
+    /// Of its teams' own fields and its verdict. Each takes a multiple of 16.
+    pub fn team_bytes(&self) -> u64 {
+        let in_team = self.kernel.fields.iter().zip(&self.kernel.in_team).filter(|(_, is_own)| **is_own);
+        let fields = in_team.map(|(addressing, _)| addressing.extent().next_multiple_of(16));
+        fields.sum::<u64>() + 16 * u64::from(self.takes_verdicts())
+    }
+
     /// What the launch needs that the adapter does not have.
     fn lack(&self) -> Option<String> {
-        let (abilities, storage_buffers) = (self.abilities, self.bindings.len() as u32 + FIXED_BINDINGS - 1);
-        let in_team = self.kernel.fields.iter().zip(&self.kernel.in_team).filter(|(_, is_own)| **is_own);
-        let team_bytes: u64 = in_team.map(|(addressing, _)| addressing.extent()).sum();
+        let (abilities, storage_buffers, team_bytes) = (self.abilities, self.storage_buffers(), self.team_bytes());
         let (local_bytes, room) = (4 * self.spill.words_a_thread, MAX_SPILLED_BYTES / u64::from(self.workgroup_size));
         Some(if team_bytes > abilities.max_team_bytes.into() {
             format!("needs {team_bytes} bytes of workgroup memory, and this adapter has {}", abilities.max_team_bytes)
@@ -305,7 +339,8 @@ impl Interface {
     /// How many workgroups to run, and about how many iterations; none if there are too many.
     pub fn groups(&self, args: &[u64]) -> Option<(u32, u64)> {
         if self.is_blind() {
-            return Some((BLIND_GROUPS, u64::from(BLIND_GROUPS * self.workgroup_size)));
+            let groups = if self.abilities.is_software { SOFTWARE_BLIND_GROUPS } else { BLIND_GROUPS };
+            return Some((groups, u64::from(groups * self.workgroup_size)));
         }
         let count = |source: &Source| match *source {
             Source::Const(count) => count.as_i64().max(0) as u64,

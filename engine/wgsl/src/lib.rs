@@ -4,6 +4,7 @@
 
 mod coarsen;
 pub mod interface;
+mod scratch;
 mod shader;
 mod spill;
 pub mod status;
@@ -13,6 +14,7 @@ use vortica_ir::layout::Layout;
 use vortica_ir::plan::Plan;
 
 pub use interface::{Abilities, Interface, Unsupported};
+pub use scratch::Scratch;
 pub use shader::shader;
 pub use spill::Spill;
 

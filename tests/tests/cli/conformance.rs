@@ -113,7 +113,7 @@ fn every_gallery_scene_has_a_heading_and_a_thumbnail() {
 fn list_names_the_gallery() {
     let call = ended_with(0, vortica(&in_repository("tests"), &["list"]));
     assert_eq!(call.out.lines().collect::<Vec<_>>(), gallery());
-    assert!(gallery().len() >= 32);
+    assert!(gallery().len() >= 64);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod checkpoints;
 mod conformance;
 mod data_ranges;
+mod exporting;
 mod formatting;
 mod language_server;
 mod loading;

@@ -113,6 +113,7 @@ fn file_menu(ui: &mut Ui, around: &mut Surroundings) {
     item(ui, "Save", Command::Save, around);
     item(ui, "Save as…", Command::Browse(Purpose::Save), around);
     item(ui, "Save a screenshot", Command::Screenshot, around);
+    item(ui, "Export a web page…", Command::Browse(Purpose::SavePage), around);
     ui.separator();
     item(ui, "Quit", Command::Quit, around);
 }

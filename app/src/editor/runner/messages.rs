@@ -45,6 +45,8 @@ pub enum Order {
     /// A field or a member of one.
     Export(String, PathBuf),
     SavePlots(Vec<Chart>, PathBuf),
+    /// The running scene, with its parameters as they are.
+    SavePage(PathBuf),
     SaveCheckpoint(PathBuf),
     LoadCheckpoint(PathBuf),
     SaveTake(Arc<Take>, PathBuf),
@@ -58,7 +60,7 @@ impl Order {
     /// Then [`Report::WritingEnded`] follows it.
     pub fn writes_a_file(&self) -> bool {
         use Order::*;
-        matches!(self, Screenshot(_) | Export(..) | SavePlots(..) | SaveCheckpoint(_) | SaveTake(..))
+        matches!(self, Screenshot(_) | Export(..) | SavePlots(..) | SavePage(_) | SaveCheckpoint(_) | SaveTake(..))
     }
 }
 

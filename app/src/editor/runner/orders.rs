@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use vortica_runtime::{Action, Const, Error, Simulation, Snapshot, Take};
+use vortica_web::Opening;
 
 use super::tasks::{FRAMES_A_SECOND, Recording, Replay};
 use super::worker::Worker;
 use super::{Order, Report};
 use crate::editor::background::lock;
+use crate::export::export;
 use crate::plot_files;
 use crate::studio::{Specification, Studio};
 
@@ -114,6 +116,15 @@ impl Worker<'_> {
                 return done("saved", &path);
             }
             Order::SavePlots(charts, path) => return plot_files::save(&charts, &path).and(done("saved", &path)),
+            Order::SavePage(path) => {
+                let simulation = self.simulation.as_ref().context(NOT_STARTED)?;
+                let (seed, params) = (simulation.program().seed(), Some(simulation.param_values()));
+                let opening = Opening { seed, checkpoint: None, params };
+                let notes = export(self.engine, simulation.program().scene(), opening, &path)?;
+                return Ok(Some(Report::Done(
+                    [vec![format!("exported {}", path.display())], notes].concat().join("; "),
+                )));
+            }
             Order::SaveCheckpoint(path) => {
                 self.simulation()?.snapshot()?.save(&path)?;
                 return done("saved", &path);

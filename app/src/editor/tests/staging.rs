@@ -83,6 +83,19 @@ fn the_plots_save_as_a_figure() {
 }
 
 #[test]
+fn the_scene_is_exported_as_a_page_unless_the_web_cannot_run_it() {
+    for (ty, is_exported) in [("f32", true), ("f64", false)] {
+        let mut editor =
+            Editor::open(&format!("## Rising\nfield a: {ty}[4, 4]\non frame {{ a += 1 }}\ndraw image(a)\n"));
+        editor.until("a frame", |session| session.frame > 0);
+        let path = editor.path("page.html");
+        editor.ui.state_mut().use_file(Purpose::SavePage, &path);
+        editor.sees(if is_exported { "exported" } else { "a web page cannot run this scene" });
+        assert_eq!(std::fs::read_to_string(path).is_ok_and(|page| page.contains("<h1>Rising</h1>")), is_exported);
+    }
+}
+
+#[test]
 fn a_dropped_data_file_is_declared_and_drawn() {
     let (mut editor, elsewhere) = (Editor::open_paused("const points = 3\n"), tempfile::tempdir().unwrap());
     let files = [

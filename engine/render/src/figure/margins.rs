@@ -7,8 +7,7 @@ use vortica_view::Camera;
 
 use super::axes::Axes;
 use super::{Figure, Ink, Scale, Text, rule_width};
-use crate::label::fixed_color;
-use crate::range::Coloring;
+use crate::label::{can_have_bar, fixed_color};
 use crate::view::Viewport;
 use crate::{Picture, colormap};
 
@@ -38,8 +37,7 @@ pub struct Bar<'a> {
 impl Bar<'_> {
     /// Whether the layer has any colour bar.
     pub fn is_wanted(picture: &Picture, layer: &Layer) -> bool {
-        let has_colormap = !matches!(layer.shape, LayerShape::Volume { tint: Some(_), .. });
-        picture.flag(layer.has_colorbar) && Coloring::of(layer) == Coloring::Scalar && has_colormap
+        picture.flag(layer.has_colorbar) && can_have_bar(layer)
     }
 }
 

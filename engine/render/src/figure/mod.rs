@@ -10,13 +10,13 @@ mod scale;
 mod svg;
 
 use glam::{DVec2, DVec3, Vec4};
-use vortica_view::to_light;
 
 pub use self::chart::{Chart, Series, of_layer as chart_of};
 pub use self::margins::{Bar, Margins, bars, surround};
 pub use self::marks::{Mark, Marks, Shape};
 pub use self::scale::{Scale, Tick};
 use crate::font;
+use crate::score::Vector;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Ink {
@@ -35,12 +35,12 @@ impl Ink {
     }
 
     pub fn is_dark(&self) -> bool {
-        to_light(self.color).max_element() < 0.1
+        Vector::from(self.color).to_light().greatest().known() < 0.1
     }
 
     /// Premultiplied.
     pub fn light(&self) -> Vec4 {
-        (to_light(self.color).extend(1.0) * self.alpha).as_vec4()
+        (Vector::from(self.color).to_light().known::<DVec3>().extend(1.0) * self.alpha).as_vec4()
     }
 }
 

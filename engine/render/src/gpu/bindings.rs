@@ -5,50 +5,48 @@ use std::collections::HashMap;
 use wgpu::{BindingResource, BindingType, BufferBindingType, SamplerBindingType, ShaderStages};
 use wgpu::{TextureSampleType, TextureView, TextureViewDimension};
 
-#[derive(Clone, Copy)]
-pub enum Binding<'a> {
-    Texture(&'a TextureView),
-    /// Voxels that a compute shader writes.
-    Store(&'a TextureView),
-    Sampler(&'a wgpu::Sampler),
-    Comparison(&'a wgpu::Sampler),
-    Uniform(&'a wgpu::Buffer),
-    Reads(&'a wgpu::Buffer),
-    Writes(&'a wgpu::Buffer),
+/// A binding of a score, with its resource.
+pub enum Bound {
+    Texture(TextureView),
+    Store(TextureView),
+    Sampler(wgpu::Sampler),
+    Comparison(wgpu::Sampler),
+    Uniform(wgpu::Buffer),
+    Reads(wgpu::Buffer),
+    Writes(wgpu::Buffer),
 }
 
-#[derive(Clone)]
 pub struct Group {
     pub layout: wgpu::BindGroupLayout,
     pub group: wgpu::BindGroup,
 }
 
-impl<'a> Binding<'a> {
-    fn entry(self, binding: u32) -> wgpu::BindGroupLayoutEntry {
+impl Bound {
+    fn entry(&self, binding: u32) -> wgpu::BindGroupLayoutEntry {
         let buffer = |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
         let ty = match self {
-            Binding::Texture(view) => texture_type(view.texture()),
-            Binding::Store(view) => BindingType::StorageTexture {
+            Bound::Texture(view) => texture_type(view.texture()),
+            Bound::Store(view) => BindingType::StorageTexture {
                 access: wgpu::StorageTextureAccess::WriteOnly,
                 format: view.texture().format(),
                 view_dimension: TextureViewDimension::D3,
             },
-            Binding::Sampler(_) => BindingType::Sampler(SamplerBindingType::Filtering),
-            Binding::Comparison(_) => BindingType::Sampler(SamplerBindingType::Comparison),
-            Binding::Uniform(_) => buffer(BufferBindingType::Uniform),
-            Binding::Reads(_) => buffer(BufferBindingType::Storage { read_only: true }),
-            Binding::Writes(_) => buffer(BufferBindingType::Storage { read_only: false }),
+            Bound::Sampler(_) => BindingType::Sampler(SamplerBindingType::Filtering),
+            Bound::Comparison(_) => BindingType::Sampler(SamplerBindingType::Comparison),
+            Bound::Uniform(_) => buffer(BufferBindingType::Uniform),
+            Bound::Reads(_) => buffer(BufferBindingType::Storage { read_only: true }),
+            Bound::Writes(_) => buffer(BufferBindingType::Storage { read_only: false }),
         };
         let mut visibility = ShaderStages::FRAGMENT | ShaderStages::COMPUTE;
-        visibility.set(ShaderStages::VERTEX, !matches!(self, Binding::Store(_) | Binding::Writes(_)));
+        visibility.set(ShaderStages::VERTEX, !matches!(self, Bound::Store(_) | Bound::Writes(_)));
         wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }
     }
 
-    fn resource(self) -> BindingResource<'a> {
+    fn resource(&self) -> BindingResource<'_> {
         match self {
-            Binding::Texture(view) | Binding::Store(view) => BindingResource::TextureView(view),
-            Binding::Sampler(sampler) | Binding::Comparison(sampler) => BindingResource::Sampler(sampler),
-            Binding::Uniform(buffer) | Binding::Reads(buffer) | Binding::Writes(buffer) => buffer.as_entire_binding(),
+            Bound::Texture(view) | Bound::Store(view) => BindingResource::TextureView(view),
+            Bound::Sampler(sampler) | Bound::Comparison(sampler) => BindingResource::Sampler(sampler),
+            Bound::Uniform(buffer) | Bound::Reads(buffer) | Bound::Writes(buffer) => buffer.as_entire_binding(),
         }
     }
 }
@@ -69,8 +67,8 @@ pub struct Layouts(HashMap<Vec<wgpu::BindGroupLayoutEntry>, wgpu::BindGroupLayou
 
 impl Layouts {
     /// In order, from binding 0.
-    pub fn bind(&mut self, device: &wgpu::Device, bindings: &[Binding]) -> Group {
-        let numbered = || (0..).zip(bindings.iter().copied());
+    pub fn bind(&mut self, device: &wgpu::Device, bindings: &[Bound]) -> Group {
+        let numbered = || (0..).zip(bindings);
         let layout = self.0.entry(numbered().map(|(k, it)| it.entry(k)).collect()).or_insert_with_key(|entries| {
             device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries })
         });

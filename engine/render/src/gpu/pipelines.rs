@@ -3,44 +3,16 @@
 use std::collections::HashMap;
 
 use vortica_shaders::Shader;
-use wgpu::{BlendComponent, BlendFactor, BlendState, TextureFormat};
+use wgpu::{BlendComponent, BlendFactor, BlendState};
 
-use super::variant::Variant;
+use super::pool::format_of;
+use crate::score::{Blend, Format, Step, Texture};
 
-pub const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
-
-/// One way of painting. With no name for a fragment shader, it gives only depth.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Step {
-    pub shader: Shader,
-    pub vertex: &'static str,
-    pub fragment: &'static str,
-}
-
-impl Step {
-    pub const fn new(shader: Shader, vertex: &'static str, fragment: &'static str) -> Step {
-        Step { shader, vertex, fragment }
-    }
-
-    /// One triangle over all pixels.
-    pub const fn covering(shader: Shader, fragment: &'static str) -> Step {
-        Step::new(shader, "cover", fragment)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Blend {
-    Replace,
-    /// Of premultiplied light.
-    Over,
-    Add,
-}
-
-/// What a pass paints on. Only one that replaces colours writes depth too.
+/// What a pass paints on.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Output {
-    pub formats: Vec<TextureFormat>,
-    pub samples: u32,
+    pub formats: Vec<Format>,
+    pub is_multisampled: bool,
     pub has_depth: bool,
     pub blend: Blend,
 }
@@ -48,7 +20,7 @@ pub struct Output {
 /// What a pipeline is made for, besides its entry points.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Setting {
-    pub variant: Variant,
+    pub constants: Vec<(&'static str, u32)>,
     pub layouts: [Option<wgpu::BindGroupLayout>; 3],
 }
 
@@ -80,16 +52,16 @@ impl Pipelines {
                 layout: Some(&layout(&self.device, setting)),
                 module,
                 entry_point: Some(entry),
-                compilation_options: options(&setting.variant.constants()),
+                compilation_options: options(&constants(setting)),
                 cache: None,
             })
         })
     }
 
     pub fn render(&mut self, step: Step, setting: Setting, output: Output) -> &wgpu::RenderPipeline {
-        let module = &self.module(step.shader);
+        let module = &self.module(step.shader.0);
         self.render.entry((step, setting, output)).or_insert_with_key(|(_, setting, output)| {
-            let (constants, targets) = (setting.variant.constants(), color_targets(output));
+            let (constants, targets) = (constants(setting), color_targets(output));
             self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
                 label: Some(step.fragment),
                 layout: Some(&layout(&self.device, setting)),
@@ -106,9 +78,12 @@ impl Pipelines {
                     targets: &targets,
                 }),
                 primitive: Default::default(),
-                multisample: wgpu::MultisampleState { count: output.samples, ..Default::default() },
+                multisample: wgpu::MultisampleState {
+                    count: if output.is_multisampled { Texture::SAMPLES } else { 1 },
+                    ..Default::default()
+                },
                 depth_stencil: output.has_depth.then(|| wgpu::DepthStencilState {
-                    format: DEPTH_FORMAT,
+                    format: format_of(Format::Depth),
                     depth_write_enabled: Some(output.blend == Blend::Replace),
                     depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
                     stencil: Default::default(),
@@ -126,6 +101,10 @@ fn layout(device: &wgpu::Device, setting: &Setting) -> wgpu::PipelineLayout {
     device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() })
 }
 
+fn constants(setting: &Setting) -> Vec<(&'static str, f64)> {
+    setting.constants.iter().map(|&(name, value)| (name, value.into())).collect()
+}
+
 fn options<'a>(constants: &'a [(&'a str, f64)]) -> wgpu::PipelineCompilationOptions<'a> {
     wgpu::PipelineCompilationOptions { constants, ..Default::default() }
 }
@@ -137,5 +116,5 @@ fn color_targets(output: &Output) -> Vec<Option<wgpu::ColorTargetState>> {
         Blend::Over => Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING),
         Blend::Add => Some(BlendState { color: sum, alpha: sum }),
     };
-    output.formats.iter().map(|&format| Some(wgpu::ColorTargetState { blend, ..format.into() })).collect()
+    output.formats.iter().map(|&format| Some(wgpu::ColorTargetState { blend, ..format_of(format).into() })).collect()
 }

@@ -6,7 +6,7 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, mpsc};
 
-use super::resources::{Sheet, buffer};
+use super::pool::{Sheet, buffer};
 use crate::{Look, RenderError};
 
 /// A picture on the device, with straight alpha. Clones share the texture.
@@ -36,7 +36,7 @@ impl Target {
     }
 
     pub fn size(&self) -> [u32; 2] {
-        self.sheet.size().into()
+        self.sheet.size()
     }
 
     /// `Rgba8Unorm` holding sRGB-encoded values.

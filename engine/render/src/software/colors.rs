@@ -47,11 +47,11 @@ impl Colors {
         settle: impl FnOnce(Scale) -> Scale,
     ) -> Colors {
         let is_logarithmic = picture.flag(layer.is_logarithmic);
-        let scale = if range::follows_data(picture, layer) {
+        let scale = if range::follows_data(picture.module, layer) {
             let is_counted = range::indices(layer).is_none() || layer.is_colored_by_element;
             settle(values.extremes(if is_counted { count } else { usize::MAX }, is_logarithmic))
         } else {
-            Scale { ends: range::given(picture, layer).into(), is_logarithmic }
+            Scale { ends: range::given(layer, |end| picture.number(end)), is_logarithmic }
         };
         let level = |k: u32| {
             let color = colormap::sample(layer.colormap, k as f32 / (colormap::LEVELS - 1) as f32);

@@ -9,9 +9,40 @@ use super::texels::Texels;
 use super::values::Values;
 use crate::Scale;
 use crate::grid::GridFit;
+use crate::sight::Sight;
+use crate::view::PixelRect;
+
+/// A [`GridFit`] in plain numbers, for use at each pixel.
+pub struct Fit {
+    area: PixelRect,
+    first_cell: UVec2,
+    cells_per_texel: UVec2,
+    texels: UVec2,
+    scale: DVec2,
+    shift: DVec2,
+    is_reduced: bool,
+    is_interpolated: bool,
+}
+
+impl Fit {
+    /// Nothing if none of the grid is in view.
+    pub fn of(brush: &Brush) -> Option<Fit> {
+        let fit = GridFit::new(&Sight::known(brush.picture, brush.viewport), brush.layer);
+        Some(Fit {
+            area: fit.area.known()?,
+            first_cell: fit.first_cell.whole(),
+            cells_per_texel: fit.cells_per_texel.whole(),
+            texels: fit.texels.whole(),
+            scale: fit.scale.known(),
+            shift: fit.shift.known(),
+            is_reduced: fit.is_reduced.holds(),
+            is_interpolated: fit.is_interpolated.holds(),
+        })
+    }
+}
 
 /// With what `texel` makes of the mean of each block of cells.
-fn resolved(values: &Values, fit: &GridFit, texel: impl Fn(glam::DVec4) -> Vec4) -> Texels {
+fn resolved(values: &Values, fit: &Fit, texel: impl Fn(glam::DVec4) -> Vec4) -> Texels {
     let shape = UVec3::from(values.shape).truncate();
     Texels::new(fit.texels, |place| {
         let first = fit.first_cell + place * fit.cells_per_texel;
@@ -19,7 +50,7 @@ fn resolved(values: &Values, fit: &GridFit, texel: impl Fn(glam::DVec4) -> Vec4)
     })
 }
 
-pub fn image(brush: &Brush, sheet: &mut Sheet, fit: &GridFit) {
+pub fn image(brush: &Brush, sheet: &mut Sheet, fit: &Fit) {
     let colors = &brush.colors;
     let texels = resolved(&colors.values, fit, |value| colors.texel(value));
     sheet.fill(&fit.area.corners(), 0.0, |pixel| match pixel * fit.scale + fit.shift {
@@ -30,7 +61,7 @@ pub fn image(brush: &Brush, sheet: &mut Sheet, fit: &GridFit) {
 }
 
 /// The value at a pixel, and its slope for each pixel. Near a NaN they are NaN.
-fn height_at(texels: &Texels, fit: &GridFit, pixel: DVec2) -> (f64, DVec2) {
+fn height_at(texels: &Texels, fit: &Fit, pixel: DVec2) -> (f64, DVec2) {
     let (place, last) = (pixel * fit.scale + fit.shift - 0.5, texels.size - 1);
     let first = place.as_uvec2().min(last.saturating_sub(UVec2::ONE));
     let [a, b, c, d] =
@@ -41,7 +72,7 @@ fn height_at(texels: &Texels, fit: &GridFit, pixel: DVec2) -> (f64, DVec2) {
 }
 
 /// `scale` is the range that a count of levels divides.
-pub fn contours(brush: &Brush, sheet: &mut Sheet, fit: &GridFit, levels: &Levels, scale: Scale, width: f64) {
+pub fn contours(brush: &Brush, sheet: &mut Sheet, fit: &Fit, levels: &Levels, scale: Scale, width: f64) {
     let texels = resolved(&brush.subject, fit, |value| Vec4::splat(value.x.clamp(-1e37, 1e37) as f32));
     let nearest_level = |value: f64| match levels {
         Levels::Count(count) => {

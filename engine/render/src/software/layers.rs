@@ -8,7 +8,6 @@ use super::sheet::Sheet;
 use super::strokes::{self, Stroke};
 use super::values::Values;
 use super::{grids, liquid};
-use crate::grid::GridFit;
 use crate::view::Viewport;
 use crate::{Picture, Scale, range};
 
@@ -40,11 +39,11 @@ impl Brush<'_> {
         let (picture, points) = (self.picture, self.subject.elements().min(self.count));
         let (faces, pixels) =
             (self.detail.elements().min(self.count), |width| picture.number(width) * self.viewport.pixel);
-        let fit = || GridFit::new(picture, self.layer, self.viewport).into_iter();
+        let fit = || grids::Fit::of(self).into_iter();
         match self.layer.shape {
             LayerShape::Image { .. } => fit().for_each(|fit| grids::image(self, sheet, &fit)),
             LayerShape::Contours { ref levels, width, .. } => {
-                let given = Scale { ends: range::given(picture, self.layer).into(), ..self.colors.scale };
+                let given = Scale { ends: range::given(self.layer, |end| picture.number(end)), ..self.colors.scale };
                 let scale = if self.layer.range.is_some() {
                     given
                 } else {

@@ -30,7 +30,7 @@ fn heights(brush: &Brush, block: u32) -> Texels {
 
 pub fn paint(brush: &Brush, sheet: &mut Sheet, density: f64) {
     let (viewport, size) = (brush.viewport, brush.viewport.size());
-    let (block, depth_block) = (spacing::block_side(size), spacing::depth_block_side(size));
+    let [block, depth_block] = [spacing::block_side, spacing::depth_block_side].map(|side| side(size.into()).whole());
     let (heights, view_height) =
         (heights(brush, block), ((viewport.corners[1] - viewport.corners[0]) * viewport.scale).y.abs());
     let sums_at = |pixel: DVec2| heights.bilinear(pixel / f64::from(block));

@@ -4,6 +4,7 @@ use glam::{DVec2, UVec2, UVec3, Vec4};
 
 use super::layers::{Brush, saturate};
 use super::sheet::Sheet;
+use crate::sight::Sight;
 use crate::spacing::Arrows;
 
 /// In pixels.
@@ -56,7 +57,8 @@ pub fn trails(brush: &Brush, sheet: &mut Sheet, width: f64) {
 /// `scale` is the one given, or else the length of the longest vector.
 pub fn arrows(brush: &Brush, sheet: &mut Sheet, has_positions: bool, scale: Result<f64, f64>) {
     let (viewport, shape) = (brush.viewport, UVec3::from(brush.subject.shape).truncate());
-    let Arrows { every, counts, gap } = Arrows::of(brush.picture, brush.layer, viewport);
+    let Arrows { every, counts, gap } = Arrows::of(&Sight::known(brush.picture, viewport), brush.layer);
+    let (every, counts, gap) = (every.whole(), counts.whole::<UVec3>(), gap.known());
     let (margin, [low, high]) =
         ((shape - (counts.truncate() - 1) * every) / 2, viewport.box_of(brush.picture, brush.layer));
     let scale = scale.map_or_else(|longest| 1.1 * gap / longest, |scale| scale * viewport.scale.y.abs());

@@ -103,7 +103,9 @@ impl Writer<'_> {
 
     fn branch(&mut self, branch: &If) {
         branch.results.iter().for_each(|&result| self.declare(result));
-        emit!(self, "if ({}) {{", self.operand(branch.cond));
+        let condition =
+            self.agreed(self.operand(branch.cond), branch.then.has_forall() || branch.otherwise.has_forall());
+        emit!(self, "if ({condition}) {{");
         for (side, end) in [(&branch.then, "} else {"), (&branch.otherwise, "}")] {
             self.block(side);
             branch
@@ -113,6 +115,11 @@ impl Writer<'_> {
                 .for_each(|(result, &value)| emit!(self, "v{} = {};", result.0, self.operand(value)));
             self.line(end);
         }
+    }
+
+    fn leave_unless(&mut self, condition: String, has_barriers: bool) {
+        let condition = self.agreed(condition, has_barriers);
+        emit!(self, "if (!{condition}) {{ break; }}");
     }
 
     /// A carried variable lives in its result, and each pass starts by copying it to its parameter.
@@ -127,13 +134,18 @@ impl Writer<'_> {
         let counter = self.operand(repeat.counter.into());
         let within = repeat.count.map(|count| format!("(({counter}) < ({}))", self.operand(count)));
         // All threads of a team must reach its barriers.
-        let may_stop = self.may_have_failed && !repeat.body.has_forall();
-        let conditions: Vec<String> = within.into_iter().chain(may_stop.then(|| "ok".into())).collect();
+        let has_barriers = repeat.header.has_forall() || repeat.body.has_forall();
+        let may_stop = self.may_have_failed && !has_barriers;
+        let must_agree =
+            has_barriers && self.interface.abilities.is_browser && repeat.count.is_some_and(|it| it.reg().is_some());
+        let in_head = within.clone().filter(|_| !must_agree);
+        let conditions: Vec<String> = in_head.into_iter().chain(may_stop.then(|| "ok".into())).collect();
         emit!(self, "for (var {counter} = 0i; {}; {counter} += 1i) {{", conditions.join(" & "));
+        within.filter(|_| must_agree).into_iter().for_each(|within| self.leave_unless(within, true));
         repeat.carried.iter().for_each(|carried| emit!(self, "let v{} = v{};", carried.param.0, carried.result.0));
         self.block(&repeat.header);
         if repeat.header.yields[0] != Operand::TRUE {
-            emit!(self, "if (!{}) {{ break; }}", self.operand(repeat.header.yields[0]));
+            self.leave_unless(self.operand(repeat.header.yields[0]), has_barriers);
         }
         self.block(&repeat.body);
         repeat

@@ -15,6 +15,8 @@ pub(super) fn literal(value: Const) -> String {
         ty if !value.as_f64().is_finite() => {
             from_words(ty, [value.bits as u32, (value.bits >> 32) as u32].map(|word| format!("({word:#x}u | zero)")))
         }
+        // The shortest digits of the greatest one are above it, which a browser refuses.
+        Ty::F32 if value.as_f64().abs() == f64::from(f32::MAX) => format!("({:e}f)", value.as_f64()),
         Ty::F32 => format!("({:e}f)", value.as_f64() as f32),
         Ty::F64 => format!("({:e}lf)", value.as_f64()),
     }

@@ -13,6 +13,18 @@ impl Writer<'_> {
             let scalar = if unit == 8 { "f64" } else { "u32" };
             emit!(self, "var<workgroup> team{field}: array<{scalar}, {}>;", addressing.extent() / unit);
         }
+        if self.interface.takes_verdicts() {
+            self.line("var<workgroup> verdict: bool;");
+        }
+    }
+
+    /// A condition that all threads of a team agree on, in a form by which a browser can see that they do.
+    pub(super) fn agreed(&mut self, condition: String, guards_barrier: bool) -> String {
+        if !(guards_barrier && self.interface.takes_verdicts()) {
+            return condition;
+        }
+        emit!(self, "if (thread == 0u) {{ verdict = {condition}; }}");
+        "workgroupUniformLoad(&verdict)".into()
     }
 
     pub(super) fn team_loop(&mut self, forall: &Forall) {
