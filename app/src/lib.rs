@@ -9,6 +9,7 @@ mod interrupts;
 mod lsp;
 pub mod panics;
 mod plot_files;
+pub mod process;
 pub mod scene_source;
 mod series;
 mod status;

@@ -1,19 +1,41 @@
-//! Notices when a scene's files may have changed. It watches their folders, as a save by rename replaces the file.
+//! Notices when a scene's files may have changed. It watches their folders, as a save by rename replaces the file. It
+//! also polls them, since no event tells of a change from another machine, as on NFS or from Windows under WSL.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
 
-use super::background::{Waker, lock};
+use vortica_files::{Stamp, stamp};
+
+use super::background::{self, Waker, lock};
+
+const POLL_PAUSE: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
 struct Shared {
     names: Mutex<HashSet<OsString>>,
+    /// As each file was last seen.
+    stamps: Mutex<HashMap<PathBuf, Stamp>>,
     has_changed: AtomicBool,
+}
+
+/// Goes on for as long as its watcher lives. A network's disk may be slow, so no lock is held while it is asked.
+fn poll(shared: &Weak<Shared>, waker: &Waker) {
+    while let Some(shared) = shared.upgrade() {
+        let files: Vec<PathBuf> = lock(&shared.stamps).keys().cloned().collect();
+        for (now, file) in files.iter().map(|file| (stamp(file), file)) {
+            if lock(&shared.stamps).get_mut(file).is_some_and(|seen| std::mem::replace(seen, now) != now) {
+                shared.has_changed.store(true, Ordering::Release);
+                waker.wake();
+            }
+        }
+        std::thread::sleep(POLL_PAUSE);
+    }
 }
 
 pub struct Watcher {
@@ -25,7 +47,8 @@ pub struct Watcher {
 impl Watcher {
     pub fn new(waker: Waker) -> notify::Result<Watcher> {
         let shared = Arc::new(Shared::default());
-        let ours = Arc::clone(&shared);
+        let (ours, polled, poller) = (Arc::clone(&shared), Arc::downgrade(&shared), waker.clone());
+        background::spawn("poller", move || poll(&polled, &poller));
         let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
             let is_watched = |path: &PathBuf| path.file_name().is_some_and(|name| lock(&ours.names).contains(name));
             // Compiling reads the files, so heeding an access would never end.
@@ -41,6 +64,9 @@ impl Watcher {
 
     /// Watches these files and no others. They need not exist.
     pub fn watch(&mut self, files: &[PathBuf]) -> notify::Result<()> {
+        let mut stamps = std::mem::take(&mut *lock(&self.shared.stamps));
+        let seen = |file: &PathBuf| (file.clone(), stamps.remove(file).unwrap_or_else(|| stamp(file)));
+        *lock(&self.shared.stamps) = files.iter().map(seen).collect();
         // Either end of a symbolic link may change.
         let paths = files.iter().flat_map(|file| [std::path::absolute(file), file.canonicalize()]).flatten();
         let (folders, names): (HashSet<_>, HashSet<_>) = paths.filter_map(|path| nearest_entry(&path)).unzip();

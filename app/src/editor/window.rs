@@ -7,7 +7,7 @@ use anyhow::{Context as _, anyhow, bail};
 use egui::epaint::ClippedShape;
 use egui::{ViewportCommand, ViewportId};
 use vortica_files::leftovers;
-use vortica_runtime::{Engine, EngineOptions};
+use vortica_runtime::{DRIVER_ADVICE, Engine, EngineOptions};
 use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
 use winit::event::WindowEvent;
@@ -145,11 +145,9 @@ impl Editor {
             winit::platform::wayland::WindowAttributesExtWayland::with_name(attributes, "vortica", "vortica");
         let window = Arc::new(event_loop.create_window(attributes).context("cannot open a window")?);
         let screen = Screen::new(Arc::clone(&window)).map_err(|error| {
-            anyhow!(
-                "no graphics adapter can draw the editor: {error}\n\
-                 hint: install a Vulkan driver, such as mesa-vulkan-drivers\nhint: {WITHOUT_A_WINDOW}"
-            )
+            anyhow!("no graphics adapter can draw the editor: {error}\nhint: {DRIVER_ADVICE}\nhint: {WITHOUT_A_WINDOW}")
         })?;
+        crate::process::leave_own_console();
         let services = Services { engine: engine_on(&screen, &launch.engine), waker: launch.waker };
         let workbench = Workbench::new(launch.opening, services, Folders::of_user());
         let (egui, (title, shapes, losses)) = (egui_on(&window, &screen, &workbench), Default::default());

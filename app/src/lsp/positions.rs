@@ -5,20 +5,19 @@ use std::path::{Path, PathBuf};
 
 use line_index::{LineIndex, TextSize, WideEncoding, WideLineCol};
 use lsp_types::{Position, Uri};
-use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use url::Url;
 
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b':');
 const LEFT_BARE: &AsciiSet = &CONTROLS.add(b' ').add(b'[').add(b']').add(b'^').add(b'|').add(b'\\');
-/// What stands before an absolute path.
-const SCHEME: &str = if cfg!(windows) { "file:///" } else { "file://" };
 
+/// A document that is no file, such as one that was never saved, is known by its URI.
 pub fn path_of(uri: &Uri) -> PathBuf {
-    percent_decode_str(uri.as_str().trim_start_matches(SCHEME)).decode_utf8_lossy().into_owned().into()
+    let url = Url::parse(uri.as_str()).ok().filter(|url| url.scheme() == "file");
+    url.and_then(|url| url.to_file_path().ok()).unwrap_or_else(|| uri.as_str().into())
 }
 
 pub fn uri_of(path: &Path) -> Option<Uri> {
-    let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-    format!("{SCHEME}{}", utf8_percent_encode(&path, ESCAPED)).parse().ok()
+    strictly_escaped(Url::from_file_path(path).ok()?.as_str()).parse().ok()
 }
 
 /// A URL's path may hold characters, such as `[`, that [`Uri`] takes only when they are escaped.
@@ -46,6 +45,28 @@ pub fn range_of(lines: &LineIndex, range: Range<usize>) -> lsp_types::Range {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn each_spelling_of_a_file_gives_its_path() {
+        let spellings: &[_] = if cfg!(windows) {
+            &[
+                ("file:///c%3A/a%20b/ρ", r"c:\a b\ρ"),
+                ("file:/C:/a", r"C:\a"),
+                ("file://host/share/a", r"\\host\share\a"),
+            ]
+        } else {
+            &[
+                ("file:///a%20b/[ρ]", "/a b/[ρ]"),
+                ("file:/p", "/p"),
+                ("file://localhost/p", "/p"),
+                ("FILE:///p%25", "/p%"),
+            ]
+        };
+        for (uri, path) in spellings.iter().map(|(uri, path)| (strictly_escaped(uri).parse().unwrap(), Path::new(path)))
+        {
+            assert_eq!([path_of(&uri), path_of(&uri_of(path).unwrap())], [path; 2]);
+        }
+    }
 
     #[test]
     fn a_position_outside_the_text_or_inside_a_character_moves_back() {

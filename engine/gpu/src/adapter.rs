@@ -87,6 +87,17 @@ impl Gpu {
         self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
     }
 
+    /// Whether its buffers take the computer's own memory.
+    pub fn shares_memory(&self) -> bool {
+        self.is_software() || self.adapter.get_info().device_type == wgpu::DeviceType::IntegratedGpu
+    }
+
+    /// Whether it is Direct3D 12 with the compiler FXC, for which wgpu offers nothing of shader model 6.
+    pub fn has_slow_compiler(&self) -> bool {
+        self.adapter.get_info().backend == wgpu::Backend::Dx12
+            && !self.adapter.features().intersects(Features::SUBGROUP | Features::SHADER_INT64)
+    }
+
     /// The most that one buffer of fields can hold. Shaders address it with 32 bits.
     pub fn max_buffer_bytes(&self) -> u64 {
         let limits = self.device.limits();

@@ -6,6 +6,15 @@ use std::path::{Path, PathBuf};
 use vortica_ir::Span;
 use vortica_lang::{Diagnostic, Location, Sources};
 
+/// What a user of this system can do if it has no GPU adapter.
+pub const DRIVER_ADVICE: &str = if cfg!(windows) {
+    "install the graphics driver of the GPU's maker, with Vulkan or Direct3D 12"
+} else if cfg!(target_os = "macos") {
+    "Metal is needed, which a virtual machine may lack"
+} else {
+    "install a Vulkan driver (on Debian, mesa-vulkan-drivers)"
+};
+
 /// The mistakes in a scene's text.
 #[derive(Clone, Debug, thiserror::Error)]
 pub struct CompileError {
@@ -51,7 +60,7 @@ pub enum Error {
     Unsupported(String),
     #[error("the GPU has too little memory")]
     GpuMemory,
-    #[error("no GPU adapter was found; install a Vulkan driver (on Debian, mesa-vulkan-drivers)")]
+    #[error("no GPU adapter was found; {DRIVER_ADVICE}")]
     NoAdapter,
     /// A device, its driver or the system failed.
     #[error("{0}")]

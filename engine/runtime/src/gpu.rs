@@ -35,6 +35,10 @@ impl Engine {
     pub(crate) fn for_hardware_gpu(&self, scene: &Scene, test: Option<usize>) -> Result<Program, String> {
         match self.gpu_compiler().map(GpuCompiler::gpu) {
             Ok(gpu) if gpu.is_software() => Err(format!("the only GPU adapter, {}, is a software one", gpu.name())),
+            Ok(gpu) if gpu.has_slow_compiler() => Err(format!(
+                "{} has no Vulkan driver, and without dxcompiler.dll Direct3D can take minutes to compile a kernel",
+                gpu.name()
+            )),
             Ok(_) => self.for_gpu(scene, test).map_err(|error| error.to_string()),
             Err(Error::NoAdapter) => Err("no GPU adapter was found".into()),
             Err(error) => Err(error.to_string()),

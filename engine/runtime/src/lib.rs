@@ -57,7 +57,7 @@ pub use action::{Action, Hands, View};
 pub use array::Array;
 pub use data::data_file;
 pub use engine::{Backend, Engine, EngineOptions, Program};
-pub use error::{CompileError, Error, Fault};
+pub use error::{CompileError, DRIVER_ADVICE, Error, Fault};
 pub use reload::Reload;
 pub use scene::{Button, Scene, Test, read_text};
 pub use simulation::{Canceller, Printed, Simulation};

@@ -75,11 +75,6 @@ export class Host {
     return scalarOfWord(word.getUint32(0, true), type);
   }
 
-  /** @param {number} site @param {number[]} values */
-  print(site, values) {
-    this.onPrint(textOf(this.manifest, site, values));
-  }
-
   /** Sends off what has been launched. */
   submit() {
     if (!this.#recording) return;
@@ -133,7 +128,7 @@ export class Host {
     for (let at = status.lines; at < status.lines + kept * status.lineStride; at += status.lineStride) {
       const site = launches[words[at]].sites[words[at + 1]];
       const lowWords = words.slice(at + 2, at + status.lineStride).filter((_, k) => k % 2 === 0);
-      this.print(site, valuesOf(manifest, site, lowWords));
+      this.onPrint(textOf(manifest, site, valuesOf(manifest, site, lowWords)));
     }
     if (count > kept) this.onPrint(`(${count - kept} more lines were dropped in this frame)`);
     if (!words[status.claimed]) return;

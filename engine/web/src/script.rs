@@ -194,7 +194,6 @@ impl Printer<'_> {
             Inst::Check { holds, site, values } => {
                 format!("if (!{}) throw new Fault({}, [{}]);", operand(*holds), site.0, list(values))
             }
-            Inst::Print { site, values } => format!("host.print({}, [{}]);", site.0, list(values)),
             Inst::Swap(a, b, _) => format!("host.swap({}, {});", a.0, b.0),
             Inst::Reserve { field, count } => format!("host.reserve({}, {});", field.0, operand(*count)),
             Inst::Launch(launch, arguments) => {

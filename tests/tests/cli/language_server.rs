@@ -89,7 +89,8 @@ fn it_outlives_a_bad_message_and_sees_unsaved_text_by_any_path() {
     std::fs::create_dir(folder.path().join("scenes")).unwrap();
     std::fs::write(folder.path().join("shared.vort"), "").unwrap();
     let open = |name: &str, text: &str| {
-        let document = json!({"uri": format!("file://{}/{name}", folder.path().display()), "text": text});
+        let document =
+            json!({"uri": url::Url::from_file_path(folder.path().join(name)).unwrap().as_str(), "text": text});
         json!({"method": "textDocument/didOpen", "params": {"textDocument": document}})
     };
     let answers = exchange(&[

@@ -100,3 +100,9 @@ fn input_past_a_limit_gets_a_short_refusal_under_four_gigabytes() {
         assert!(call.err.contains(cause) && call.err.len() < 20_000, "{cause}: {}", call.err);
     }
 }
+
+#[test]
+fn without_a_desktop_a_run_on_the_gpu_complains_of_nothing() {
+    let no_desktop = "unset XDG_RUNTIME_DIR DISPLAY WAYLAND_DISPLAY";
+    assert_eq!(call(&Folder::with_scene("field a: f32"), no_desktop, "run scene.vort --backend gpu", 0).err, "");
+}

@@ -25,6 +25,18 @@ fn the_gallery_opens_a_copy_but_asks_about_unsaved_text_first() {
 }
 
 #[test]
+fn a_save_that_the_folder_does_not_tell_of_is_seen() {
+    let mut editor = Editor::open_paused(COUNTER);
+    let link = editor.path("elsewhere").join("link");
+    fs::create_dir(editor.path("elsewhere")).and_then(|()| fs::hard_link(editor.path("scene.vort"), &link)).unwrap();
+    // Any event of the link's making has passed by the second save.
+    for step in ["i + 20", "i + 300"] {
+        fs::write(&link, COUNTER.replace("i + 1", step)).unwrap();
+        editor.until("the new text", |session| session.document.text.contains(step));
+    }
+}
+
+#[test]
 fn thirty_quick_saves_settle_on_the_last() {
     let mut editor = Editor::open_paused(COUNTER);
     for k in 1..=30 {

@@ -58,7 +58,7 @@ impl Storage {
         match &program.code {
             // Its fields take none of the host's memory.
             #[cfg(feature = "gpu")]
-            Code::Gpu(code) if !code.gpu.is_software() => {}
+            Code::Gpu(code) if !code.gpu.shares_memory() => {}
             // The interpreter fuses nothing, so it stores each field value.
             Code::Interp => {
                 let values = module.fields.iter().filter(|field| field.role == Role::Value);

@@ -154,26 +154,40 @@ impl Writer<'_> {
         }
     }
 
+    /// Each kind is a function, since a compiler may take minutes over hundreds of loops in one.
     fn update_by_exchange(&mut self, op: ReduceOp, cell: &Cell, value: Operand, old: Option<Reg>) {
-        let (before, bits) =
-            (format!("bitcast<{}>(expected)", cell.ty), if cell.ty == Ty::F64 { "u64" } else { "u32" });
-        let wanted = format!("bitcast<{bits}>({})", binary(op.binary(), cell.ty, &before, &self.operand(value)));
-        self.exchange(&cell.place, &wanted, old.map(|old| (old, before)));
+        let (view, index) = cell.place.strip_suffix(']').and_then(|it| it.split_once('[')).expect("it is in a view");
+        let (ty, name) = (cell.ty, format!("{op:?}_{}_in_{view}", cell.ty));
+        let (before, bits) = (format!("bitcast<{ty}>(expected)"), if ty == Ty::F64 { "u64" } else { "u32" });
+        let wanted = format!("bitcast<{bits}>({})", binary(op.binary(), ty, &before, "value"));
+        let body = exchange_loop(&format!("{view}[index]"), &wanted).join("\n    ");
+        self.functions
+            .insert(format!("fn {name}(index: u32, value: {ty}) -> {ty} {{\n    {body}\n    return {before};\n}}\n"));
+        let target = old.map(|old| format!("v{} = ", old.0)).unwrap_or_default();
+        emit!(self, "{target}{name}({index}, {});", self.operand(value));
+        self.has_loops = true;
     }
 
     /// Replaces the bits at `place`, which `wanted` and what `old` is given know as `expected`.
     pub(super) fn exchange(&mut self, place: &str, wanted: &str, old: Option<(Reg, String)>) {
         self.has_loops = true;
         self.line("{");
-        emit!(self, "var expected = atomicLoad(&{place});");
-        self.line("loop {");
-        emit!(self, "let wanted = {wanted};");
-        self.line("if (wanted == expected) { break; }");
-        emit!(self, "let found = atomicCompareExchangeWeak(&{place}, expected, wanted);");
-        self.line("if (found.exchanged) { break; }");
-        self.line("expected = found.old_value;");
-        self.line("}");
+        exchange_loop(place, wanted).iter().for_each(|line| self.line(line));
         old.into_iter().for_each(|(old, value)| emit!(self, "v{} = {value};", old.0));
         self.line("}");
     }
+}
+
+/// Afterwards `expected` holds the bits that were replaced.
+fn exchange_loop(place: &str, wanted: &str) -> [String; 8] {
+    [
+        format!("var expected = atomicLoad(&{place});"),
+        "loop {".into(),
+        format!("let wanted = {wanted};"),
+        "if (wanted == expected) { break; }".into(),
+        format!("let found = atomicCompareExchangeWeak(&{place}, expected, wanted);"),
+        "if (found.exchanged) { break; }".into(),
+        "expected = found.old_value;".into(),
+        "}".into(),
+    ]
 }

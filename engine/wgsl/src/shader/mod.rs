@@ -13,7 +13,7 @@ mod reductions;
 mod small;
 mod teams;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use vortica_ir::locals::Locals;
 
@@ -43,6 +43,8 @@ struct Writer<'a> {
     locals: Locals,
     /// The arrays of constants that the code turned out to need.
     tables: Vec<String>,
+    /// The same for functions.
+    functions: BTreeSet<String>,
     /// The operands of each ordering of floats, by the name of its result.
     compared: HashMap<u32, [Operand; 2]>,
     /// Whether a check can have failed by the current point.
@@ -61,6 +63,7 @@ pub fn shader(interface: &Interface) -> String {
         depth: 0,
         locals: Locals::of(function),
         tables: Vec::new(),
+        functions: BTreeSet::new(),
         compared: expressions::float_orderings(function),
         may_have_failed: false,
         has_loops: false,
@@ -70,6 +73,7 @@ pub fn shader(interface: &Interface) -> String {
     if !kernel.reductions.is_empty() {
         writer.finish_entry();
     }
+    writer.text.extend(std::mem::take(&mut writer.functions));
     let functions = expressions::extremes(&writer.text) + &small::conversions(&writer.text);
     let tables = writer.tables.iter().enumerate().map(|(k, contents)| format!("const table{k} = {contents};\n"));
     writer.text + &functions + &tables.collect::<String>()
