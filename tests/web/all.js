@@ -10,15 +10,15 @@ import { CASES, runCase } from "./cases.js";
 import { compare } from "./compare.js";
 
 const [MOST_FIELD_ERROR, MOST_PICTURE_ERROR] = [0.01, 3];
-/** The fields that the desktop's GPU and CPU do not agree on either. */
+/** Fields that the desktop's GPU and CPU do not agree on either, and what is computed from them. */
 const UNSETTLED = {
   embers: [/^(ends|flux|G)$/, "its wires are numbered as threads arrive"],
   frost: [/^(radius|zoom|walkers\..*)$/, "its walkers race to freeze"],
-  dominoes: [/\.gap$/, "a gap is the difference of two places that are almost one"],
   keep: [/\.axes$/, "equal moments leave the principal axes free"],
-  mill: [/^(drops\..*|pumped)$/, "a splash is chaotic"],
-  sand: [/^world\./, "rounding decides which cell of a brush's rim is filled"],
-  slime: [/^(agents\..*|trail)$/, "an agent turns on a tie"],
+  "lines.vort": [/^path$/, "the Lorenz attractor is chaotic"],
+  mill: [/^(drops\..*|pumped|drained)$/, "a splash is chaotic"],
+  sand: [/^world\./, "its cells differ between the desktop's back ends too"],
+  slime: [/^(agents\..*|trail)$/, "its agents part ways on the desktop's back ends too"],
 };
 /** The software GPU takes minutes to compile its longest kernel. */
 const SLOW = ["prism"];
