@@ -43,6 +43,7 @@ pub enum Command {
     },
     /// Report every error in scenes
     Check {
+        /// Paths, or the names of gallery scenes
         #[arg(required = true)]
         scenes: Vec<PathBuf>,
     },
@@ -57,7 +58,9 @@ pub enum Command {
     },
     /// Show where the fields lie in memory
     Layout {
+        /// A path, or the name of a gallery scene
         scene: PathBuf,
+        /// As JSON
         #[arg(long)]
         json: bool,
     },
@@ -65,8 +68,10 @@ pub enum Command {
     Emit(Emit),
     /// Show compile time, and time and GB/s for each launch
     Bench {
+        /// A path, or the name of a gallery scene
         scene: PathBuf,
-        #[arg(long, default_value = "30")]
+        /// How many frames to time
+        #[arg(long, default_value = "30", value_parser = count)]
         frames: NonZeroU32,
     },
     /// Name the gallery's scenes
@@ -113,7 +118,7 @@ pub struct Run {
     #[arg(long, value_name = "FILE")]
     pub plots: Vec<PathBuf>,
     /// Draw, and save a series, only every Kth frame
-    #[arg(long, value_name = "K", default_value = "1")]
+    #[arg(long, value_name = "K", default_value = "1", value_parser = count)]
     pub every: NonZeroU32,
     /// Draw, and save in a series, none of the first K frames
     #[arg(long, value_name = "K", default_value_t = 0)]
@@ -161,7 +166,7 @@ pub struct Sweep {
     #[arg(long, value_name = "FIELD=FILE", value_parser = assignment)]
     pub save: Vec<(String, String)>,
     /// Save a series only every Kth frame
-    #[arg(long, value_name = "K", default_value = "1")]
+    #[arg(long, value_name = "K", default_value = "1", value_parser = count)]
     pub every: NonZeroU32,
     /// The CSV file. If the same sweep has left rows in it, only the others are run
     #[arg(short, long)]
@@ -186,7 +191,9 @@ pub struct Export {
 
 #[derive(Args)]
 pub struct Emit {
+    /// A path, or the name of a gallery scene
     pub scene: PathBuf,
+    /// What to print
     #[arg(long, value_enum, default_value = "ir")]
     pub stage: StageName,
     /// Only the launches written in this kernel, or in `start` or `frame`
@@ -204,12 +211,17 @@ pub struct Emit {
 pub enum StageName {
     /// The IR before expansion, with calls, operations and edge rules as they are written
     Meaning,
+    /// The IR after its passes
     Ir,
+    /// The GPU's shaders
     Wgsl,
     /// The CPU's code as operations on vectors, before it is given to a processor
     Vector,
+    /// Cranelift's IR
     Clif,
+    /// The CPU's machine code
     Asm,
+    /// The launches, in their order
     Plan,
 }
 
@@ -226,6 +238,7 @@ enum BackendName {
 }
 
 #[derive(Args)]
+#[command(next_help_heading = "Options of every command that takes a scene")]
 pub struct Common {
     /// What runs the scene
     #[arg(long, global = true, value_enum, default_value = "auto")]
@@ -292,6 +305,10 @@ fn size(text: &str) -> Result<[u32; 2], &'static str> {
     let pixels = |side: &str| side.trim().parse::<NonZeroU32>().ok().map(u32::from);
     let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([pixels(width)?, pixels(height)?]));
     sides.ok_or("expected a width and a height of at least 1, as 1280x720")
+}
+
+fn count(text: &str) -> Result<NonZeroU32, &'static str> {
+    text.parse().map_err(|_| "expected a whole number of at least 1")
 }
 
 fn rate(text: &str) -> Result<f64, &'static str> {

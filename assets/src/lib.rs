@@ -71,6 +71,10 @@ pub fn module_names() -> impl Iterator<Item = &'static str> {
     MODULES.files().filter_map(|file| file.path().to_str()?.strip_suffix(".vort"))
 }
 
+pub fn module_part_names() -> impl Iterator<Item = &'static str> {
+    MODULES.dirs().flat_map(Dir::files).filter_map(|file| file.path().to_str()?.strip_suffix(".vort"))
+}
+
 macro_rules! meshes {
     ($($name:literal),*) => {
         &[$(($name, include_bytes!(concat!("../meshes/", $name, ".gz")))),*]

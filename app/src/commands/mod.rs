@@ -48,7 +48,9 @@ pub fn dispatch(Cli { scene, command, common }: Cli) -> anyhow::Result<Status> {
         Some(Command::Emit(emit)) => inspect::emit(emit, &common)?,
         Some(Command::Bench { scene, frames }) => bench::bench(&scene, frames.get(), &common)?,
         Some(Command::New { name }) => new::new(name)?,
-        Some(Command::Module { name: None }) => vortica_assets::module_names().try_for_each(say)?,
+        Some(Command::Module { name: None }) => {
+            vortica_assets::module_names().chain(vortica_assets::module_part_names()).try_for_each(say)?
+        }
         Some(Command::Module { name: Some(name) }) => {
             let missing = || wrong_call(format!("no built-in module is called `{name}`; `vortica module` names them"));
             say(vortica_assets::module(&name).ok_or_else(missing)?.trim_end())?

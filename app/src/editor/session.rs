@@ -191,7 +191,10 @@ impl Session {
     }
 
     pub fn note_typing(&mut self) {
-        self.compile_at = Some(Instant::now() + TYPING_PAUSE);
+        // A reload would take away the notice that says why the text stays as it was.
+        if !self.shows_a_built_in_module() {
+            self.compile_at = Some(Instant::now() + TYPING_PAUSE);
+        }
     }
 
     pub fn note_dragging(&mut self) {

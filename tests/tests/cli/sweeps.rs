@@ -80,7 +80,7 @@ fn saved_files_take_the_varied_values_and_missing_ones_are_made_again() {
     let options = "--vary gain=1,2 --save x=out/x_{gain}.csv --save total=out/{gain}/%d.csv --every 3";
     assert_eq!(sweep(&folder, options), 2);
     assert_eq!(folder.names_in("out"), ["1", "2", "x_1.csv", "x_2.csv"]);
-    assert_eq!(fs::read_to_string(folder.path("out/2/0.csv")).unwrap().trim(), "12");
+    assert_eq!(fs::read_to_string(folder.path("out/2/0.csv")).unwrap(), "total\n12.0\n");
     fs::remove_file(folder.path("out/x_2.csv")).unwrap();
     assert_eq!(sweep(&folder, options), 1);
 }

@@ -31,6 +31,10 @@ impl Session {
         self.tab.map_or(&mut self.document, |module| &mut self.modules[module])
     }
 
+    pub(super) fn shows_a_built_in_module(&self) -> bool {
+        self.tab.is_some() && self.shown().file().is_none()
+    }
+
     /// None for the scene's own.
     pub fn shown_module(&self) -> Option<&Path> {
         Some(self.modules[self.tab?].path())
@@ -155,9 +159,8 @@ impl Session {
 
     /// To be called once the shown text is whole again, after the code pane has worked on it.
     pub fn note_edits(&mut self) {
-        if let Some(module) =
-            self.tab.map(|tab| &mut self.modules[tab]).filter(|it| it.file().is_none() && it.is_unsaved())
-        {
+        if self.shows_a_built_in_module() && self.shown().is_unsaved() {
+            let module = self.shown_mut();
             module.text = built_in_module(module.path()).unwrap_or_default().into();
             self.notice =
                 Some("a built-in module cannot be changed; `vortica module NAME` prints it, for a copy".into());

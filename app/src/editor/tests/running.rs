@@ -38,6 +38,9 @@ fn the_record_panel_keeps_its_settings_for_another_scene_and_frames_the_picture(
     editor.until("the new scene", |session| session.document.file().is_none() && session.picture.is_some());
     editor.ui.run_steps(2);
     assert!((editor.ui.get_by_label("Viewport").rect().aspect_ratio() - 1.0).abs() < 0.01);
+    let path = editor.path("named.vort");
+    editor.ui.state_mut().use_file(Purpose::Save, &path);
+    editor.wait("the new name", |editor| editor.ui.query_all_by_value("named").next().is_some());
 }
 
 #[test]

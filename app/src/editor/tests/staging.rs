@@ -86,7 +86,7 @@ fn the_plots_save_as_a_figure() {
 fn the_scene_is_exported_as_a_page_unless_the_web_cannot_run_it() {
     for (ty, is_exported) in [("f32", true), ("f64", false)] {
         let mut editor =
-            Editor::open(&format!("## Rising\nfield a: {ty}[4, 4]\non frame {{ a += 1 }}\ndraw image(a)\n"));
+            Editor::open(&format!("## Rising\n\nfield a: {ty}[4, 4]\non frame {{ a += 1 }}\ndraw image(a)\n"));
         editor.until("a frame", |session| session.frame > 0);
         let path = editor.path("page.html");
         editor.ui.state_mut().use_file(Purpose::SavePage, &path);

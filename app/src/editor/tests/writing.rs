@@ -46,7 +46,9 @@ fn a_built_in_module_opens_in_a_tab_that_cannot_be_changed() {
     editor.ui.get_by_label("integrators.vort").click();
     let module = vortica_assets::module("integrators").unwrap();
     editor.until("the tab", |session| session.shown().text == module);
-    editor.begin_typing();
+    // The middle of so long a text is out of sight, so a click there would miss it.
+    editor.ui.get_by_label("Code").focus();
+    editor.ui.run_steps(2);
     editor.type_text("x");
     editor.sees("a built-in module cannot be changed");
     editor.until("the text as it was", |session| session.shown().text == module);
@@ -117,4 +119,7 @@ fn help_opens_at_the_keys_and_searches_the_manual_and_the_library() {
     editor.sees("Steps one frame on, or one back");
     editor.type_text("face_divergence");
     editor.sees("The net flow out of a cell of a staggered grid");
+    editor.press_with(Modifiers::COMMAND, Key::A);
+    editor.type_text("add_hinge");
+    editor.sees("add_hinge(");
 }

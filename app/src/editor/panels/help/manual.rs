@@ -8,7 +8,7 @@ macro_rules! pages {
     ($($name:literal),*) => { [$(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/", $name, ".md"))),*] };
 }
 
-const PAGES: [&str; 15] = pages![
+const PAGES: &[&str] = &pages![
     "tutorial",
     "editor",
     "sandbox",
@@ -19,9 +19,24 @@ const PAGES: [&str; 15] = pages![
     "layouts",
     "formulas",
     "gradients",
+    "bodies",
+    "modules",
+    "modules/bodies_and_particles",
+    "modules/bodies_in_flows",
+    "modules/cloth",
+    "modules/elements",
+    "modules/integrators",
+    "modules/lattice",
+    "modules/mpm",
+    "modules/projection",
+    "modules/sph",
     "data",
+    "meshes",
     "recording",
+    "web",
+    "python",
     "cli",
+    "formats",
     "limits",
     "taichi"
 ];
@@ -39,7 +54,7 @@ pub struct Section {
     pub blocks: Vec<Block>,
 }
 
-pub static SECTIONS: LazyLock<Vec<Section>> = LazyLock::new(|| PAGES.into_iter().flat_map(sections).collect());
+pub static SECTIONS: LazyLock<Vec<Section>> = LazyLock::new(|| PAGES.iter().copied().flat_map(sections).collect());
 
 fn sections(page: &str) -> Vec<Section> {
     let (mut sections, mut text, mut cells, mut is_scene) = (Vec::<Section>::new(), String::new(), Vec::new(), false);
@@ -52,7 +67,9 @@ fn sections(page: &str) -> Vec<Section> {
             Event::Code(part) => text += &format!("`{part}`"),
             Event::SoftBreak | Event::HardBreak => text.push(' '),
             Event::Start(Tag::Item) => text += if text.is_empty() { "• " } else { "\n\n• " },
-            Event::Start(Tag::CodeBlock(kind)) => is_scene = matches!(kind, CodeBlockKind::Fenced(it) if *it != *"sh"),
+            Event::Start(Tag::CodeBlock(kind)) => {
+                is_scene = matches!(kind, CodeBlockKind::Fenced(it) if matches!(&*it, "vort" | ""))
+            }
             Event::End(TagEnd::CodeBlock) => {
                 block = Some(Block::Code { text: std::mem::take(&mut text).trim_end().into(), is_scene })
             }
