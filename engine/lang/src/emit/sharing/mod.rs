@@ -2,12 +2,14 @@
 //!
 //! - A store of the element's own value, changed by something else, becomes an atomic update (`updates`).
 //! - If iterations write elements of their own from those of others, they read a copy from before the loop (`copies`).
+//! - If data decides which iterations multiply one complex element, they run in order (`products`).
 //! - Any other meeting of a read and a write is an error, if running a few iterations shows it (`trial`).
 //!
 //! These look at the loop's expansion, in which a *mark* before each access ties it to the element that the scene named.
 //! The loop keeps its calls and edge rules, unless it has to change or the interpreter is to look for races.
 
 mod copies;
+mod products;
 mod survey;
 mod trial;
 mod updates;
@@ -35,21 +37,31 @@ pub(super) fn settle(code: &mut Code, forall: &mut Forall, is_iteration_named: b
     }
     let (body, touches) = expand_with_marks(&code.unit.module, &mut code.out, &forall.body);
     let written = std::mem::replace(&mut forall.body, body);
-    let (mut updated, mut is_changed, mut outcome) = (Vec::new(), checks_races, Ok(()));
+    let (mut updated, mut remedies, mut outcome) = (Vec::new(), Vec::new(), Ok(()));
     for field in survey::shared_fields(forall, &touches) {
         let counts_checks = !code.unit.options.stops_on_nan || checks_races;
         if updates::make_atomic(forall, &touches, field, counts_checks, &mut Writer(&mut code.out, &code.unit.module)) {
             updated.extend(touches.all.iter().find(|touch| touch.storage == field).map(|touch| touch.field));
         }
-        outcome = outcome
-            .and(settle_field(code, forall, &touches, field, counts_checks).map(|is_copied| is_changed |= is_copied));
+        outcome = outcome.and(settle_field(code, forall, &touches, field, counts_checks).map(|it| remedies.extend(it)));
     }
-    if is_changed || !updated.is_empty() {
+    if checks_races || remedies.contains(&Remedy::Copy) || !updated.is_empty() {
         replace_marks(code, forall, &touches, is_iteration_named);
     } else {
         forall.body = written;
     }
+    if remedies.contains(&Remedy::Order) {
+        products::run_in_order(&mut code.out, forall);
+    }
     outcome.map(|()| updated)
+}
+
+#[derive(PartialEq)]
+enum Remedy {
+    /// The loop now reads one.
+    Copy,
+    /// Its iterations are to run in one.
+    Order,
 }
 
 /// Whether the loop has accesses of two kinds to one field, as it must for its iterations to meet.
@@ -83,14 +95,13 @@ fn mark_for_races(code: &mut Code, template: &str, values: Vec<Operand>, span: S
     Inst::Check { holds: Operand::TRUE, site: code.template_site(template, &values, span), values }
 }
 
-/// Says whether the loop now reads a copy.
 fn settle_field(
     code: &mut Code,
     forall: &mut Forall,
     touches: &Touches,
     field: FieldId,
     counts_checks: bool,
-) -> Checked<bool> {
+) -> Checked<Option<Remedy>> {
     let survey = Survey::of(forall, touches, counts_checks);
     let uses = survey.uses_of(field);
     let is_harmless = uses.iter().all(|other| other.kind.commutes_with(uses[0].kind))
@@ -98,7 +109,7 @@ fn settle_field(
         || survey.are_private(&uses);
     code.traits.needs_caller |= !is_harmless && code.traits.takes_scalars;
     if is_harmless || code.traits.needs_caller {
-        return Ok(false);
+        return Ok(None);
     }
     let Verdict { foreign_reads, proof } = trial::run(&survey, field, &code.unit.module, &code.out);
 
@@ -107,9 +118,21 @@ fn settle_field(
         && can_be_copied(code, &declared)
         && let Some(plan) = copies::Plan::new(&survey, field)
     {
-        return read_from_copy(code, forall, &declared, plan).map(|()| true);
+        return read_from_copy(code, forall, &declared, plan).map(|()| Some(Remedy::Copy));
     }
-    let Some([(read, verb), (write, _)]) = proof else { return Ok(false) };
+    if proof.is_none() && products::are_scattered(&survey, field, &declared.element) {
+        if forall.over.is_some() {
+            let message =
+                format!("a `forall` over a sparse field cannot share complex products in {}", declared.title());
+            return code.error_with_hint(
+                touches.all[uses[0].touch].span,
+                message,
+                "loop over a range, and test `is_active`",
+            );
+        }
+        return Ok(Some(Remedy::Order));
+    }
+    let Some([(read, verb), (write, _)]) = proof else { return Ok(None) };
     let message = format!("one iteration writes an element of {} that another {}", declared.title(), verb.verb());
     let hint = "iterations run in any order: write to a second field, update the element with `+=`, `*=`, `max` or \
                     the like and read it after the loop, or use `for`";
