@@ -11,6 +11,8 @@ mod consent;
 mod document;
 mod edit;
 mod file_dialog;
+#[cfg(target_os = "macos")]
+mod finder;
 mod fitting;
 mod input;
 mod meter;

@@ -47,6 +47,8 @@ pub fn open(opening: Opening, engine: EngineOptions) -> anyhow::Result<()> {
     let proxy = Mutex::new(event_loop.create_proxy());
     // Sending fails only once the window has closed.
     let waker = Waker::new(move || _ = super::background::lock(&proxy).send_event(()));
+    #[cfg(target_os = "macos")]
+    super::finder::listen(waker.clone());
     let on_interrupt = waker.clone();
     interrupts::defer(move || on_interrupt.wake());
     let mut app = App { launch: Some(Launch { opening, engine, waker }), editor: None, failure: None };
@@ -100,6 +102,10 @@ impl ApplicationHandler for App {
             }
         }
         let Some(editor) = &mut self.editor else { return };
+        #[cfg(target_os = "macos")]
+        if let Some(path) = super::finder::take_opened() {
+            editor.handle(WindowEvent::DroppedFile(path));
+        }
         event_loop.set_control_flow(editor.catch_up().map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
         if editor.workbench.has_quit() || interrupts::has_come() {
             event_loop.exit();

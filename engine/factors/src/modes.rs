@@ -17,8 +17,8 @@ const LEAST_NOVELTY: f64 = 1e-7;
 /// Modes beyond those asked for, which speed up the last.
 const SPARE_MODES: usize = 3;
 const MAX_PASSES: usize = 1000;
-/// The shifts that are tried, in units of the largest stiffness over the largest mass. The first is below zero, so that
-/// a free body has factors.
+/// The shifts that are tried, in units of the median stiffness over mass. The first is below zero, so that a free
+/// body has factors.
 const FIRST_SHIFT: f64 = -1e-10;
 const LAST_SHIFT: f64 = -1e20;
 
@@ -59,7 +59,8 @@ pub fn lowest_modes(stiffness: &Matrix, mass: &Matrix, count: usize, resources: 
 
 /// Exactly symmetric and with entries up to about 1, and the factor that was taken out.
 fn normalised(matrix: &Matrix) -> Result<(Matrix, f64), Failure> {
-    let unit = if matrix.largest() > 0.0 { matrix.largest().log2().round().exp2() } else { 1.0 };
+    let largest = matrix.largest();
+    let unit = if largest > 0.0 { largest.log2().round().exp2() } else { 1.0 };
     let mut symmetric = matrix.symmetric_part(ASYMMETRY * unit)?.ok_or(Failure::NotSymmetric)?;
     symmetric.0.val_mut().iter_mut().for_each(|value| *value /= unit);
     Ok((symmetric, unit))
@@ -70,10 +71,10 @@ fn shifted_factors(stiffness: &Matrix, mass: &Matrix, resources: Resources) -> R
     let shifted = |shift: f64| stiffness.combined(mass, &|k, m| k - shift * m);
     let unshifted = shifted(0.0)?;
     let ordering = Ordering::of(&unshifted)?;
-    let extents = stiffness.extents()[0].clone().into_iter().zip(mass.extents()[0].clone());
+    let ([stiffnesses, _], [masses, _]) = (stiffness.extents(), mass.extents());
     // A penalty on held unknowns must not set the scale, so it is the median's.
     let mut ratios = Vec::new();
-    for (row, (own_stiffness, own_mass)) in extents.enumerate() {
+    for (row, (own_stiffness, own_mass)) in stiffnesses.into_iter().zip(masses).enumerate() {
         if own_stiffness == 0.0 && own_mass == 0.0 {
             return Err(Failure::EmptyRow(row));
         }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use vortica_ir::{Attribute, Call, Callee, CalleeId, Emit, FieldPart, Input, Inst, LayerShape, Module, Purpose};
+use vortica_ir::{Attribute, Call, Callee, Emit, FieldPart, Input, Inst, LayerShape, Module, Purpose};
 use vortica_ir::{SparseOp, Ty};
 
 use super::Painter;
@@ -54,10 +54,9 @@ pub(super) fn extend_after_frames(unit: &mut Unit, calls: &Calls, scope: &Scope,
         let definition = entry_point(unit, calls, Frame::of_entry("trails", mode, false), |code| {
             code.each(trails, |code, trail| extend(code, scope, trail, frames_done)).map(|_| Vec::new())
         });
-        let (module, callee) = (&mut unit.module, |count: usize| CalleeId(count as u32 - 1));
-        module.callees.push(Callee::new("trails", Purpose::Scene, definition));
-        let call = Call { callee: callee(module.callees.len()), args: vec![], results: vec![], is_pure: false };
-        module.entries[entry].function.body.insts.push(Inst::Call(call.into()));
+        let callee = unit.module.add_callee(Callee::new("trails", Purpose::Scene, definition));
+        let call = Call { callee, args: vec![], results: vec![], is_pure: false };
+        unit.module.entries[entry].function.body.insts.push(Inst::Call(call.into()));
     }
 }
 

@@ -192,7 +192,7 @@ impl Rules<'_, '_> {
             fixed[unknown + 1] = snapshot(self.code, right_side, span)?;
         }
         let result = self.held(values)?;
-        if name == "direct" {
+        if self.instance.operation == Some(Operation::SolveDirect) {
             call_library(self.code, "_forget_start", vec![values[unknown].clone()], span)?;
         }
         for _ in 0..self.code.frame.derivatives {
