@@ -44,7 +44,13 @@ jobs:
       - if: runner.os == 'macOS'
         run: brew install ffmpeg
       - if: runner.os == 'Windows'
-        run: choco install ffmpeg --yes --no-progress
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          choco install ffmpeg --yes --no-progress
+          gh release download v1.8.2502 --repo microsoft/DirectXShaderCompiler --pattern 'dxc_2*.zip' --output "$RUNNER_TEMP/dxc.zip"
+          7z x "$RUNNER_TEMP/dxc.zip" -o"$RUNNER_TEMP/dxc"
+          echo "$RUNNER_TEMP/dxc/bin/x64" >>"$GITHUB_PATH"
       - if: runner.os != 'Linux'
         name: Build and test
         run: |

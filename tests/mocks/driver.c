@@ -3,6 +3,7 @@
 //   MOCK_DROP=N    The Nth submission is reported as done, and does not run.
 //   MOCK_PART=K    Of that submission, only the Kth command buffer does not run.
 //   MOCK_LOSE=N    The device is lost from the Nth submission, wait or poll on.
+//   MOCK_REFUSE=1  It lists its card, and opens no device on it.
 //   MOCK_MEMORY=N  It has that many bytes.
 //   MOCK_ROOM=N    It gives out any memory, and drops each submission while more than that many bytes are taken.
 //
@@ -118,6 +119,11 @@ static void properties2(void *adapter, Properties2 *out) {
     out->properties.device_type = DISCRETE_GPU;
 }
 
+static int refuse(void) {
+    fputs("mock: refused\n", stderr);
+    return DEVICE_LOST;
+}
+
 #define REPLACE(wanted, kept, own) if (real && !strcmp(name, wanted)) { kept = real; return own; }
 
 static void *device_function(void *device, const char *name) {
@@ -138,6 +144,7 @@ static void *lavapipe(const char *name) {
 void *vk_icdGetInstanceProcAddr(void *instance, const char *name) {
     void *(*find)(void *, const char *) = lavapipe("vk_icdGetInstanceProcAddr");
     void *real = find(instance, name);
+    if (setting("MOCK_REFUSE") && !strcmp(name, "vkCreateDevice")) return refuse;
     REPLACE("vkGetDeviceProcAddr", real_device_function, device_function)
     REPLACE("vkGetPhysicalDeviceProperties", real_properties, properties)
     REPLACE("vkGetPhysicalDeviceProperties2", real_properties2, properties2)

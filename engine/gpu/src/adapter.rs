@@ -38,12 +38,20 @@ impl Gpu {
         wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env())
     }
 
-    /// The fastest adapter, which is a software one if there is no other.
+    /// The fastest adapter that opens, which is a software one if there is no other. Of one card's, Vulkan's comes first.
     pub fn open(instance: &wgpu::Instance, surface: Option<&wgpu::Surface>) -> Result<Gpu, GpuError> {
         let power_preference = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
         let options =
             wgpu::RequestAdapterOptions { power_preference, compatible_surface: surface, ..Default::default() };
-        Gpu::of(pollster::block_on(instance.request_adapter(&options)).map_err(|_| GpuError::NoAdapter)?)
+        let fastest = pollster::block_on(instance.request_adapter(&options)).map_err(|_| GpuError::NoAdapter)?;
+        let failed = fastest.get_info();
+        Gpu::of(fastest).or_else(|error| {
+            let mut others = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+            others
+                .retain(|it| it.get_info() != failed && surface.is_none_or(|surface| it.is_surface_supported(surface)));
+            others.sort_by_key(|it| it.get_info().device_type == wgpu::DeviceType::Cpu);
+            others.into_iter().find_map(|it| Gpu::of(it).ok()).ok_or(error)
+        })
     }
 
     pub fn of(adapter: wgpu::Adapter) -> Result<Gpu, GpuError> {

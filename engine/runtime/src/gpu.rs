@@ -35,10 +35,6 @@ impl Engine {
     pub(crate) fn for_hardware_gpu(&self, scene: &Scene, test: Option<usize>) -> Result<Program, String> {
         match self.gpu_compiler().map(GpuCompiler::gpu) {
             Ok(gpu) if gpu.is_software() => Err(format!("the only GPU adapter, {}, is a software one", gpu.name())),
-            Ok(gpu) if gpu.has_slow_compiler() => Err(format!(
-                "{} has no Vulkan driver, and without dxcompiler.dll Direct3D can take minutes to compile a kernel",
-                gpu.name()
-            )),
             Ok(_) => self.for_gpu(scene, test).map_err(|error| error.to_string()),
             Err(Error::NoAdapter) => Err("no GPU adapter was found".into()),
             Err(error) => Err(error.to_string()),
@@ -47,6 +43,13 @@ impl Engine {
 
     pub(crate) fn for_gpu(&self, scene: &Scene, test: Option<usize>) -> Result<Program, Error> {
         let compiler = self.gpu_compiler()?;
+        // It takes minutes over some kernels, and fails on others.
+        if compiler.gpu().has_slow_compiler() {
+            return Err(Error::Unsupported(format!(
+                "to run kernels, {} needs a Vulkan driver, or dxcompiler.dll beside the program or on the PATH",
+                compiler.gpu().name()
+            )));
+        }
         let most = compiler.gpu().max_buffer_bytes();
         let module = scene.optimised(Target::Gpu, test);
         let layout = Layout::new(&module, most.min(Layout::DEFAULT_BUFFER_BYTES));

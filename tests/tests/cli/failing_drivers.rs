@@ -102,6 +102,19 @@ fn a_device_that_is_lost_at_any_time_gives_a_message_and_status_1() {
 }
 
 #[test]
+fn a_card_that_does_not_open_gives_way_to_the_next_adapter() {
+    let (driver, folder) = (Driver::new(), Folder::with_scene("field a: i32[4]\non start { a = 2; print(sum(a)) }"));
+    let lavapipe = serde_json::json!({"file_format_version": "1.0.0", "ICD": {"library_path": "libvulkan_lvp.so", "api_version": "1.3.0"}});
+    fs::write(driver.0.path().join("lavapipe.json"), lavapipe.to_string()).unwrap();
+    let both = std::env::join_paths(["driver.json", "lavapipe.json"].map(|name| driver.0.path().join(name))).unwrap();
+    let mut command = Command::new(binary());
+    command.envs(["VK_ICD_FILENAMES", "VK_DRIVER_FILES"].map(|name| (name, &both))).env("MOCK_REFUSE", "1");
+    command.args(["run", "scene.vort", "--backend", "gpu"]).current_dir(folder.path("."));
+    let call = ended_with(0, command.output().unwrap().into());
+    assert!(call.out == "8\n" && call.err.contains("mock: refused"), "{}", call.err);
+}
+
+#[test]
 fn auto_takes_the_cpu_if_the_gpu_has_too_little_memory() {
     let driver = Driver::new();
     let folder = Folder::with_scene(

@@ -6,6 +6,7 @@ use super::convert::{cast_number, settle, with_kind};
 use super::library_calls::call_library;
 use super::operators::{binary, map_atoms, real_binary};
 use super::overflow::check_power;
+use super::widthless::real_power;
 use super::{Atom, Context, I32, Shape, Value};
 use crate::diagnostic::Checked;
 use crate::syntax::ast::Operator;
@@ -19,7 +20,7 @@ pub fn power(cx: &mut impl Context, base: &Value, exponent: &Value, span: Span) 
     let known = exponent.atoms[0].constant();
     let are_integers = scalar.kind.is_integer() && exponent_kind.is_integer();
     if let (true, Some(base), Some(negative @ ..0.0)) = (are_integers, base.atoms[0].constant(), known) {
-        return Ok(Value::real(base.powf(negative)));
+        return Ok(Value::real(real_power(base, negative)));
     }
     let has_choice = [base, exponent].iter().any(|value| matches!(value.atoms[0], Atom::Choice(_)));
     if scalar.kind.is_widthless() && exponent_kind.is_widthless() && !scalar.is_complex && !has_choice {

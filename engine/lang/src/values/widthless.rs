@@ -78,11 +78,18 @@ fn reals(op: Operator, a: f64, b: f64) -> f64 {
         // A tiny rest of the other sign rounds to the divisor itself.
         Mod if remainder() == b && b.is_finite() => b * (1.0 - f64::EPSILON / 2.0),
         Mod => remainder(),
-        Pow => a.powf(b),
+        Pow => real_power(a, b),
         Min => BinaryOp::Min.eval(a.into(), b.into()).as_f64(),
         Max => BinaryOp::Max.eval(a.into(), b.into()).as_f64(),
         _ => unreachable!("{op:?} takes no real"),
     }
+}
+
+/// MinGW's `pow` takes the reciprocal before it multiplies, and so misses even `10 ** -3`.
+pub(super) fn real_power(base: f64, exponent: f64) -> f64 {
+    let divisor = base.powf(-exponent);
+    let is_exact = base.fract() == 0.0 && exponent.fract() == 0.0 && divisor.abs() < 2.0 / f64::EPSILON;
+    if exponent < 0.0 && is_exact { 1.0 / divisor } else { base.powf(exponent) }
 }
 
 /// A library function of real constants, where the host's is rounded better than the library's own.
