@@ -4,7 +4,8 @@
 //! histogram where it varies most, and ordered dithering, which unlike error diffusion does not crawl between frames.
 
 use std::array::from_fn;
-use std::collections::HashMap;
+
+use rustc_hash::FxHashMap;
 
 const COLORS: usize = 256;
 /// The histogram keeps six bits of each channel.
@@ -25,7 +26,7 @@ pub fn reduce(pixels: &[[u8; 4]], width: usize) -> Indexed {
 
 fn exact(pixels: &[[u8; 4]]) -> Option<Indexed> {
     let mut indexed = Indexed { palette: Vec::new(), pixels: Vec::with_capacity(pixels.len()) };
-    let mut indices = HashMap::new();
+    let mut indices = FxHashMap::default();
     for run in pixels.chunk_by(|a, b| a == b) {
         let [red, green, blue, _] = run[0];
         let index = *indices.entry(u32::from_le_bytes([red, green, blue, 0])).or_insert_with(|| {

@@ -3,11 +3,12 @@
 //! Invariant: ffmpeg never sees the output's name. It writes a temporary file, which is committed only on success.
 
 use std::ffi::OsString;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{ChildStdin, Command};
 
 use vortica_files::Replacement;
+use yuv::{YuvChromaSubsampling, YuvConversionMode, YuvPlanarImageMut, YuvRange, YuvStandardMatrix};
 
 use super::ffmpeg::{self, Ffmpeg};
 use super::worker::Worker;
@@ -55,12 +56,11 @@ impl Codec {
     }
 }
 
-/// Left alone, ffmpeg converts with BT.601 and tags nothing, and players then guess from the size. The tags are set on
-/// both the frames and the encoder, as versions differ in which they heed.
+/// Without tags, players guess the colours from the size. They are set on both the frames and the encoder, as versions
+/// differ in which they heed.
 const COLOR_OPTIONS: &str = "\
-    -vf scale=out_color_matrix=bt709:out_range=tv:flags=bicubic+accurate_rnd,format=yuv420p,\
-    setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv \
-    -colorspace bt709 -color_primaries bt709 -color_trc bt709 -color_range tv";
+    -vf setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv \
+    -colorspace bt709 -color_primaries bt709 -color_trc bt709 -color_range tv -chroma_sample_location center";
 
 /// The fields drop in order: ending ffmpeg frees a worker stuck on the pipe, and leaves nobody to make the file anew.
 pub struct Video {
@@ -81,16 +81,25 @@ impl Video {
         let quality = encoding.quality.unwrap_or(Quality::DEFAULT);
         let encoder = codec.encoder(quality);
         let cannot_run = |cause| CaptureError::NoFfmpeg { path: path.into(), program: program.into(), cause };
+        let file = open(path)?;
+        // H.264 in 4:2:0 needs even sides.
+        let is_lossless = quality == Quality::LOSSLESS;
+        let (format, stored) =
+            if is_lossless { ("rgba", size) } else { ("yuv420p", size.map(|side| side.next_multiple_of(2))) };
+        let ([width, height], fps) = (stored, encoding.fps);
+        let source =
+            format!("-f rawvideo -pixel_format {format} -video_size {width}x{height} -framerate {fps} -i pipe:0");
+        let options = format!("{source} -c:v {encoder} {}", codec.options(quality));
+        // It takes a tenth of a second to load, which it can do while its twin lists the encoders.
+        let started = Ffmpeg::start(&mut command(program, &options, &file));
         if !ffmpeg::has_encoder(program, encoder).map_err(cannot_run)? {
             return Err(CaptureError::NoEncoder { path: path.into(), program: program.into(), encoder });
         }
-        let file = open(path)?;
-        // H.264 in 4:2:0 needs even sides. VP9 does not, but ffmpeg miscolours the last column of an odd width.
-        let stored = if quality == Quality::LOSSLESS { size } else { size.map(|side| side.next_multiple_of(2)) };
-        let options = format!("-c:v {encoder} {}", codec.options(quality));
-        let (ffmpeg, input) =
-            Ffmpeg::start(&mut command(program, &options, stored, encoding.fps, &file)).map_err(cannot_run)?;
-        let worker = Worker::new(path, input, move |input, rgba| input.write_all(&extend(rgba, size, stored)))?;
+        let (ffmpeg, input) = started.map_err(cannot_run)?;
+        let worker = Worker::new(path, input, move |input, rgba| match is_lossless {
+            true => input.write_all(&rgba),
+            false => write_planes(input, &extend(rgba, size, stored), stored),
+        })?;
         Ok(Video { ffmpeg, worker, file, path: path.to_owned() })
     }
 
@@ -106,14 +115,28 @@ impl Video {
     }
 }
 
-fn command(program: &Path, options: &str, [width, height]: [u32; 2], fps: f64, file: &Replacement) -> Command {
-    let input = format!("-f rawvideo -pixel_format rgba -video_size {width}x{height} -framerate {fps} -i pipe:0");
+fn command(program: &Path, options: &str, file: &Replacement) -> Command {
     // The folders are still the user's, so the protocol is spelled out.
     let mut output = OsString::from("file:");
     output.push(file.temporary_path());
     let mut command = ffmpeg::command(program);
-    command.args(input.split(' ')).args(options.split(' ')).arg("-y").arg(output);
+    command.args(options.split(' ')).arg("-y").arg(output);
     command
+}
+
+/// In 4:2:0 and BT.709. ffmpeg converts several times slower, and the pipe would carry nearly three times the bytes.
+fn write_planes(input: &mut ChildStdin, rgba: &[u8], [width, height]: [u32; 2]) -> io::Result<()> {
+    let mut image = YuvPlanarImageMut::alloc(width, height, YuvChromaSubsampling::Yuv420);
+    yuv::rgba_to_yuv420(
+        &mut image,
+        rgba,
+        4 * width,
+        YuvRange::Limited,
+        YuvStandardMatrix::Bt709,
+        YuvConversionMode::Professional,
+    )
+    .map_err(io::Error::other)?;
+    [image.y_plane, image.u_plane, image.v_plane].iter().try_for_each(|plane| input.write_all(plane.borrow()))
 }
 
 /// Repeats the last column and row up to the `stored` size, where a black bar would bleed into the picture.
