@@ -71,7 +71,7 @@ fn range(start: &str, rest: &str, most: usize) -> Result<Vec<String>, String> {
     let (includes_end, rest) = rest.strip_prefix('=').map_or((false, rest), |rest| (true, rest));
     let (end, step) = rest.split_once("by").unwrap_or((rest, "1"));
     let written = [start, end, step].map(|number| number.trim().replace('_', ""));
-    let wholes = written.each_ref().map(|number| number.parse::<i128>().ok().filter(|it| it.abs() <= 1 << 64));
+    let wholes = written.each_ref().map(|number| number.parse::<i128>().ok().filter(|it| it.unsigned_abs() <= 1 << 64));
     let reals = written.each_ref().map(|number| number.parse::<f64>().ok().filter(|it| it.is_finite()));
     let [Some(start), Some(end), Some(step @ (..0.0 | f64::MIN_POSITIVE..))] = reals else {
         return Err("a range takes plain numbers and a step that is not 0, as in `0..4` or `0..=1 by 0.25`".into());
@@ -82,7 +82,7 @@ fn range(start: &str, rest: &str, most: usize) -> Result<Vec<String>, String> {
     if count > most as f64 {
         return Err(too_many());
     }
-    let digits = (12.0 - start.abs().max(end.abs()).log10()).max(0.0) as usize;
+    let digits = (12.0 - start.abs().max(end.abs()).max(f64::MIN_POSITIVE).log10()).max(0.0) as usize;
     let value = |k: usize| match wholes {
         [Some(start), Some(_), Some(step)] => (start + k as i128 * step).to_string(),
         _ => {
@@ -145,11 +145,27 @@ mod tests {
             ("18446744073709551613..18446744073709551615", "18446744073709551613 18446744073709551614"),
             ("vec2(1,0),sand", "vec2(1,0) sand"),
             ("4..0", ""),
+            ("0..=0 by 0.5", "0.0"),
         ] {
             assert_eq!(parse_values(text).unwrap().join(" "), expected, "{text}");
         }
         for text in ["0..N", "0..4 by 0", "0..", "0..1e18", "0..600000,0..600000"] {
             assert!(parse_values(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_range_of_any_numbers_gives_finite_values_or_a_message() {
+        let least = i128::MIN.to_string();
+        let numbers =
+            ["", "0", "-0.0", "3", "-2.5", "5e-324", "1e-300", "1.7e308", "-1.7e308", "nan", "é", "(", &least];
+        for (start, end) in numbers.iter().flat_map(|start| numbers.map(|end| (start, end))) {
+            for text in
+                numbers.iter().flat_map(|step| ["..", "..="].map(|dots| format!("{start}{dots}{end} by {step}")))
+            {
+                let is_sound = |value: &String| value.contains('(') || value.parse().is_ok_and(f64::is_finite);
+                assert!(parse_values(&text).iter().flatten().all(is_sound), "{text}");
+            }
         }
     }
 

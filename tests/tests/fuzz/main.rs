@@ -15,7 +15,7 @@ use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use vortica_runtime::{Backend, Engine, EngineOptions, Error, Options, Scene, Simulation, Snapshot, Take};
-use vortica_services::{analyse, memory_map, normalise};
+use vortica_services::{analyse, formatted, memory_map, normalise};
 use vortica_tests::{files_under, in_repository};
 
 const MAX_FAILURES: usize = 10;
@@ -98,6 +98,9 @@ fn scenes() {
                 let (analysis, offset) =
                     (analyse(path, &text), text.floor_char_boundary(rng.random_range(0..=text.len())));
                 drop((analysis.complete(offset), analysis.meaning(offset), analysis.kernel_at(offset)));
+            }
+            if let Ok(tidy) = formatted(path, &text) {
+                assert!(formatted(path, &tidy).is_ok_and(|again| again == tidy), "formatting again changes the text");
             }
             let options = Options { stops_on_nan: rng.random_bool(0.2), ..Options::default() };
             let Ok(scene) = Scene::compile(path, &text, &options).map_err(|errors| errors.to_string()) else {
