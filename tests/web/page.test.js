@@ -188,6 +188,21 @@ test("a fault, a wrong name and a lost GPU each say what they are", async () => 
   await page.getByText("The GPU was lost").waitFor();
 });
 
+test("a fault fails one call and names its own frame, however soon the next call comes", async () => {
+  const text = `param k: i32 = 1 in 0..9\nfield a: f32[4]
+on frame { forall i in a { a[i + k] += 1 }\nassert frame < 1 or k == 0 }`;
+  const page = await ready(exported("soon", text));
+  const mended = async () => {
+    const message = await vortica.step(5).catch((error) => error.message);
+    await vortica.set("k", 0);
+    await vortica.reset();
+    await vortica.step(2);
+    return message;
+  };
+  assert.match(await page.evaluate(mended), /^soon\.vort:3:\d+: .* outside .*\(frame 0\)$/);
+  assert.deepEqual(await numbers(page, "a"), [2, 2, 2, 2]);
+});
+
 test("`stop()` ends a step early, and the scene can go on", async () => {
   const page = await ready(exported("stops", "field n: i32\non frame { n += 1\nif n % 3 == 0 { stop() } }"));
   assert.deepEqual(

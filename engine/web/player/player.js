@@ -154,9 +154,13 @@ export class Player extends EventTarget {
       try {
         await work();
       } catch (error) {
-        // The first fault is the one to show, with the fields as it left them.
+        // The first fault is the one to show, with the fields as it left them. It may be that of a frame in flight.
+        const first = await this.#settle(0).then(
+          () => error,
+          (earlier) => earlier,
+        );
         if (!this.failure) this.redraw();
-        this.failure ??= /** @type {Error} */ (error);
+        this.failure ??= first;
         this.dispatchEvent(new Event("state"));
         throw this.failure;
       } finally {
@@ -215,7 +219,12 @@ export class Player extends EventTarget {
 
   /** Waits until the GPU is at no more than so many frames, and says whether one called `stop()`. @param {number} most */
   async #settle(most) {
-    const landed = await Promise.all(this.#inFlight.splice(0, this.#inFlight.length - most));
+    const awaited = this.#inFlight.splice(0, this.#inFlight.length - most);
+    const landed = await Promise.all(awaited).catch(async (error) => {
+      // Later frames only repeat the fault, and would fail whatever waited for them next.
+      await Promise.allSettled([...awaited, ...this.#inFlight.splice(0)]);
+      throw error;
+    });
     if (!landed.includes(true)) return false;
     this.#setPlaying(false);
     await this.simulation.forgetStop();
