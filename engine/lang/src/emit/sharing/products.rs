@@ -6,29 +6,31 @@ use vortica_ir::{Axis, Block, Builder, Expr, FieldId, Forall, Inst, Loop, Operan
 use super::survey::{Survey, Use};
 use crate::values::Type;
 
-/// Whether an element that data chooses is given a number that depends on another of its own.
+/// Whether an element that data chooses has a complex part set from another such part of its own.
 pub(super) fn are_scattered(survey: &Survey, field: FieldId, element: &Type) -> bool {
     let sources =
         |operands: &[Operand]| survey.sources_of(operands.iter().filter_map(|it| it.reg()).collect(), |_| vec![]);
+    let is_complex = complex_parts(element);
     let is_product = |store: &&Use| {
         let &Inst::Store(_, value) = store.inst else { return false };
         let is_other_part = |&(touch, component): &(usize, u32)| {
-            component != store.access.component && survey.is_same_element(touch, store.touch)
+            component != store.access.component
+                && survey.is_same_element(touch, store.touch)
+                && [component, store.access.component].iter().all(|&it| is_complex[it as usize])
         };
         sources(&[value]).iter().filter_map(|reg| survey.touches.loaded.get(reg)).any(is_other_part)
             && sources(&store.access.index)
                 .iter()
                 .any(|&reg| matches!(survey.definition(reg.into()), Some(Expr::Load(_))))
     };
-    holds_complex(element) && survey.uses_of(field).iter().any(is_product)
+    is_complex.contains(&true) && survey.uses_of(field).iter().any(is_product)
 }
 
-fn holds_complex(ty: &Type) -> bool {
+/// For each real scalar, whether it is half of a complex one.
+fn complex_parts(ty: &Type) -> Vec<bool> {
     match ty {
-        Type::Number(_, scalar) => scalar.is_complex,
-        Type::Struct(declared) => declared.members.iter().any(|(_, member)| holds_complex(member)),
-        Type::Array(item, _) => holds_complex(item),
-        _ => false,
+        Type::Number(_, scalar) => vec![scalar.is_complex; ty.atoms()],
+        _ => ty.parts().iter().flat_map(complex_parts).collect(),
     }
 }
 
