@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use vortica_capture::Sequence;
-use vortica_runtime::{Error, Simulation};
+use vortica_runtime::{Error, FRAMES_A_SECOND, Simulation};
 use vortica_services::data_files::{is_vtk, save_collection};
 
 pub struct Series<'a> {
@@ -31,7 +31,7 @@ impl<'a> Series<'a> {
         let path = self.sequence.path(number.into());
         simulation.save(self.fields, &path)?;
         let name = path.file_name().map(Path::new).unwrap_or(&path).display().to_string();
-        self.files.push((f64::from(simulation.frame()) / 60.0, name));
+        self.files.push((f64::from(simulation.frame()) / FRAMES_A_SECOND, name));
         Ok(())
     }
 

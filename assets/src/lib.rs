@@ -68,11 +68,15 @@ pub fn module(name: &str) -> Option<&'static str> {
 
 /// Without their parts.
 pub fn module_names() -> impl Iterator<Item = &'static str> {
-    MODULES.files().filter_map(|file| file.path().to_str()?.strip_suffix(".vort"))
+    module_names_in(&MODULES)
 }
 
 pub fn module_part_names() -> impl Iterator<Item = &'static str> {
-    MODULES.dirs().flat_map(Dir::files).filter_map(|file| file.path().to_str()?.strip_suffix(".vort"))
+    MODULES.dirs().flat_map(module_names_in)
+}
+
+fn module_names_in(folder: &'static Dir) -> impl Iterator<Item = &'static str> {
+    folder.files().filter_map(|file| file.path().to_str()?.strip_suffix(".vort"))
 }
 
 macro_rules! meshes {

@@ -304,18 +304,17 @@ impl Workbench {
             Purpose::Save if let Err(reason) = self.session.save_modules() => {
                 self.fail("A used file was not saved", reason)
             }
-            Purpose::Save => match (self.session.document.file() != Some(path), self.session.save_to(path)) {
-                (is_renamed, Ok(())) => {
-                    if is_renamed {
-                        self.panes.record = self.panes.record.turned_to(&self.session.document, &self.folders);
-                    }
-                    self.settings.note_file(path);
-                    self.go_on_departing();
+            Purpose::Save => {
+                let is_renamed = self.session.document.file() != Some(path);
+                if let Err(error) = self.session.save_to(path) {
+                    return self.fail("The scene was not saved", format!("cannot write {}: {error}", path.display()));
                 }
-                (_, Err(error)) => {
-                    self.fail("The scene was not saved", format!("cannot write {}: {error}", path.display()))
+                if is_renamed {
+                    self.panes.record = self.panes.record.turned_to(&self.session.document, &self.folders);
                 }
-            },
+                self.settings.note_file(path);
+                self.go_on_departing();
+            }
             Purpose::Export(name) => self.session.runner.order(Order::Export(name, path.into())),
             Purpose::Capture(_) => self.panes.record.set_path(path),
             Purpose::OpenTake => {

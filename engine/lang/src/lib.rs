@@ -26,6 +26,7 @@ pub use load::{MAX_SOURCE_BYTES, built_in_module, is_same_file};
 pub use source::{Location, SourceFile, Sources, normalise, split_drawing};
 pub use syntax::format::formatted;
 pub use syntax::lexer;
+pub use values::inputs::FRAMES_A_SECOND;
 use vortica_ir::{Module, Span};
 
 use self::check::Checker;

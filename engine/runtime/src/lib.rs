@@ -64,5 +64,5 @@ pub use simulation::{Canceller, Printed, Simulation};
 pub use snapshot::Snapshot;
 pub use take::Take;
 pub use vortica_ir::{Const, Control, Controls, KEY_NAMES, Param, Span, Stroke, StrokeShape, Ty};
-pub use vortica_lang::{Diagnostic, Loader, Location, Options, Sources};
+pub use vortica_lang::{Diagnostic, FRAMES_A_SECOND, Loader, Location, Options, Sources};
 pub use vortica_view::Orbit;

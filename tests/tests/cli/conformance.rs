@@ -117,6 +117,17 @@ fn list_names_the_gallery() {
 }
 
 #[test]
+fn module_names_each_module_and_part_and_prints_it() {
+    let module = |words: &[&str]| ended_with(0, vortica(&in_repository("tests"), &[&["module"], words].concat())).out;
+    let names = module(&[]);
+    for name in ["projection", "bodies/joints"] {
+        assert!(names.lines().any(|line| line == name), "{names}");
+        let text = std::fs::read_to_string(in_repository(&format!("assets/modules/{name}.vort"))).unwrap();
+        assert_eq!(module(&[name]), text);
+    }
+}
+
+#[test]
 fn the_gallery_is_searched_by_phenomenon_and_half_of_it_can_be_drawn_in_or_dragged() {
     let scenes = vortica_scenes::gallery();
     for (search, name) in [

@@ -1,6 +1,7 @@
 //! A driver that drops work, loses its device or runs out of memory never makes a wrong result pass.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
@@ -17,20 +18,30 @@ draw circle(vec2(0.5), radius: 0.1 * frame)
 const RUN: &str = "run scene.vort --frames 3 --save a=out.csv";
 const RECORD: &str = "record scene.vort --frames 2 --size 16x16 -o out.apng --backend cpu";
 
-struct Driver(TempDir);
+struct Driver {
+    folder: TempDir,
+    manifests: Vec<PathBuf>,
+}
 
 impl Driver {
     fn new() -> Driver {
         let folder = tempfile::tempdir().unwrap();
         let library = mock("driver", folder.path());
+        Driver { folder, manifests: Vec::new() }.with(&library)
+    }
+
+    fn with(mut self, library: &Path) -> Driver {
+        let path = self.folder.path().join(format!("{}.json", self.manifests.len()));
         let manifest = serde_json::json!({"file_format_version": "1.0.0", "ICD": {"library_path": library, "api_version": "1.3.0"}});
-        fs::write(folder.path().join("driver.json"), manifest.to_string()).unwrap();
-        Driver(folder)
+        fs::write(&path, manifest.to_string()).unwrap();
+        self.manifests.push(path);
+        self
     }
 
     fn call(&self, folder: &Folder, faults: &[(&str, u64)], arguments: &str) -> Call {
         let mut command = Command::new(binary());
-        command.envs(["VK_ICD_FILENAMES", "VK_DRIVER_FILES"].map(|name| (name, self.0.path().join("driver.json"))));
+        let manifests = std::env::join_paths(&self.manifests).unwrap();
+        command.envs(["VK_ICD_FILENAMES", "VK_DRIVER_FILES"].map(|name| (name, &manifests)));
         command.envs(faults.iter().map(|(name, value)| (name, value.to_string())));
         command.args(arguments.split(' ')).current_dir(folder.path(".")).output().unwrap().into()
     }
@@ -103,14 +114,9 @@ fn a_device_that_is_lost_at_any_time_gives_a_message_and_status_1() {
 
 #[test]
 fn a_card_that_does_not_open_gives_way_to_the_next_adapter() {
-    let (driver, folder) = (Driver::new(), Folder::with_scene("field a: i32[4]\non start { a = 2; print(sum(a)) }"));
-    let lavapipe = serde_json::json!({"file_format_version": "1.0.0", "ICD": {"library_path": "libvulkan_lvp.so", "api_version": "1.3.0"}});
-    fs::write(driver.0.path().join("lavapipe.json"), lavapipe.to_string()).unwrap();
-    let both = std::env::join_paths(["driver.json", "lavapipe.json"].map(|name| driver.0.path().join(name))).unwrap();
-    let mut command = Command::new(binary());
-    command.envs(["VK_ICD_FILENAMES", "VK_DRIVER_FILES"].map(|name| (name, &both))).env("MOCK_REFUSE", "1");
-    command.args(["run", "scene.vort", "--backend", "gpu"]).current_dir(folder.path("."));
-    let call = ended_with(0, command.output().unwrap().into());
+    let driver = Driver::new().with("libvulkan_lvp.so".as_ref());
+    let folder = Folder::with_scene("field a: i32[4]\non start { a = 2; print(sum(a)) }");
+    let call = ended_with(0, driver.call(&folder, &[("MOCK_REFUSE", 1)], "run scene.vort --backend gpu"));
     assert!(call.out == "8\n" && call.err.contains("mock: refused"), "{}", call.err);
 }
 

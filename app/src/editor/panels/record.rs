@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use egui::{ComboBox, DragValue, Grid, Label, RichText, TextEdit, Ui};
 use vortica_capture::Quality;
 use vortica_files::unused_path;
+use vortica_runtime::FRAMES_A_SECOND;
 
 use super::widgets;
 use crate::editor::command::Command;
 use crate::editor::document::Document;
 use crate::editor::file_dialog::Purpose;
-use crate::editor::runner::{Capture, FRAMES_A_SECOND, Order};
+use crate::editor::runner::{Capture, Order};
 use crate::editor::session::Session;
 use crate::editor::settings::Folders;
 use crate::editor::theme;

@@ -1,9 +1,10 @@
 //! Scrubbing back through the snapshots, and the speed of the run.
 
 use egui::{ComboBox, Rangef, Role, Sense, Ui, WidgetInfo, pos2, vec2};
+use vortica_runtime::FRAMES_A_SECOND;
 
 use super::{figures, widgets};
-use crate::editor::runner::{FRAMES_A_SECOND, Order};
+use crate::editor::runner::Order;
 use crate::editor::session::Session;
 use crate::editor::settings::Settings;
 use crate::editor::theme;

@@ -16,12 +16,11 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use vortica_runtime::{Canceller, Engine, Program};
+use vortica_runtime::{Canceller, Engine, FRAMES_A_SECOND, Program};
 use vortica_services::Canvas;
 
 pub use self::inspector::{Cells, Finding, Query};
 pub use self::messages::{Capture, Framing, Order, Past, Progress, Report, Task};
-pub use self::tasks::FRAMES_A_SECOND;
 use super::background::{self, Waker, lock};
 use super::input::InputLatch;
 

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
-use vortica_runtime::{Action, Const, Error, Simulation, Snapshot, Take};
+use vortica_runtime::{Action, Const, Error, FRAMES_A_SECOND, Simulation, Snapshot, Take};
 use vortica_web::Opening;
 
-use super::tasks::{FRAMES_A_SECOND, Recording, Replay};
+use super::tasks::{Recording, Replay};
 use super::worker::Worker;
 use super::{Order, Report};
 use crate::editor::background::lock;

@@ -4,15 +4,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Context;
-use vortica_runtime::{Action, Backend, Engine, Error, Program, Simulation, Take};
+use vortica_runtime::{Action, Backend, Engine, Error, FRAMES_A_SECOND, Program, Simulation, Take};
 
 use vortica_services::Charts;
 
 use super::{Capture, Progress, Report, Task};
 use crate::editor::problem::Problem;
 use crate::studio::Studio;
-
-pub const FRAMES_A_SECOND: f64 = 60.0;
 
 struct Film {
     studio: Studio,

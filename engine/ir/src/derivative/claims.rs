@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::activity::Activity;
 use super::work::Work;
-use crate::{Axis, Element, Emit, FieldId, Forall, Inst, Operand, ReduceOp, Ty};
+use crate::{Axis, Element, Emit, FieldId, Forall, Inst, Operand, ReduceOp, Reg, Ty};
 
 impl Work<'_> {
     /// It has a place for each scalar of the field, which must be zero when the launch begins.
@@ -15,11 +15,16 @@ impl Work<'_> {
 
     /// From 1.
     pub fn iteration_number(&mut self, axes: &[Axis]) -> Operand {
-        let flat = axes.iter().fold(0.into(), |outer: Operand, axis| {
-            let first = self.mul(outer, axis.count);
-            self.add(first, axis.index)
-        });
+        let flat = self.flat_position(axes.iter().map(|axis| (axis.index, axis.count)));
         self.add(flat, 1)
+    }
+
+    /// Of nested loops' counters, each with its count, from the outermost.
+    pub fn flat_position(&mut self, loops: impl Iterator<Item = (Reg, Operand)>) -> Operand {
+        loops.fold(0.into(), |outer, (counter, count)| {
+            let first = self.mul(outer, count);
+            self.add(first, counter)
+        })
     }
 
     /// Whether the iteration with that number is the first to claim the scalar that an access reaches.

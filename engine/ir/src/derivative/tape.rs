@@ -129,10 +129,7 @@ impl Track {
     }
 
     fn number(&self, work: &mut Work) -> Operand {
-        self.digits.iter().rev().fold(0.into(), |outer, &(counter, count)| {
-            let first = work.mul(outer, count);
-            work.add(first, counter)
-        })
+        work.flat_position(self.digits.iter().rev().copied())
     }
 
     /// It stands at the top of an iteration.

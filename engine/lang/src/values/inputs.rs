@@ -11,7 +11,8 @@ use super::{Context, F32, Kind, Struct, Type, U32, Value};
 use crate::diagnostic::Checked;
 use crate::syntax::ast::Operator;
 
-const FRAMES_A_SECOND: i64 = 60;
+/// Of `time`.
+pub const FRAMES_A_SECOND: f64 = 60.0;
 
 /// The scalars of `mouse` that a test can assign, which are its first ones.
 pub const SETTABLE_MOUSE: [Input; 8] = {
@@ -53,7 +54,7 @@ impl Source {
             Source::Plain(ty, input) => Value::typed(ty, scalar(cx, ty, input)),
             Source::Time => {
                 let frame = Value::typed(Ty::I32, scalar(cx, Ty::I32, Input::Frame));
-                binary(cx, Operator::Div, frame, Value::int(FRAMES_A_SECOND), span)?
+                binary(cx, Operator::Div, frame, Value::int(FRAMES_A_SECOND as i64), span)?
             }
             Source::Mouse => mouse(cx, span)?,
             Source::Camera => structure("camera", vec![("position", Source::CameraVector(0).read(cx, span)?)]),

@@ -87,9 +87,9 @@ fn reals(op: Operator, a: f64, b: f64) -> f64 {
 
 /// MinGW's `pow` takes the reciprocal before it multiplies, and so misses even `10 ** -3`.
 pub(super) fn real_power(base: f64, exponent: f64) -> f64 {
-    let divisor = base.powf(-exponent);
-    let is_exact = base.fract() == 0.0 && exponent.fract() == 0.0 && divisor.abs() < 2.0 / f64::EPSILON;
-    if exponent < 0.0 && is_exact { 1.0 / divisor } else { base.powf(exponent) }
+    let is_fraction = exponent < 0.0 && base.fract() == 0.0 && exponent.fract() == 0.0;
+    let exact_divisor = is_fraction.then(|| base.powf(-exponent)).filter(|divisor| divisor.abs() < 2.0 / f64::EPSILON);
+    exact_divisor.map_or_else(|| base.powf(exponent), f64::recip)
 }
 
 /// A library function of real constants, where the host's is rounded better than the library's own.
