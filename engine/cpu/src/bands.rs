@@ -1,19 +1,23 @@
 //! Shares out a launch that scatters only near each iteration's own slice, with no atomic and no private copy.
 //!
-//! The slices are cut into bands, each of which ends in a seam as wide as the scatters reach. First all bands run
-//! without their seams, and then all seams. What runs at once never meets, and no result depends on the threads.
+//! The slices are cut into bands, each of which ends in a seam as wide as the scatters reach. The bands run without
+//! their seams, and each seam after both bands that it joins. What runs at once never meets, and no result depends on
+//! the threads.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::AcqRel;
 
 use vortica_ir::Inst;
 use vortica_ir::plan::Kernel;
 
 use crate::footprint;
+use crate::pool::Pool;
 
 /// Fewer would not even out the threads' work.
 const LEAST_BANDS: u64 = 8;
-/// Two would keep the seams apart. More let a band use its neighbouring slices while they are in the cache.
-const SEAMS_A_BAND: u64 = 4;
+/// The least that keeps the seams apart.
+const SEAMS_A_BAND: u64 = 2;
 
 #[derive(Clone, Copy)]
 pub struct Bands {
@@ -22,12 +26,6 @@ pub struct Bands {
     seam: u64,
     /// How many slices run between two chances to cancel.
     step: u64,
-}
-
-#[derive(Clone, Copy)]
-pub enum Phase {
-    Bodies,
-    Seams,
 }
 
 impl Bands {
@@ -53,13 +51,21 @@ impl Bands {
         (count >= LEAST_BANDS).then_some(bands)
     }
 
-    /// The runs of slices that a band has in a phase.
-    pub fn steps(self, band: usize, phase: Phase) -> impl Iterator<Item = Range<u64>> {
-        let [first, end] = [band, band + 1].map(|band| self.slices * band as u64 / self.count as u64);
-        let Range { start, end } = match phase {
-            Phase::Bodies => first..end - self.seam,
-            Phase::Seams => end - self.seam..end,
+    /// The job takes a band and a run of its slices. A band's runs come in their order, and never two at once.
+    pub fn run(self, pool: &Pool, job: &(impl Fn(usize, Range<u64>) + Sync)) {
+        let cut = |band: usize| self.slices * band as u64 / self.count as u64;
+        let run = |band: usize, Range { start, end }: Range<u64>| {
+            (start..end).step_by(self.step as usize).for_each(|start| job(band, start..end.min(start + self.step)))
         };
-        (start..end).step_by(self.step as usize).map(move |start| start..end.min(start + self.step))
+        let has_one_side: Vec<AtomicBool> = (0..self.count).map(|_| AtomicBool::new(false)).collect();
+        pool.run(self.count, &|band| {
+            run(band, cut(band)..cut(band + 1) - self.seam);
+            // The last seam joins the first band, as a scatter may wrap around.
+            for seam in [(band + self.count - 1) % self.count, band] {
+                if has_one_side[seam].swap(true, AcqRel) {
+                    run(seam, cut(seam + 1) - self.seam..cut(seam + 1));
+                }
+            }
+        });
     }
 }

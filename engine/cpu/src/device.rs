@@ -15,7 +15,6 @@ use vortica_ir::plan::{Kernel, Launch, Source};
 use vortica_ir::{Const, FieldId, Slot};
 
 use crate::abi::{Printer, Words};
-use crate::bands::Phase;
 use crate::compiler::{Compiled, CpuProgram};
 use crate::jit::Failure;
 use crate::memory::Buffer;
@@ -143,11 +142,7 @@ impl CpuDevice {
         let run = |words: &WordList, chunk: usize| run_part(words, chunk, schedule.chunk(chunk));
         let (chunks, shares) = (schedule.chunks, others.len() + 1);
         if let Some(bands) = compiled.bands {
-            for phase in [Phase::Bodies, Phase::Seams] {
-                self.program.pool.run(bands.count, &|band| {
-                    bands.steps(band, phase).for_each(|it| run_part(words, band, schedule.domain.chunk_of_slices(it)));
-                });
-            }
+            bands.run(&self.program.pool, &|band, it| run_part(words, band, schedule.domain.chunk_of_slices(it)));
         } else if !compiled.is_threaded || chunks == 1 {
             (0..chunks).for_each(|chunk| run(words, chunk));
         } else if others.is_empty() {

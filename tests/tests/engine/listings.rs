@@ -1,7 +1,7 @@
 //! Generated code and rendered errors. `INSTA_UPDATE=always` refreshes the snapshots; read the diff.
 
-use vortica_runtime::{Backend, Options, Scene};
-use vortica_services::Stage;
+use vortica_runtime::{Backend, EngineOptions, Options, Scene};
+use vortica_services::{Processor, Stage, engine_for};
 use vortica_tests::in_repository;
 
 use crate::support::{compile, engine};
@@ -70,6 +70,22 @@ on frame {{
         listing(&compile(&text), Stage::Clif).matches("load.i32x4").count()
     };
     assert!(loads("a") < loads("b"));
+}
+
+#[test]
+fn each_stream_of_a_large_launch_is_asked_for_once_and_none_of_a_small_one() {
+    let engine =
+        engine_for(Processor::Interpreted(16), EngineOptions { backend: Backend::Cpu, threads: None, seed: 0 });
+    let prefetches = |rows: u32| {
+        let scene = compile(&format!(
+            "field a, b: f32[{rows}, 1024]
+on frame {{ forall i, j in 0..{rows} - 2, 0..1024 {{ b[i, j] = sqrt(a[i, j]) * exp(a[i + 1, j] + a[i + 2, j]) }} }}"
+        ));
+        let code = vortica_services::listing(engine.as_ref().unwrap(), &scene, &Stage::Vector, None).unwrap();
+        (code.matches("prefetch").count(), code.matches("store ").count())
+    };
+    let ((small, _), (large, stores)) = (prefetches(512), prefetches(8192));
+    assert!(small == 0 && stores > 0 && large == 2 * stores, "{small}, {large} and {stores}");
 }
 
 #[test]

@@ -43,6 +43,7 @@ pub fn features(isa: &dyn TargetIsa) -> Features {
         masked_store_bytes: None,
         has_permute: false,
         has_halves: false,
+        has_prefetch: false,
     }
 }
 
@@ -162,6 +163,7 @@ impl<'f> Translator<'_, 'f> {
             Inst::Let(value, op) => self.values[value.index()] = Some(self.operation(self.kind(*value), op)),
             Inst::Store { pointer, value, small, .. } => self.store(pointer, *value, *small),
             Inst::Scatter { pieces, value, adds } => self.scatter(pieces, *value, *adds),
+            Inst::Prefetch(_) => unreachable!("not among the features"),
             Inst::Print(addresses) => {
                 let mut signature = Signature::new(self.isa.default_call_conv());
                 signature.params = vec![AbiParam::new(types::I64); 2];

@@ -1,7 +1,8 @@
 //! Which axis goes in lanes, how wide a vector is, and how many vectors run at once.
 
+use rustc_hash::FxHashSet;
 use vortica_ir::lanes::{Lanes, Pattern};
-use vortica_ir::{Access, Function, Inst, Reg, Ty, cost};
+use vortica_ir::{Access, FieldId, Function, Inst, Reg, Ty, cost};
 
 use super::UNKNOWN_COUNT;
 use crate::abi::MAX_LANES;
@@ -24,6 +25,9 @@ const LEAST_PASSES: i64 = 4;
 pub(super) struct Profile {
     streams: f64,
     pub gathers: f64,
+    /// The components of fields that are streams.
+    streamed: FxHashSet<(FieldId, u32)>,
+    has_updates: bool,
     /// Whether a loop must wait for its own results to know if it goes on.
     has_open_loop: bool,
     /// Whether it loads beside where it stores, and so overlaps the last pass's store, which it must wait for.
@@ -68,9 +72,13 @@ impl Profile {
             match inst {
                 _ if is_gather(inst) => profile.gathers += times,
                 Inst::Loop(repeat) => profile.has_open_loop |= !repeat.is_counted() || lanes.diverges(repeat),
-                _ if lanes.pattern(inst) == Some(Pattern::Stream) => profile.streams += times,
+                _ if lanes.pattern(inst) == Some(Pattern::Stream) => {
+                    profile.streams += times;
+                    profile.streamed.extend(inst.access().map(|access| (access.field, access.component)));
+                }
                 _ => {}
             }
+            profile.has_updates |= matches!(inst.plain(), Inst::Atomic { .. });
             accesses[usize::from(inst.written().is_some())].extend(inst.access());
         });
         let [loads, stores] = accesses;
@@ -80,6 +88,12 @@ impl Profile {
             && profile.gathers <= profile.streams
             && stores.iter().any(|store| loads.iter().any(|load| is_beside(load, store)));
         profile
+    }
+
+    /// Of one iteration, in instructions. A thread that runs a light launch alone must fetch what the others' caches
+    /// hold, and they must fetch it back. That does not outweigh sharing a scatter.
+    pub fn cost_of_memory(&self) -> f64 {
+        if self.has_updates { 0.0 } else { self.streamed.len() as f64 }
     }
 
     /// How many vectors run at once along an axis with that count; 0 for scalar code.

@@ -86,6 +86,7 @@ impl Strategy {
         let groups =
             profile.as_ref().map_or(usize::from(is_team), |(axis, profile)| profile.groups(counts[*axis], features));
         let inner = Version { function, groups, width, is_team };
+        let cost_of_memory = profile.as_ref().map_or(0.0, |(_, profile)| profile.cost_of_memory());
         let border = profile.and_then(|(axis, profile)| {
             let length = counts[axis].unwrap_or(UNKNOWN_COUNT);
             let is_slight = interior == whole && inner.lanes() as f64 <= SLIGHT_BORDER * length as f64;
@@ -101,8 +102,8 @@ impl Strategy {
             .body
             .any(&mut |inst| matches!(inst, Inst::Loop(repeat) if repeat.count.and_then(Operand::integer).is_none()));
         let shared = if inner.groups > 0 { width.min(MAX_SHARING) } else { SCALAR_SHARING };
-        let cost = cost::instructions(&inner.function.body) / shared as f64
-            * if has_unknown_loop { UNKNOWN_LOOP_MARGIN } else { 1.0 };
+        let margin = if has_unknown_loop { UNKNOWN_LOOP_MARGIN } else { 1.0 };
+        let cost = cost_of_memory.max(cost::instructions(&inner.function.body) / shared as f64 * margin);
         let iterations: f64 = counts.iter().map(|count| count.unwrap_or(UNKNOWN_COUNT).max(0) as f64).product();
         let chunks = schedule::chunk_count(iterations * cost);
         let is_small = counts.iter().all(Option::is_some) && chunks == 1;

@@ -119,6 +119,7 @@ impl<W: World> Interpreter<'_, W> {
                     self.world.write(address, bytes, new.bits);
                 }
             }
+            Inst::Prefetch(_) => {}
             &Inst::Print([printer, line]) => self.world.print(self.lanes(printer)[0], self.lanes(line)[0]),
             Inst::If(branch) => {
                 let results =

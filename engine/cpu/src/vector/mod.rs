@@ -27,6 +27,7 @@ pub struct Features {
     pub has_permute: bool,
     /// `ToHalf`, `FromHalf`, and loads and stores of `f16`.
     pub has_halves: bool,
+    pub has_prefetch: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -204,6 +205,8 @@ pub enum Inst {
         value: Value,
         adds: bool,
     },
+    /// A hint that this memory will be wanted. Any address will do.
+    Prefetch(Pointer),
     /// The addresses of the printer and of a line for it.
     Print([Value; 2]),
     If(Box<If>),
@@ -299,6 +302,7 @@ impl Inst {
                 pieces.pointer.each_operand(visit);
                 visit(*value);
             }
+            Inst::Prefetch(pointer) => pointer.each_operand(visit),
             Inst::Print(addresses) => addresses.iter().copied().for_each(visit),
             Inst::If(branch) => visit(branch.cond),
             Inst::Loop(repeat) => repeat.inits.iter().copied().for_each(visit),

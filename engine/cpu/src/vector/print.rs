@@ -86,6 +86,7 @@ impl Function {
             }
             Inst::Scatter { pieces, value, adds: false } => write!(f, "scatter {pieces}, {value}"),
             Inst::Scatter { pieces, value, adds: true } => write!(f, "scatter_add {pieces}, {value}"),
+            Inst::Prefetch(pointer) => write!(f, "prefetch {pointer}"),
             Inst::Print(addresses) => write!(f, "print {}", values(addresses)),
             Inst::If(branch) => {
                 write!(f, "{}if {} ", self.assign(&branch.results), branch.cond)?;

@@ -22,6 +22,9 @@ const MAX_MASKED_STRIDE: i64 = (GUARD_BYTES / 2 / MAX_LANES) as i64;
 const MAX_STRIDE: i64 = (1 << 29) / MAX_LANES as i64;
 const MAX_DISPLACEMENT: i64 = 1 << 30;
 
+/// What the indices of an access are, but for constants.
+pub(super) type Bases = SmallVec<[Option<Operand>; 3]>;
+
 /// Lane `k` is at `base + index + displacement + k * lane_stride`, plus each of its `offsets` times that one's scale.
 #[derive(Clone)]
 pub(super) struct Address {
@@ -129,6 +132,17 @@ impl<'a> Emitter<'_, 'a> {
             },
             _ => (Some(index), 0),
         }
+    }
+
+    /// Also gives the bytes that the constants and the component add.
+    pub(super) fn split_indices(&self, access: &Access) -> (Bases, i64) {
+        let (mut bases, mut displacement) = (Bases::new(), self.component(access).offset as i64);
+        for (index, stride) in self.terms(access) {
+            let (base, constant) = self.split_offset(index);
+            bases.push(base);
+            displacement = displacement.wrapping_add(constant.wrapping_mul(stride));
+        }
+        (bases, displacement)
     }
 
     /// The distance in bytes between lanes, if it is even and no lane can stray too far.

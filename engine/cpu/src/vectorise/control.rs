@@ -24,6 +24,7 @@ fn reduces(blocks: [&Block; 2]) -> bool {
 impl Emitter<'_, '_> {
     pub(super) fn block(&mut self, block: &Block) {
         for run in self.runs(block) {
+            self.prefetch_stream(&run);
             match run[0].1.plain() {
                 Inst::Let(_, Expr::Load(_)) => self.load(&run),
                 Inst::Store(..) => self.store(&run),
@@ -182,6 +183,7 @@ impl Emitter<'_, '_> {
         let (counter, start) = self.offset_counter(repeat).unwrap_or((repeat.counter, 0.into()));
         let (has_sums, count) = (reduces([&repeat.header, &repeat.body]), repeat.count.expect("it is counted"));
         let before = [self.flatten(&params, &inits), self.sums_if(has_sums)].concat();
+        self.prefetch_rows(repeat, counter, start);
         let (may_be_skipped, [start, count, zero]) =
             (count.integer().is_none_or(|count| count <= 0), [start, count, 0.into()].map(|it| self.scalar(it)));
         let end = self.code.b.binary(BinaryOp::Add, count, start);

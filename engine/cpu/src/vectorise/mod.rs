@@ -11,6 +11,7 @@ mod control;
 mod expressions;
 mod lanes;
 mod loads;
+mod prefetches;
 mod reductions;
 mod reports;
 mod rows;
@@ -28,6 +29,7 @@ use vortica_ir::{BinaryOp, Expr, Reg, Ty};
 use self::arrays::LocalMemory;
 use self::code::{Code, Parts};
 use self::lanes::Lane;
+use self::prefetches::Prefetches;
 use crate::abi::{Call, Words};
 use crate::strategy::{Strategy, Version};
 use crate::vector::{Builder, Function, Kind, Op, Pointer, Region, Value};
@@ -72,6 +74,7 @@ struct Emitter<'e, 'a> {
     /// Of each reduction.
     accumulators: Vec<Parts>,
     local_memory: LocalMemory,
+    prefetches: Prefetches<'a>,
 }
 
 pub fn vectorise(kernel: &Kernel, strategy: &Strategy) -> Vectorised {
@@ -155,7 +158,11 @@ impl<'e, 'a> Emitter<'e, 'a> {
             values: vec![None; count],
             mask: None,
             accumulators: Vec::new(),
+            prefetches: Prefetches::default(),
         };
+        if axis.is_some() {
+            emitter.prefetches = emitter.plan_prefetches(&function.body);
+        }
         emitter.begin_accumulators(&function.body);
         emitter
     }

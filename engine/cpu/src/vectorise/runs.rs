@@ -1,9 +1,10 @@
 //! Finds accesses to neighbouring words, which can share one wider access in each lane.
 
 use smallvec::{SmallVec, smallvec};
-use vortica_ir::{Block, FieldId, Inst, Operand, ReduceOp, Ty};
+use vortica_ir::{Block, FieldId, Inst, ReduceOp, Ty};
 
 use super::Emitter;
+use super::addresses::Bases;
 
 /// The most words that one access takes.
 const MAX_WORDS: i64 = 4;
@@ -17,8 +18,7 @@ struct Open {
     /// Where the run is done: loads with their first, and writes with their last.
     position: usize,
     field: FieldId,
-    /// What the indices are, but for constants.
-    bases: SmallVec<[Option<Operand>; 3]>,
+    bases: Bases,
     /// Of the first word, in bytes.
     displacement: i64,
 }
@@ -66,12 +66,7 @@ impl Emitter<'_, '_> {
         if !is_plain || component.bytes() != 4 || matches!(self.even_stride(access), Some(0 | 4)) {
             return None;
         }
-        let (mut bases, mut displacement) = (SmallVec::new(), component.offset as i64);
-        for (index, stride) in self.terms(access) {
-            let (base, constant) = self.split_offset(index);
-            bases.push(base);
-            displacement = displacement.wrapping_add(constant.wrapping_mul(stride));
-        }
+        let (bases, displacement) = self.split_indices(access);
         Some(Open { position, field: access.field, bases, displacement })
     }
 

@@ -58,6 +58,7 @@ impl Extension {
             has_multiply_add: true,
             has_permute: true,
             has_halves: true,
+            has_prefetch: true,
         }
     }
 

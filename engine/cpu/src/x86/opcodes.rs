@@ -123,6 +123,8 @@ pub const MOVZX_BYTE: Opcode = general(1, 0xb6);
 pub const MOVZX_WORD: Opcode = general(1, 0xb7);
 pub const MOVSX_BYTE: Opcode = general(1, 0xbe);
 pub const MOVSX_WORD: Opcode = general(1, 0xbf);
+/// With the digit 1, into all caches.
+pub const PREFETCH: Opcode = general(1, 0x18);
 pub const TEST: Opcode = general(0, 0x85);
 pub const IMUL: Opcode = general(1, 0xaf);
 pub const IMUL_IMMEDIATE: Opcode = general(0, 0x69);

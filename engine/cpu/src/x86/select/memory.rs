@@ -102,6 +102,11 @@ impl Selector<'_> {
         self.emit(instruction);
     }
 
+    pub(super) fn prefetch(&mut self, pointer: &Pointer) {
+        let place = self.memory(pointer);
+        self.emit(Instruction::new(PREFETCH, 4, Field::Fixed(1), Operand::Memory(place)));
+    }
+
     /// Of that lane's piece. Its index is read from the home of the vector of indices.
     fn piece(&mut self, pieces: &Pieces, lane: usize) -> Memory<Temp> {
         let Pieces { pointer, lane_stride, .. } = *pieces;

@@ -207,13 +207,14 @@ impl<'a> Selector<'a> {
     }
 
     fn inst(&mut self, inst: &Inst) {
-        if !matches!(inst, Inst::Let(..) | Inst::Store { .. } | Inst::Scatter { .. }) {
+        if !matches!(inst, Inst::Let(..) | Inst::Store { .. } | Inst::Scatter { .. } | Inst::Prefetch(_)) {
             self.flush(None);
         }
         let step = match inst {
             Inst::Let(value, op) => return self.introduce(*value, op),
             &Inst::Store { ref pointer, value, small, mask } => return self.store(pointer, value, small, mask),
             &Inst::Scatter { ref pieces, value, adds } => return self.scatter(pieces, value, adds),
+            Inst::Prefetch(pointer) => return self.prefetch(pointer),
             &Inst::Print([printer, line]) => {
                 Step::Call([self.temp(printer), self.temp(line), self.repeated(Shape::GENERAL, self.print)])
             }
