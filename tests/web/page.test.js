@@ -134,7 +134,11 @@ test("a click, a touch and a key between two frames are seen", async () => {
 test("it plays, rests while it is hidden, and pauses", async () => {
   const page = await ready(board, { reducedMotion: "no-preference" });
   const frames = () =>
-    page.evaluate(() => new Promise((done) => setTimeout(() => done(vortica.read("total").then(([it]) => it)), 200)));
+    page.evaluate(async () => {
+      // Not a time: on a busy machine, a frame that was asked for can come after any.
+      for (let turn = 0; turn < 10; turn++) await new Promise(requestAnimationFrame);
+      return (await vortica.read("total"))[0];
+    });
   const setHidden = (hidden) => {
     Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
     document.dispatchEvent(new Event("visibilitychange"));
