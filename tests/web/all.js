@@ -16,8 +16,7 @@ const UNSETTLED = {
   frost: [/^(radius|zoom|walkers\..*)$/, "its walkers race to freeze"],
   keep: [/\.axes$/, "equal moments leave the principal axes free"],
   "lines.vort": [/^path$/, "the Lorenz attractor is chaotic"],
-  mill: [/^(drops\..*|pumped|drained)$/, "a splash is chaotic"],
-  sand: [/^world\./, "its cells differ between the desktop's back ends too"],
+  sand: [/^world\./, "rounding decides two cells on the rim of its drawing, and moves spread that"],
   slime: [/^(agents\..*|trail)$/, "its agents part ways on the desktop's back ends too"],
 };
 /** The software GPU takes minutes to compile its longest kernel. */
