@@ -19,8 +19,6 @@ const UNSETTLED = {
   sand: [/^world\./, "rounding decides two cells on the rim of its drawing, and moves spread that"],
   slime: [/^(agents\..*|trail)$/, "its agents part ways on the desktop's back ends too"],
 };
-/** The software GPU takes minutes to compile its longest kernel. */
-const SLOW = ["prism"];
 
 const browser = await launch();
 const parts = process.argv.length > 2 ? process.argv.slice(2) : ["gallery", "layers", "cases"];
@@ -47,7 +45,7 @@ if (parts.includes("gallery")) {
   console.log(run("export", "--gallery", "-o", "gallery").trim());
   for (const name of run("list").trim().split("\n")) {
     const page = `gallery/${name}.html`;
-    if (existsSync(join(folder, page)) && !SLOW.includes(name)) await check(name, name, page);
+    if (existsSync(join(folder, page))) await check(name, name, page);
     else console.log(`left out ${name}`);
   }
 }

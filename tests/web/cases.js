@@ -3,7 +3,8 @@
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { folder, open, run } from "./browser.js";
+import { folder, run } from "./browser.js";
+import { openAsRecorded } from "./compare.js";
 
 export const CASES = fileURLToPath(new URL("../cases", import.meta.url));
 cpSync(CASES, join(folder, "cases"), { recursive: true });
@@ -39,7 +40,7 @@ function exportAsButtons(name) {
 export async function runCase(browser, name) {
   const [tests, failures] = [exportAsButtons(name), []];
   if (tests.length === 0) return { count: 0, failures };
-  const page = await open(browser, "case.html");
+  const page = await openAsRecorded(browser, "case.html");
   for (const { first, lines } of tests) {
     const press = (label) =>
       vortica

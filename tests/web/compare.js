@@ -59,6 +59,14 @@ export function pictureError(a, b) {
   return a.data.reduce((sum, level, k) => sum + Math.abs(level - b.data[k]), 0) / (0.75 * a.data.length);
 }
 
+/** With the shape of a recording from the start, as a scene can read its camera. */
+export function openAsRecorded(browser, file) {
+  const style = `#stage { flex: none !important; width: ${WIDTH}px !important; height: ${HEIGHT}px !important } #guides { visibility: hidden }`;
+  return open(browser, file, {
+    before: `{ const sheet = new CSSStyleSheet(); sheet.replaceSync("${style}"); document.adoptedStyleSheets = [sheet]; }`,
+  });
+}
+
 /** Gives the error of each field and of the picture, and both pictures. `options` are those that the page was exported with. */
 export async function compare(browser, scene, file, options = []) {
   const names = fieldNames(file);
@@ -77,11 +85,7 @@ export async function compare(browser, scene, file, options = []) {
     "-o",
     "recorded.png",
   );
-  // The size must hold from the start, as a scene can read its camera.
-  const style = `#stage { flex: none !important; width: ${WIDTH}px !important; height: ${HEIGHT}px !important } #guides { visibility: hidden }`;
-  const page = await open(browser, file, {
-    before: `{ const sheet = new CSSStyleSheet(); sheet.replaceSync("${style}"); document.adoptedStyleSheets = [sheet]; }`,
-  });
+  const page = await openAsRecorded(browser, file);
   try {
     await page.evaluate((frames) => vortica.step(frames), FRAMES);
     const fields = {};
