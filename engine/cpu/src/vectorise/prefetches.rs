@@ -35,7 +35,8 @@ type Stream = (FieldId, i64, Bases);
 impl<'a> Emitter<'_, 'a> {
     pub(super) fn plan_prefetches(&self, body: &'a Block) -> Prefetches<'a> {
         let mut streams = FxHashMap::default();
-        if self.code.b.features.has_prefetch {
+        // A loop over a sparse field or a tensor's entries has no constant count, and may use little of its room.
+        if self.code.b.features.has_prefetch && self.frame.kernel.constant_counts().iter().all(Option::is_some) {
             self.find_streams(body, &mut streams);
         }
         let bytes = |field: FieldId| self.frame.kernel.fields[field.index()].extent();
