@@ -65,10 +65,9 @@ impl Writer<'_> {
     pub(super) fn store_small(&mut self, cell: &SmallCell, value: Operand) {
         let (SmallCell { place, shift, .. }, value) = (cell, self.operand(value));
         if cell.component.ty == Ty::Bool {
-            return emit!(
-                self,
-                "if ({value}) {{ atomicOr(&{place}, 1u << {shift}); }} else {{ atomicAnd(&{place}, ~(1u << {shift})); }}"
-            );
+            // The whole byte, as a temporary's memory holds what another left. A true cell never turns false on the way.
+            emit!(self, "atomicAnd(&{place}, ~(select(255u, 254u, {value}) << {shift}));");
+            return emit!(self, "if ({value}) {{ atomicOr(&{place}, 1u << {shift}); }}");
         }
         self.replace_small(cell, &value, None);
     }
