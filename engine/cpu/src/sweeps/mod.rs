@@ -34,9 +34,11 @@ const BAND_TO_WEDGE: u64 = 16;
 pub fn footprints(kernel: &Kernel, lane_axis: usize) -> Option<Vec<Footprint>> {
     let is_other = &mut |inst: &Inst| {
         use Inst::*;
-        matches!(inst.plain(), Atomic { .. } | Reduce(..) | Check { .. } | Print { .. } | Loop(_) | Forall(_))
+        matches!(inst.plain(), Atomic { .. } | Check { .. } | Print { .. } | Loop(_) | Forall(_))
     };
-    if kernel.function.body.any(is_other) { None } else { footprint::of(kernel, lane_axis) }
+    // A reduction has a total even if all its terms were optimised away.
+    let is_stencil = kernel.reductions.is_empty() && !kernel.function.body.any(is_other);
+    if is_stencil { footprint::of(kernel, lane_axis) } else { None }
 }
 
 /// Where a field lies now.
