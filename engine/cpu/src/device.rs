@@ -200,7 +200,7 @@ fn to_usize(range: Range<u64>) -> Range<usize> {
 }
 
 impl Device for CpuDevice {
-    fn launch(&mut self, launch: &Launch, args: &[u64], homes: &[FieldId]) -> Result<(), Stop> {
+    fn launch(&mut self, launch: &Launch, args: &[u64], homes: &[FieldId], _frame: i32) -> Result<(), Stop> {
         let (kernel, compiled) = (&*launch.kernel, self.program.launches[launch.id].clone());
         let mut words = self.words(launch, args, homes);
         let Some(domain) = Domain::new(&words[..kernel.counts.len()], compiled.lane_axis) else {
@@ -252,7 +252,7 @@ impl Device for CpuDevice {
         Ok(self.slots[slot.0 as usize])
     }
 
-    fn end_frame(&mut self, _frame: i32) -> Result<(), Stop> {
+    fn end_frame(&mut self) -> Result<(), Stop> {
         let prints = std::mem::take(self.printing.get_mut().expect("printing does not panic"));
         self.printed.extend((!prints.lines.is_empty()).then_some(prints));
         self.finish()

@@ -1,6 +1,7 @@
 //! Makes the pipelines of a plan, in parallel, and only those that it has not seen.
 
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -18,7 +19,7 @@ pub struct GpuCompiler {
     gpu: Gpu,
     compiled: Mutex<CodeCache<Interface, Compiled>>,
     /// It is read when the first program is compiled.
-    on_disk: OnceLock<Option<DiskCache>>,
+    on_disk: OnceLock<Option<Mutex<DiskCache>>>,
 }
 
 pub(crate) struct Compiled {
@@ -50,20 +51,23 @@ impl GpuCompiler {
         let interfaces = interfaces(&plan, layout, self.gpu.abilities())?;
         let mut cache = self.compiled.lock().expect("compiling does not panic");
         let known = cache.look_up(interfaces.iter());
-        let open = || self.gpu.guarded(|device| DiskCache::open(self.gpu.adapter(), device)).ok().flatten();
+        let open =
+            || self.gpu.guarded(|device| DiskCache::open(self.gpu.adapter(), device)).ok().flatten().map(Mutex::new);
         let on_disk = known.values().any(Option::is_none).then(|| self.on_disk.get_or_init(open).as_ref()).flatten();
+        let mut on_disk = on_disk.map(|cache| cache.lock().expect("compiling does not panic"));
+        let (pipelines, began) = (on_disk.as_ref().map(|cache| &cache.pipelines), Instant::now());
         let compiled = known.into_par_iter().map(|(interface, known)| {
             Ok((
                 interface,
                 known.map_or_else(
-                    || self.gpu.guarded(|device| Arc::new(make_pipelines(device, interface, on_disk))),
+                    || self.gpu.guarded(|device| Arc::new(make_pipelines(device, interface, pipelines))),
                     Ok,
                 )?,
             ))
         });
         let compiled: FxHashMap<&Interface, Arc<Compiled>> = compiled.collect::<Result<_, GpuError>>()?;
         cache.keep(&compiled);
-        on_disk.and_then(DiskCache::save);
+        on_disk.as_mut().and_then(|cache| cache.save_after(began.elapsed()));
         Ok(GpuProgram {
             gpu: self.gpu.clone(),
             plan,
@@ -93,7 +97,7 @@ pub(crate) fn layouts(device: &wgpu::Device, bindings: u32) -> (wgpu::BindGroupL
     (bind_group_layout, layout)
 }
 
-fn make_pipelines(device: &wgpu::Device, interface: &Interface, on_disk: Option<&DiskCache>) -> Compiled {
+fn make_pipelines(device: &wgpu::Device, interface: &Interface, cache: Option<&wgpu::PipelineCache>) -> Compiled {
     let (bind_group_layout, layout) = layouts(device, FIXED_BINDINGS + interface.bindings.len() as u32);
     let module = trusted::shader_module(device, &shader(interface));
     let pipeline = |entry_point: &str| {
@@ -107,7 +111,7 @@ fn make_pipelines(device: &wgpu::Device, interface: &Interface, on_disk: Option<
                 zero_initialize_workgroup_memory: false,
                 ..Default::default()
             },
-            cache: on_disk.map(|cache| &cache.pipelines),
+            cache,
         })
     };
     let finish = (!interface.kernel.reductions.is_empty()).then(|| pipeline("finish"));

@@ -1,4 +1,4 @@
-//! Holds the fields in buffers, and encodes launches into one compute pass a frame.
+//! Holds the fields in buffers, and encodes launches into one compute pass for each submission.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -145,7 +145,8 @@ impl GpuDevice {
     }
 
     /// One of the layout's buffers, with all launches so far submitted.
-    pub fn buffer(&self, index: usize) -> &wgpu::Buffer {
+    pub fn buffer(&mut self, index: usize) -> &wgpu::Buffer {
+        self.submit_held_frames();
         &self.buffers[index]
     }
 
@@ -182,11 +183,12 @@ impl GpuDevice {
         launch: &Launch,
         args: &[u64],
         homes: &[FieldId],
-        [first_group, group_count]: [u32; 2],
+        [frame, first_group, group_count]: [u32; 3],
     ) -> u32 {
         let offset = self.align_uniforms();
         let (first_partial, print_stride) = (self.code.parts.first_partial, self.code.status.line_stride as u32);
-        let header: [u32; HEADER.len()] = [launch.id as u32, first_group, group_count, first_partial, print_stride];
+        let header: [u32; HEADER.len()] =
+            [launch.id as u32, frame, first_group, group_count, first_partial, print_stride];
         self.uniforms.extend(header);
         self.uniforms.extend(launch.fields.iter().map(|field| self.layout[homes[field.index()]].offset as u32));
         self.uniforms.extend(args.iter().flat_map(|&bits| [bits as u32, (bits >> 32) as u32]));
@@ -215,7 +217,7 @@ impl GpuDevice {
         pass.set_bind_group(0, bind_group, &[uniform_offset]);
         pass.dispatch_workgroups(groups, 1, 1);
         if 4 * self.uniforms.len() + self.uniform_alignment > UNIFORM_BYTES || self.code.pacer.is_full() {
-            self.submit(None, true)?;
+            self.submit(false)?;
         }
         if is_cancelled(&self.is_cancelled) { Err(Stop::Cancelled) } else { Ok(()) }
     }
@@ -240,6 +242,7 @@ impl GpuDevice {
         range: Range<u64>,
         reader: &mut dyn FnMut(&[u8]),
     ) -> Result<(), GpuError> {
+        self.submit_held_frames();
         let gpu = self.code.program.gpu.clone();
         // A field may fill the largest buffer, and leave no room for the receipt.
         let bytes = range.end - range.start;
@@ -268,21 +271,30 @@ impl GpuDevice {
         self.read_back(&self.code.scratch.clone(), 0..0, &mut |_| {})
     }
 
-    /// `frame` is the one that this ends, if any.
-    fn submit(&mut self, frame: Option<i32>, waits: bool) -> Result<(), Stop> {
+    /// Their fault, or the device's failure, is reported later.
+    fn submit_held_frames(&mut self) {
+        if self.code.pacer.holds_frames() && self.code.program.gpu.check().is_ok() {
+            let work = self.sign();
+            self.code.status.submit(&self.code.program.gpu, work, false);
+            self.code.pacer.submitted(None);
+        }
+    }
+
+    /// Unless it ends a frame, this waits for the device.
+    fn submit(&mut self, ends_frame: bool) -> Result<(), Stop> {
         let Code { program: GpuProgram { gpu, plan, .. }, status, pacer, .. } = &mut self.code;
         let is_timed = pacer.wants_timing();
         // Earlier work must not count towards the time.
         let earlier = if is_timed { status.collect(gpu, plan, true) } else { Ok(()) };
         gpu.check()?;
         // Lines that were printed before a wait in the middle of the frame are still to be read.
-        let has_work = self.recording.is_some() || (frame.is_some() && status.line_stride > 0);
+        let has_work = self.recording.is_some() || (ends_frame && status.line_stride > 0);
         let (began, work) = (Instant::now(), has_work.then(|| self.sign()));
         let Code { program: GpuProgram { gpu, plan, .. }, status, pacer, .. } = &mut self.code;
         if let Some(work) = work {
-            status.submit(gpu, work, frame);
+            status.submit(gpu, work, ends_frame);
         }
-        let outcome = status.collect(gpu, plan, waits || is_timed);
+        let outcome = status.collect(gpu, plan, !ends_frame || is_timed);
         pacer.submitted(is_timed.then(|| began.elapsed()));
         earlier.and(outcome)
     }
@@ -300,7 +312,7 @@ fn begin_pass(gpu: &Gpu) -> (wgpu::ComputePass<'static>, wgpu::CommandEncoder) {
 }
 
 impl Device for GpuDevice {
-    fn launch(&mut self, launch: &Launch, args: &[u64], homes: &[FieldId]) -> Result<(), Stop> {
+    fn launch(&mut self, launch: &Launch, args: &[u64], homes: &[FieldId], frame: i32) -> Result<(), Stop> {
         let compiled = self.code.program.launches[launch.id].clone();
         let (groups, iterations) = compiled.interface.groups(args).ok_or_else(|| too_many_iterations(launch))?;
         let bind_group = self.bind_group(launch, &compiled, homes);
@@ -308,12 +320,12 @@ impl Device for GpuDevice {
         while first < groups {
             let most = (groups - first).min(self.max_dispatch).min(compiled.interface.max_groups_a_dispatch());
             let count = self.code.pacer.slice(launch.id, most, iterations as f64 / f64::from(groups));
-            let offset = self.push_uniforms(launch, args, homes, [first, groups]);
+            let offset = self.push_uniforms(launch, args, homes, [frame as u32, first, groups]);
             self.dispatch(&compiled.main, &bind_group, offset, count)?;
             first += count;
         }
         let Some(finish) = &compiled.finish else { return Ok(()) };
-        let offset = self.push_uniforms(launch, args, homes, [0, groups]);
+        let offset = self.push_uniforms(launch, args, homes, [frame as u32, 0, groups]);
         self.dispatch(finish, &bind_group, offset, 1)
     }
 
@@ -343,12 +355,15 @@ impl Device for GpuDevice {
         Ok(bits)
     }
 
-    fn end_frame(&mut self, frame: i32) -> Result<(), Stop> {
-        self.submit(Some(frame), false)
+    fn end_frame(&mut self) -> Result<(), Stop> {
+        let Code { program: GpuProgram { gpu, plan, .. }, status, pacer, .. } = &mut self.code;
+        // The status has room for the lines of one frame.
+        let is_held = self.recording.is_some() && status.line_stride == 0 && pacer.hold_frame();
+        if is_held { status.collect(gpu, plan, false) } else { self.submit(true) }
     }
 
     fn finish(&mut self) -> Result<(), Stop> {
-        self.submit(None, true)
+        self.submit(false)
     }
 
     fn take_prints(&mut self) -> Vec<Prints> {
@@ -374,16 +389,23 @@ impl Device for GpuDevice {
         Ok(())
     }
 
+    fn time_round_trip(&mut self) -> Result<Duration, Stop> {
+        let began = Instant::now();
+        self.recording.get_or_insert_with(|| begin_pass(&self.code.program.gpu));
+        self.finish().map(|()| began.elapsed())
+    }
+
     fn time_copy(&mut self, bytes: u64) -> Result<Duration, Stop> {
+        const COPIES: u32 = 8;
         let gpu = &self.code.program.gpu;
         let (source, target) = (gpu.buffer(bytes, STORAGE)?, gpu.buffer(bytes, STORAGE)?);
-        let copy = || {
+        let copy = |times: u32| {
             let mut encoder = gpu.device().create_command_encoder(&Default::default());
-            encoder.copy_buffer_to_buffer(&source, 0, &target, 0, None);
+            (0..times).for_each(|_| encoder.copy_buffer_to_buffer(&source, 0, &target, 0, None));
             let began = Instant::now();
-            gpu.wait(Some(gpu.queue().submit([encoder.finish()]))).map(|()| began.elapsed())
+            gpu.wait(Some(gpu.queue().submit([encoder.finish()]))).map(|()| began.elapsed() / times)
         };
-        // The first copy also pays for zeroing the buffers.
-        Ok(copy().and_then(|_| copy())?)
+        // The first copy also pays for zeroing the buffers, and the others share the cost of their submission.
+        Ok(copy(1).and_then(|_| copy(COPIES))?)
     }
 }

@@ -16,6 +16,12 @@ const TIMING_INTERVAL: Duration = Duration::from_millis(250);
 /// The first guess of the share of a submission that one instruction of one iteration takes. It is that of a slow device
 /// beside a window, and is soon corrected.
 const INSTRUCTION_SHARE: f64 = 2e-8;
+/// One quick submission shrinks a guess by no more than this.
+const LEAST_CORRECTION: f64 = 0.1;
+/// A submission costs a card as much as a short frame does, so up to this many frames go in one.
+const MAX_HELD_FRAMES: u32 = 16;
+/// Of a submission. More work than this gains nothing by waiting for other frames.
+const MAX_HELD_SHARE: f64 = 0.02;
 /// Fewer than this would leave even a small device idle.
 const MIN_SLICE_GROUPS: u32 = 2;
 /// If twice the groups take this much longer, the device was full already.
@@ -29,13 +35,16 @@ pub struct Pacer {
     pending_share: f64,
     /// Its groups, if the pending work is nothing but one slice of a longer launch.
     lone_slice: Option<u32>,
+    /// How many frames have ended within the pending work.
+    held_frames: u32,
     timed_at: Instant,
 }
 
 struct Guess {
     /// Of a submission, for one iteration.
     share: f64,
-    is_timed: bool,
+    /// Whether it has been timed, and then corrected in full.
+    is_settled: bool,
     is_pending: bool,
     width: Width,
 }
@@ -67,12 +76,20 @@ impl Pacer {
     pub fn new(instructions: impl Iterator<Item = f64>, has_window: bool) -> Pacer {
         let guess = |count| Guess {
             share: count * INSTRUCTION_SHARE,
-            is_timed: false,
+            is_settled: false,
             is_pending: false,
             width: Width { least_groups: MIN_SLICE_GROUPS, filling_groups: u32::MAX, trial: None },
         };
         let (guesses, timed_at) = (instructions.map(guess).collect(), Instant::now());
-        Pacer { has_window, guesses, pending_launches: Vec::new(), pending_share: 0.0, lone_slice: None, timed_at }
+        Pacer {
+            has_window,
+            guesses,
+            pending_launches: Vec::new(),
+            pending_share: 0.0,
+            lone_slice: None,
+            held_frames: 0,
+            timed_at,
+        }
     }
 
     pub fn has_window(&self) -> bool {
@@ -99,19 +116,31 @@ impl Pacer {
     /// Whether the pending work is to be waited for and timed.
     pub fn wants_timing(&self) -> bool {
         let is_due = self.is_full() || self.timed_at.elapsed() > TIMING_INTERVAL;
-        self.has_window || self.pending_launches.iter().any(|&launch| is_due || !self.guesses[launch].is_timed)
+        self.has_window || self.pending_launches.iter().any(|&launch| is_due || !self.guesses[launch].is_settled)
+    }
+
+    /// Ends a frame, and tells whether it can wait for the next.
+    pub fn hold_frame(&mut self) -> bool {
+        self.held_frames += 1;
+        self.held_frames < MAX_HELD_FRAMES && self.pending_share < MAX_HELD_SHARE && !self.wants_timing()
+    }
+
+    pub fn holds_frames(&self) -> bool {
+        self.held_frames > 0
     }
 
     /// Ends the pending work, and learns from the time that it took, if that is known.
     pub fn submitted(&mut self, time: Option<Duration>) {
         let whole_seconds = if self.has_window { SECONDS_BESIDE_A_WINDOW } else { SECONDS_ALONE };
         let (guessed_share, lone_slice) = (std::mem::take(&mut self.pending_share), self.lone_slice.take());
+        self.held_frames = 0;
         for launch in self.pending_launches.drain(..) {
             let guess = &mut self.guesses[launch];
             guess.is_pending = false;
             let Some(share) = time.map(|time| time.as_secs_f64() / whole_seconds) else { continue };
-            guess.share *= (share / guessed_share).clamp(0.1, 1000.0);
-            (guess.is_timed, self.timed_at) = (true, Instant::now());
+            let correction = share / guessed_share;
+            guess.share *= correction.clamp(LEAST_CORRECTION, 1000.0);
+            (guess.is_settled, self.timed_at) = (correction >= LEAST_CORRECTION, Instant::now());
             lone_slice.into_iter().for_each(|groups| guess.width.learn(groups, share));
         }
     }
@@ -162,10 +191,24 @@ mod tests {
     }
 
     #[test]
+    fn only_short_frames_without_a_window_share_a_submission() {
+        for (has_window, group_seconds, expected) in
+            [(false, 1e-7, 16), (false, 3e-5, 2), (false, 1e-4, 1), (true, 1e-7, 1)]
+        {
+            let mut pacer = Pacer::new([100.0].into_iter(), has_window);
+            (0..2).for_each(|_| drop(frame(&mut pacer, 100, 1e-4)));
+            pacer.guesses[0].share = group_seconds / 256.0 / SECONDS_ALONE;
+            pacer.timed_at += Duration::from_secs(3600);
+            let frames = (1..).find(|_| pacer.slice(0, 100, 256.0) == 100 && !pacer.hold_frame());
+            assert_eq!(frames, Some(expected), "for groups of {group_seconds} s");
+        }
+    }
+
+    #[test]
     fn a_short_frame_is_waited_for_only_now_and_then() {
         let mut pacer = Pacer::new([100.0].into_iter(), false);
         // The guess shrinks tenfold with each submission that is timed.
-        (0..2).for_each(|_| drop(frame(&mut pacer, 100_000, 1e-8)));
+        (0..3).for_each(|_| drop(frame(&mut pacer, 100_000, 1e-8)));
         // So that a busy machine cannot let the interval pass.
         pacer.timed_at += Duration::from_secs(3600);
         assert_eq!(frame(&mut pacer, 100_000, 1e-8), [(1e-3, false)]);

@@ -5,14 +5,18 @@ use std::collections::VecDeque;
 use vortica_ir::device::{MAX_PRINTS, Prints, Stop};
 use vortica_ir::plan::{Launch, Plan};
 use vortica_wgsl::interface::MAX_ITERATIONS;
-use vortica_wgsl::status::{self, CLAIMED, LAUNCH, LINES, LOOPS_CUT, PRINT_COUNT, SITE, TOO_MANY_ITERATIONS, VALUES};
+use vortica_wgsl::status::{
+    self, CLAIMED, FRAME, LAUNCH, LINES, LOOPS_CUT, PRINT_COUNT, SITE, TOO_MANY_ITERATIONS, VALUES,
+};
 use wgpu::BufferUsages;
 
 use crate::receipt::{Delivery, RECEIPT_BYTES, Signed};
 use crate::{Gpu, GpuError};
 
-/// How many frames the host may be ahead of the device.
-const FRAMES_IN_FLIGHT: usize = 3;
+/// How many submissions the host may be ahead of the device.
+const MAX_IN_FLIGHT: usize = 2;
+/// How many may follow a `collect`: one of frames that were held back, and the next.
+const MAX_UNCOLLECTED: usize = 2;
 
 pub struct Status {
     pub buffer: wgpu::Buffer,
@@ -25,8 +29,7 @@ pub struct Status {
 
 struct Readback {
     delivery: Delivery,
-    /// The frame that it ends; none in the middle of one.
-    frame: Option<i32>,
+    ends_frame: bool,
 }
 
 pub fn too_many_iterations(launch: &Launch) -> Stop {
@@ -41,7 +44,7 @@ impl Status {
         let line_stride = status::line_stride(plan);
         let bytes = status::bytes(line_stride);
         let staging = |_| gpu.buffer(bytes + RECEIPT_BYTES, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
-        let free = (0..FRAMES_IN_FLIGHT).map(staging);
+        let free = (0..MAX_IN_FLIGHT + MAX_UNCOLLECTED).map(staging);
         Ok(Status {
             buffer: gpu.buffer(bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST)?,
             line_stride,
@@ -52,29 +55,28 @@ impl Status {
     }
 
     /// Submits the work with a copy of the status at its end. The device must not have failed.
-    pub fn submit(&mut self, gpu: &Gpu, mut work: Signed, frame: Option<i32>) {
-        let staging = self.free.pop().expect("`collect` leaves one free, unless the device fails");
+    pub fn submit(&mut self, gpu: &Gpu, mut work: Signed, ends_frame: bool) {
+        let staging = self.free.pop().expect("`collect` leaves enough free, unless the device fails");
         work.encoder.copy_buffer_to_buffer(&self.buffer, 0, &staging, 0, None);
-        if frame.is_some() && self.line_stride > 0 {
+        if ends_frame && self.line_stride > 0 {
             work.encoder.clear_buffer(&self.buffer, 4 * PRINT_COUNT as u64, Some(4));
         }
-        self.in_flight.push_back(Readback { delivery: work.submit(gpu, staging), frame });
+        self.in_flight.push_back(Readback { delivery: work.submit(gpu, staging), ends_frame });
     }
 
     /// Reads the copies that have arrived, or with `waits` all of them. Gives the first fault.
     pub fn collect(&mut self, gpu: &Gpu, plan: &Plan, waits: bool) -> Result<(), Stop> {
         gpu.poll(wgpu::PollType::Poll)?;
         let mut outcome = Ok(());
-        while let Some(Readback { delivery, frame }) = self
-            .in_flight
-            .pop_front_if(|oldest| waits || outcome.is_err() || self.free.is_empty() || oldest.delivery.has_arrived())
-        {
+        while let Some(Readback { delivery, ends_frame }) = self.in_flight.pop_front_if(|oldest| {
+            waits || outcome.is_err() || self.free.len() < MAX_UNCOLLECTED || oldest.delivery.has_arrived()
+        }) {
             let mut words: Vec<u32> = Vec::new();
             self.free.push(delivery.open(gpu, |bytes| words = bytemuck::pod_collect_to_vec(bytes))?);
-            if frame.is_some() && words[PRINT_COUNT] > 0 {
+            if ends_frame && words[PRINT_COUNT] > 0 {
                 self.printed.push(self.prints(&words, plan));
             }
-            outcome = outcome.and_then(|()| fault(&words, gpu, plan, frame));
+            outcome = outcome.and_then(|()| fault(&words, gpu, plan));
         }
         outcome
     }
@@ -90,7 +92,7 @@ impl Status {
     }
 }
 
-fn fault(words: &[u32], gpu: &Gpu, plan: &Plan, frame: Option<i32>) -> Result<(), Stop> {
+fn fault(words: &[u32], gpu: &Gpu, plan: &Plan) -> Result<(), Stop> {
     if words[CLAIMED] == 0 {
         return Ok(());
     }
@@ -104,7 +106,7 @@ fn fault(words: &[u32], gpu: &Gpu, plan: &Plan, frame: Option<i32>) -> Result<()
         site => Stop::Fault {
             site: launch.sites[site as usize],
             values: words[VALUES..PRINT_COUNT].iter().map(|&word| word.into()).collect(),
-            frame,
+            frame: Some(words[FRAME] as i32),
         },
     })
 }

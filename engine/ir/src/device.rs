@@ -54,8 +54,8 @@ impl Prints {
 
 /// Memory laid out by a [`crate::layout::Layout`], and the compiled launches that work on it.
 pub trait Device: Send {
-    /// Starts a launch. After swaps, field `f` lives where the layout put `homes[f]`.
-    fn launch(&mut self, launch: &Launch, args: &[u64], homes: &[FieldId]) -> Result<(), Stop>;
+    /// Starts a launch of that frame. After swaps, field `f` lives where the layout put `homes[f]`.
+    fn launch(&mut self, launch: &Launch, args: &[u64], homes: &[FieldId], frame: i32) -> Result<(), Stop>;
 
     /// Makes a buffer at least this large. If it has to grow, its contents are lost.
     fn reserve(&mut self, buffer: usize, bytes: u64) -> Result<(), Stop>;
@@ -64,7 +64,7 @@ pub trait Device: Send {
     fn fetch(&mut self, slot: Slot) -> Result<u64, Stop>;
 
     /// Ends the work of one frame or other entry point, without waiting for it.
-    fn end_frame(&mut self, frame: i32) -> Result<(), Stop>;
+    fn end_frame(&mut self) -> Result<(), Stop>;
 
     /// Waits for all launches.
     fn finish(&mut self) -> Result<(), Stop>;
@@ -77,6 +77,11 @@ pub trait Device: Send {
 
     /// Lets `writer` change some bytes of a buffer.
     fn modify(&mut self, buffer: usize, range: Range<u64>, writer: &mut dyn FnMut(&mut [u8])) -> Result<(), Stop>;
+
+    /// Times a wait for no work, which the time of a launch should leave out.
+    fn time_round_trip(&mut self) -> Result<Duration, Stop> {
+        Ok(Duration::ZERO)
+    }
 
     /// Times one copy of `bytes` bytes within the device's memory.
     fn time_copy(&mut self, bytes: u64) -> Result<Duration, Stop>;

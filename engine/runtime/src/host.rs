@@ -28,6 +28,11 @@ pub struct Timing {
     pub iterations: f64,
 }
 
+/// Noise must not leave a launch with no time at all.
+fn beyond(time: Duration, overhead: Duration) -> Duration {
+    time.saturating_sub(overhead).max(time / 100)
+}
+
 pub(crate) struct Host<'a> {
     pub program: &'a Program,
     pub device: &'a mut dyn Device,
@@ -51,7 +56,7 @@ impl Host<'_> {
             return Ok(());
         }
         // Ended even after a fault, so that what was printed before it is shown. The device's fault is the earlier one.
-        let ended = self.device.end_frame(self.clock.inputs.frame);
+        let ended = self.device.end_frame();
         let ended = ended.and_then(|()| if outcome.is_err() { self.device.finish() } else { Ok(()) });
         ended.and(outcome).map(|_| self.clock.end_run(entry, outer))
     }
@@ -86,12 +91,12 @@ impl World for Host<'_> {
     }
 
     fn launch(&mut self, launch: u32, args: &[u64]) -> Result<(), Stop> {
-        let launch = &self.program.plan.launches[launch as usize];
-        let Some(timings) = &mut self.timings else { return self.device.launch(launch, args, self.homes) };
+        let (launch, frame) = (&self.program.plan.launches[launch as usize], self.clock.inputs.frame);
+        let Some(timings) = &mut self.timings else { return self.device.launch(launch, args, self.homes, frame) };
         let began = Instant::now();
-        self.device.launch(launch, args, self.homes)?;
+        self.device.launch(launch, args, self.homes, frame)?;
         self.device.finish()?;
-        let time = began.elapsed();
+        let time = beyond(began.elapsed(), self.device.time_round_trip()?);
         let count = |source: &Source| match *source {
             Source::Const(count) => Ok(count.bits),
             Source::Arg(k) => Ok(args[k as usize]),

@@ -153,6 +153,10 @@ pub fn gpu_device(simulation: &Simulation) -> Option<&GpuDevice> {
     if let Memory::Gpu(device) = &simulation.storage.as_ref()?.memory { Some(device) } else { None }
 }
 
+pub fn gpu_device_mut(simulation: &mut Simulation) -> Option<&mut GpuDevice> {
+    if let Memory::Gpu(device) = &mut simulation.storage.as_mut()?.memory { Some(device) } else { None }
+}
+
 /// Where a field lies now, after any swaps.
 pub fn placement(simulation: &Simulation, id: FieldId) -> Result<&Placement, Error> {
     let storage = simulation.storage.as_ref().ok_or(Error::NotMaterialized)?;

@@ -115,9 +115,9 @@ impl Painter {
         id: FieldId,
         position: usize,
     ) -> Result<(wgpu::Buffer, u64), Error> {
-        let placement = internals::placement(simulation, id)?;
-        if let Some(device) = internals::gpu_device(simulation) {
-            return Ok((device.buffer(placement.buffer).clone(), placement.offset));
+        let (buffer, offset) = internals::placement(simulation, id).map(|place| (place.buffer, place.offset))?;
+        if let Some(device) = internals::gpu_device_mut(simulation) {
+            return Ok((device.buffer(buffer).clone(), offset));
         }
         let (scene, mut uploaded) = (simulation.program().scene().clone(), Err(Error::NotMaterialized));
         let name = &module_of(&scene)[id].name;

@@ -180,7 +180,8 @@ export class Host {
    */
   #addUniforms(id, words, firstGroup, groups) {
     const { launches, scratch, status } = this.manifest.code;
-    const all = [id, firstGroup, groups, scratch.firstPartial, status.lineStride];
+    // A page reads the status after each frame, so its shaders need not say in which one a fault was.
+    const all = [id, 0, firstGroup, groups, scratch.firstPartial, status.lineStride];
     for (const field of launches[id].fields) all.push(this.memory.places[field].offset);
     for (const word of words) all.push(word, 0);
     all.push(...launches[id].spill);

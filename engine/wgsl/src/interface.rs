@@ -14,7 +14,7 @@ use crate::vectors::Vectors;
 /// The arguments, the status and the scratch come before the views of fields.
 pub const FIXED_BINDINGS: u32 = 3;
 /// The uniform words that every launch has, in this order. The first byte of each field follows, and two words an argument.
-pub const HEADER: [&str; 5] = ["launch", "first_group", "group_count", "first_partial", "print_stride"];
+pub const HEADER: [&str; 6] = ["launch", "frame", "first_group", "group_count", "first_partial", "print_stride"];
 /// The least that any adapter offers.
 pub const MAX_UNIFORM_BYTES: usize = 16 << 10;
 /// Leaves room above for the last workgroup, in 32 bits.
@@ -334,6 +334,12 @@ impl Interface {
     /// Whether a thread loops over several iterations.
     pub fn has_shares(&self) -> bool {
         self.is_blind() || !self.kernel.reductions.is_empty()
+    }
+
+    /// Whether a thread with no iteration can go on as one does after a failed check. A launch that is often skipped
+    /// is better skipped whole.
+    pub(crate) fn can_run_idle_threads(&self) -> bool {
+        self.kernel.guard.is_none() && !self.kernel.counts.is_empty() && !self.kernel.has_teams() && !self.has_shares()
     }
 
     /// How many workgroups to run, and about how many iterations; none if there are too many.

@@ -8,6 +8,7 @@ mod scratch;
 mod shader;
 mod spill;
 pub mod status;
+mod tiles;
 mod vectors;
 
 use vortica_ir::layout::Layout;

@@ -1,5 +1,5 @@
-//! The buffer that all launches of a plan share: two words for each slot, then the partial results of one launch's
-//! reductions, the tables of every launch, and the local arrays of one dispatch.
+//! The buffer that all launches of a plan share: two words for each slot, one that a fault sets, the partial results
+//! of one launch's reductions, the tables of every launch, and the local arrays of one dispatch.
 
 use vortica_ir::plan::Plan;
 
@@ -18,7 +18,7 @@ pub struct Scratch {
 impl Scratch {
     pub fn new<'a>(plan: &Plan, interfaces: impl IntoIterator<Item = &'a Interface>) -> Scratch {
         let reductions = plan.launches.iter().map(|launch| launch.kernel.reductions.len()).max().unwrap_or(0) as u32;
-        let (first_partial, mut tables, mut arrays) = (2 * plan.slot_count, Vec::new(), 0);
+        let (first_partial, mut tables, mut arrays) = (2 * plan.slot_count + 1, Vec::new(), 0);
         let mut starts = vec![first_partial + 2 * reductions * MAX_PARTIALS];
         for interface in interfaces {
             tables.extend(interface.spill.tables.iter().flatten());

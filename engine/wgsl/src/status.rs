@@ -7,9 +7,10 @@ use vortica_ir::{Inst, Site};
 /// Positions of words. The first is nonzero once a fault has been claimed.
 pub const CLAIMED: usize = 0;
 pub const LAUNCH: usize = 1;
+pub const FRAME: usize = 2;
 /// The launch's own number for a site, or one of the two codes below.
-pub const SITE: usize = 2;
-pub const VALUES: usize = 3;
+pub const SITE: usize = 3;
+pub const VALUES: usize = 4;
 pub const PRINT_COUNT: usize = VALUES + Site::MAX_FAULT_VALUES;
 /// Each line is its launch, its site, and two words for each value.
 pub const LINES: usize = PRINT_COUNT + 1;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
-use vortica_tests::{Call, binary, mock};
+use vortica_tests::{Call, binary, in_repository, mock};
 
 use crate::support::{Folder, ended_with};
 
@@ -156,6 +156,17 @@ fn a_field_that_nearly_fills_the_gpu_is_saved_and_loaded() {
         let run = format!("run scene.vort --backend gpu --frames 1 {arguments}");
         assert_eq!(ended_with(0, driver.call(&folder, &[("MOCK_MEMORY", 660 << 20)], &run)).out, "128000000\n");
     }
+}
+
+/// A software adapter gets other shaders for these.
+#[test]
+fn scatters_are_right_in_the_form_that_a_card_gets() {
+    let text = fs::read_to_string(in_repository("tests/cases/core/scatters_into_runs.vort")).unwrap();
+    let (driver, folder) = (Driver::new(), Folder::with_scene(&text));
+    assert!(
+        ended_with(0, driver.call(&folder, &[], "test scene.vort --backend gpu")).out.contains(" passed, 0 failed")
+    );
+    assert!(ended_with(0, driver.call(&folder, &[], "emit scene.vort --stage wgsl")).out.contains("subgroupShuffle"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
-//! A steady frame on the GPU is one submission, makes no bind group and reads nothing back.
+//! A steady frame on the GPU is at most one submission, makes no bind group and reads nothing back.
 
-use vortica_runtime::{Backend, Simulation};
+use vortica_runtime::{Backend, Error, Simulation};
 use vortica_services::{Charts, GpuCounters, Painter, gpu_counters};
 
 use crate::support::{GPU, engine, numbers, run};
@@ -22,11 +22,30 @@ fn expect_steady(simulation: &mut Simulation, mut after_frame: impl FnMut(&mut S
         let before = gpu_counters(simulation).unwrap();
         simulation.step().unwrap();
         after_frame(simulation);
-        let expected = GpuCounters { submissions: before.submissions + 1, ..before };
+        let after = gpu_counters(simulation).unwrap();
         if frame >= 2 {
-            assert_eq!(gpu_counters(simulation), Some(expected), "in frame {frame}");
+            assert_eq!(after, GpuCounters { submissions: after.submissions, ..before }, "in frame {frame}");
+            assert!(after.submissions <= before.submissions + 1, "in frame {frame}");
         }
     }
+}
+
+#[test]
+fn short_frames_share_a_submission_and_a_fault_names_its_own() {
+    let scene = "field a: i32[4]\non frame { forall i in a { assert a[i] < 70; a[i] += 1 } }";
+    let mut simulation = run(&engine(Backend::Gpu), scene, 0);
+    let outcome = (0..200).try_for_each(|_| simulation.step()).and_then(|()| simulation.finish());
+    assert!(matches!(&outcome, Err(Error::Fault(fault)) if fault.frame == 70), "{outcome:?}");
+    assert!(gpu_counters(&simulation).unwrap().submissions < simulation.frame() as u64);
+    assert_eq!(numbers(&mut simulation, "a"), [70.0; 4]);
+}
+
+#[test]
+fn a_fault_is_reported_in_the_frame_after_a_read() {
+    let scene = "field a: i32[4]\non frame { forall i in a { assert a[i] < 5; a[i] += 1 } }";
+    let mut simulation = run(&engine(Backend::Gpu), scene, 0);
+    let outcome = (0..7).try_for_each(|_| simulation.step().and_then(|()| simulation.read("a").map(drop)));
+    assert!(matches!(&outcome, Err(Error::Fault(fault)) if fault.frame == 5), "{outcome:?}");
 }
 
 #[test]

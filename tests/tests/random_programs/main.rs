@@ -85,15 +85,18 @@ fn options(backend: Backend, threads: Option<usize>) -> EngineOptions {
     EngineOptions { backend, threads, seed: 7 }
 }
 
+/// A crash leaves no other trace of its program.
+fn announce(seed: u64, failures: usize) {
+    println!("seed {seed} begins, after {failures} failures");
+}
+
 /// It goes on after a failure, so that a long run finds more than one bug.
 fn check_all<'a>(seeds: impl Iterator<Item = u64>, engines_for: impl Fn(u64) -> Vec<&'a Tested>) {
     let (mut count, mut faulted, mut failed) = (0, 0, Vec::new());
     for seed in seeds {
         let (program, engines) = (program(seed), engines_for(seed));
         count += 1;
-        if count % 1000 == 0 {
-            println!("{count} programs so far, and {} failures", failed.len());
-        }
+        announce(seed, failed.len());
         match catch_unwind(AssertUnwindSafe(|| check(&program, &engines))).unwrap_or(Err("a panic".into())) {
             Ok(has_faulted) => faulted += usize::from(has_faulted),
             Err(why) => {

@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Interval;
-use crate::{BinaryOp, Builder, Const, Expr, Inst, Operand, Reg, Ty, UnaryOp};
+use crate::{BinaryOp, Builder, Carried, Const, Expr, Inst, Operand, Reg, Ty, UnaryOp};
 
 #[derive(Default)]
 pub(super) struct Facts {
@@ -145,6 +145,18 @@ impl Facts {
                 _ => {}
             },
             _ => {}
+        }
+    }
+
+    /// For the body of a loop whose every pass adds `step` to `carried`. If the loop's condition keeps that from
+    /// wrapping, it moves one way from where it began, and so limits the number of passes.
+    pub fn bound_passes(&mut self, counter: Reg, carried: &Carried, step: i64) {
+        let param = carried.param.into();
+        let (first, now) = (self.interval(carried.init), self.interval(param));
+        let range = if step > 0 { Interval::new(first.low, now.high) } else { Interval::new(now.low, first.high) };
+        if step != 0 && range.low <= range.high && range.shifted(step).within(Interval::full(self.ty(param))) {
+            self.narrow(param, range);
+            self.narrow(counter.into(), Interval::new(0, (range.high - range.low) / step.abs()).wrapped(Ty::I32));
         }
     }
 

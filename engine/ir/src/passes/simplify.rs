@@ -270,6 +270,11 @@ impl Simplifier<'_> {
         self.facts.out.open();
         let cond = self.inline(&repeat.header);
         self.facts.assume(cond[0], true);
+        for (&k, new) in changing.iter().zip(&carried) {
+            if let Some(step) = constant_step(repeat, k, self.types) {
+                self.facts.bound_passes(counter, new, step * grouped);
+            }
+        }
         let header = self.facts.out.close(cond);
         self.facts.out.open();
         let first = self.facts.binary(BinaryOp::Mul, counter.into(), (grouped as i32).into());
@@ -313,6 +318,17 @@ impl Simplifier<'_> {
         let reductions = forall.reductions.iter().map(renamed).collect();
         self.facts.out.push(Inst::Forall(Box::new(Forall { axes, reductions, body, ..*forall })));
     }
+}
+
+/// What each pass adds to the `k`th carried variable, if that is an integer constant.
+fn constant_step(repeat: &Loop, k: usize, types: &[Ty]) -> Option<i64> {
+    let (param, next) = (repeat.carried[k].param, repeat.body.yields[k].reg()?);
+    repeat.body.insts.iter().filter(|_| types[param.index()].is_integer()).find_map(|inst| match *inst {
+        Inst::Let(reg, Expr::Binary(BinaryOp::Add, base, step)) if reg == next && base == param.into() => {
+            step.integer()
+        }
+        _ => None,
+    })
 }
 
 /// The size of the loop when it and all loops in it are unrolled, if that is worth doing.

@@ -79,6 +79,6 @@ struct Launcher<'a> {
 
 impl World for Launcher<'_> {
     fn launch(&mut self, launch: u32, args: &[u64]) -> Result<(), Stop> {
-        self.device.launch(&self.plan.launches[launch as usize], args, self.homes)
+        self.device.launch(&self.plan.launches[launch as usize], args, self.homes, 0)
     }
 }

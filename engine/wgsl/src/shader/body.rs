@@ -13,9 +13,19 @@ impl Writer<'_> {
         for group in groups.iter().filter(|group| group.len() > 1) {
             group.iter().for_each(|&(position, _)| group_at[position] = Some(group));
         }
-        let write = |this: &mut Self, position: usize| match group_at[position] {
-            Some(group) => this.access_vector(&block.insts, group, position),
-            None => this.inst(&block.insts[position]),
+        let (runs, mut run_at) = (self.scatter_runs(block), vec![None; block.insts.len()]);
+        runs.iter().for_each(|run| run.iter().for_each(|&position| run_at[position] = Some(run)));
+        let write = |this: &mut Self, position: usize| match &block.insts[position] {
+            Inst::Let(reg, _) if let Some(value) = this.tiled_loads.get(reg) => {
+                emit!(this, "let v{} = {value};", reg.0)
+            }
+            _ if let Some(group) = group_at[position] => this.access_vector(&block.insts, group, position),
+            _ if let Some(run) = run_at[position] => {
+                if run.iter().max() == Some(&position) {
+                    this.scatter(&block.insts, run);
+                }
+            }
+            inst => this.inst(inst),
         };
         let is_effect = |inst: &&Inst| {
             matches!(inst.plain(), Inst::Store(..) | Inst::Atomic { old: None, .. } | Inst::Print { .. })
@@ -104,7 +114,7 @@ impl Writer<'_> {
     fn branch(&mut self, branch: &If) {
         branch.results.iter().for_each(|&result| self.declare(result));
         let condition =
-            self.agreed(self.operand(branch.cond), branch.then.has_forall() || branch.otherwise.has_forall());
+            self.agreed(self.condition(branch.cond), branch.then.has_forall() || branch.otherwise.has_forall());
         emit!(self, "if ({condition}) {{");
         for (side, end) in [(&branch.then, "} else {"), (&branch.otherwise, "}")] {
             self.block(side);
@@ -131,6 +141,9 @@ impl Writer<'_> {
             .carried
             .iter()
             .for_each(|carried| emit!(self, "var v{} = {};", carried.result.0, self.operand(carried.init)));
+        if let Some(tile) = self.tiles.get(&repeat.counter) {
+            return self.tiled_loop(repeat, tile);
+        }
         let counter = self.operand(repeat.counter.into());
         let within = repeat.count.map(|count| format!("(({counter}) < ({}))", self.operand(count)));
         // All threads of a team must reach its barriers.
@@ -142,6 +155,11 @@ impl Writer<'_> {
         let conditions: Vec<String> = in_head.into_iter().chain(may_stop.then(|| "ok".into())).collect();
         emit!(self, "for (var {counter} = 0i; {}; {counter} += 1i) {{", conditions.join(" & "));
         within.filter(|_| must_agree).into_iter().for_each(|within| self.leave_unless(within, true));
+        self.pass(repeat, has_barriers);
+        self.line("}");
+    }
+
+    pub(super) fn pass(&mut self, repeat: &Loop, has_barriers: bool) {
         repeat.carried.iter().for_each(|carried| emit!(self, "let v{} = v{};", carried.param.0, carried.result.0));
         self.block(&repeat.header);
         if repeat.header.yields[0] != Operand::TRUE {
@@ -153,6 +171,5 @@ impl Writer<'_> {
             .iter()
             .zip(&repeat.body.yields)
             .for_each(|(carried, &next)| emit!(self, "v{} = {};", carried.result.0, self.operand(next)));
-        self.line("}");
     }
 }

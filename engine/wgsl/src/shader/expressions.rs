@@ -1,8 +1,8 @@
 //! Pure expressions, in forms that mean the same on every driver.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
-use vortica_ir::{BinaryOp, Const, Expr, Function, Inst, Operand, Ty, UnaryOp};
+use vortica_ir::{BinaryOp, Const, Expr, Function, Inst, Operand, Reg, Ty, UnaryOp};
 
 use super::Writer;
 
@@ -111,11 +111,12 @@ pub(super) fn is_nan(ty: Ty, a: &str) -> String {
     }
 }
 
-/// The functions for the least and the greatest float that `code` calls. WGSL's own drop a NaN.
+/// The functions for the least and the greatest float that `code` calls. WGSL's own drop a NaN, and may give
+/// either of two zeros.
 pub(super) fn extremes(code: &str) -> String {
     let all = ["min", "max"].into_iter().flat_map(|name| [Ty::F32, Ty::F64].map(|ty| (name, ty)));
     let function = |(name, ty): (&str, Ty)| {
-        let chosen = format!("select(select({name}(a, b), b, {}), a, {})", is_nan(ty, "b"), is_nan(ty, "a"));
+        let chosen = format!("select(select({name}(a, b), b, {} | (a == b)), a, {})", is_nan(ty, "b"), is_nan(ty, "a"));
         format!("fn {name}_{ty}(a: {ty}, b: {ty}) -> {ty} {{ return {chosen}; }}\n")
     };
     all.filter(|(name, ty)| code.contains(&format!("{name}_{ty}("))).map(function).collect()
@@ -129,13 +130,16 @@ fn saturate(from: Ty, to: Ty, a: &str) -> String {
     format!("select(select({to}({a}), {}, {a} >= {limit}), {to}(0), {is_nan})", literal(greatest))
 }
 
-pub(super) fn float_orderings(function: &Function) -> HashMap<u32, [Operand; 2]> {
-    let mut orderings = HashMap::new();
+/// The conditions that come from an ordering of floats.
+pub(super) fn float_orderings(function: &Function) -> HashSet<Reg> {
+    let mut orderings = HashSet::new();
     function.body.walk(&mut |inst| {
-        if let &Inst::Let(reg, Expr::Binary(BinaryOp::Lt | BinaryOp::Le, a, b)) = inst
-            && a.ty(&function.types).is_float()
-        {
-            orderings.insert(reg.0, [a, b]);
+        let Inst::Let(reg, expr) = inst else { return };
+        let mut is_one =
+            matches!(*expr, Expr::Binary(BinaryOp::Lt | BinaryOp::Le, a, _) if a.ty(&function.types).is_float());
+        inst.each_operand(|operand| is_one |= operand.reg().is_some_and(|reg| orderings.contains(&reg)));
+        if is_one && function.types[reg.index()] == Ty::Bool {
+            orderings.insert(*reg);
         }
     });
     orderings
@@ -145,6 +149,15 @@ impl Writer<'_> {
     /// The same value, in a form that the driver cannot see through.
     fn disguised(&self, operand: Operand) -> String {
         from_words(self.ty(operand), self.words_of(operand).map(|word| format!("({word} | zero)")))
+    }
+
+    /// A driver would take a choice of what was compared for `min` or `max`, which drop a NaN. It finds one even under
+    /// an operation on both sides, so the comparison is hidden, and not the sides.
+    pub(super) fn condition(&self, cond: Operand) -> String {
+        match cond.reg().is_some_and(|reg| self.float_orderings.contains(&reg)) {
+            true => format!("({} & (zero == 0u))", self.operand(cond)),
+            false => self.operand(cond),
+        }
     }
 
     pub(super) fn ty(&self, operand: Operand) -> Ty {
@@ -182,15 +195,8 @@ impl Writer<'_> {
                 binary(op, self.ty(a), &left, &right)
             }
             Expr::Binary(op, a, b) => binary(op, self.ty(a), &self.operand(a), &self.operand(b)),
-            // A driver would take a choice of what was compared for `min` or `max`, which drop a NaN.
-            Expr::Select(cond @ Operand::Reg(reg), a, b)
-                if self.compared.get(&reg.0).is_some_and(|compared| compared.contains(&a) || compared.contains(&b)) =>
-            {
-                let [a, b] = [a, b].map(|arm| arm.constant().map_or_else(|| self.disguised(arm), literal));
-                format!("select({b}, {a}, {})", self.operand(cond))
-            }
             Expr::Select(cond, a, b) => {
-                format!("select({}, {}, {})", self.operand(b), self.operand(a), self.operand(cond))
+                format!("select({}, {}, {})", self.operand(b), self.operand(a), self.condition(cond))
             }
             Expr::Pick(index, ref options) => self.look_up(index, options),
             Expr::Item(array, index) => self.item(array, index),

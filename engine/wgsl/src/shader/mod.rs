@@ -10,20 +10,26 @@ mod body;
 mod expressions;
 mod memory;
 mod reductions;
+mod scatters;
 mod small;
 mod teams;
+mod tiles;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use vortica_ir::lanes::Lanes;
 use vortica_ir::locals::Locals;
-
 use vortica_ir::plan::Source;
-use vortica_ir::{Function, Inst, Operand, Site, Ty};
+use vortica_ir::{Function, Inst, Reg, Site, Ty};
 
 use self::expressions::{from_words, literal};
 use crate::interface::{FIXED_BINDINGS, HEADER, Interface, MAX_ITERATIONS, View};
 use crate::status;
+use crate::tiles::Tile;
 use crate::vectors::Vectors;
+
+/// Every thread reads this. It is not in the status, as an atomic load would pass by the nearest cache.
+const HAS_FAULTED: &str = "scratch[first_partial - 1u]";
 
 /// Adds a line, formatted as by `format!`.
 macro_rules! emit {
@@ -38,6 +44,10 @@ struct Writer<'a> {
     interface: &'a Interface,
     function: &'a Function,
     vectors: Vectors<'a>,
+    tiles: &'a BTreeMap<Reg, Tile>,
+    /// What stands for each load that a tile holds.
+    tiled_loads: HashMap<Reg, String>,
+    trading_lanes: Option<Lanes>,
     text: String,
     depth: usize,
     locals: Locals,
@@ -45,8 +55,7 @@ struct Writer<'a> {
     tables: Vec<String>,
     /// The same for functions.
     functions: BTreeSet<String>,
-    /// The operands of each ordering of floats, by the name of its result.
-    compared: HashMap<u32, [Operand; 2]>,
+    float_orderings: HashSet<Reg>,
     /// Whether a check can have failed by the current point.
     may_have_failed: bool,
     has_loops: bool,
@@ -59,12 +68,15 @@ pub fn shader(interface: &Interface) -> String {
         interface,
         function,
         vectors: Vectors { kernel, definitions: function.body.definitions(function.types.len()) },
+        tiles: &crate::tiles::tiles(interface),
+        tiled_loads: HashMap::new(),
+        trading_lanes: scatters::trading_lanes(interface),
         text: String::new(),
         depth: 0,
         locals: Locals::of(function),
         tables: Vec::new(),
         functions: BTreeSet::new(),
-        compared: expressions::float_orderings(function),
+        float_orderings: expressions::float_orderings(function),
         may_have_failed: false,
         has_loops: false,
     };
@@ -116,13 +128,14 @@ impl Writer<'_> {
         }
         self.workgroup_memory();
         self.team_memory();
+        self.tile_memory();
     }
 
     fn begin_entry(&mut self, name: &str) {
-        let subgroups = match self.reduces_in_subgroups() {
+        let subgroups = match self.reduces_in_subgroups() || self.trading_lanes.is_some() {
             true => {
                 ", @builtin(subgroup_id) subgroup: u32, @builtin(num_subgroups) subgroup_count: u32, \
-                 @builtin(subgroup_invocation_id) lane: u32"
+                 @builtin(subgroup_invocation_id) lane: u32, @builtin(subgroup_size) lane_count: u32"
             }
             false => "",
         };
@@ -156,7 +169,7 @@ impl Writer<'_> {
             emit!(self, "let v{param} = {};", self.source(source, self.function.types[param]));
         }
         let guard = kernel.guard.map(|slot| format!(" & (scratch[{}] != 0u)", 2 * slot.0)).unwrap_or_default();
-        emit!(self, "let is_wanted = (atomicLoad(&status[{}]) == 0u){guard};", status::CLAIMED);
+        emit!(self, "let is_wanted = ({HAS_FAULTED} == 0u){guard};");
         self.line("var ok = true;");
         self.line("var site = 0u;");
         (0..self.most_fault_values()).for_each(|k| emit!(self, "var value{k} = 0u;"));
@@ -191,15 +204,9 @@ impl Writer<'_> {
         }
     }
 
-    /// Whether a thread with no iteration goes on as one does after a failed check. Lavapipe's loads are much faster
-    /// outside every branch. A launch that is often skipped is better skipped whole.
+    /// All threads must fill a tile, and lavapipe's loads are much faster outside every branch.
     fn runs_idle_threads(&self) -> bool {
-        let kernel = &self.interface.kernel;
-        self.interface.abilities.is_software
-            && kernel.guard.is_none()
-            && !kernel.counts.is_empty()
-            && !kernel.has_teams()
-            && !self.interface.has_shares()
+        !self.tiles.is_empty() || (self.interface.abilities.is_software && self.interface.can_run_idle_threads())
     }
 
     /// Neighbouring threads take neighbours along the last axis, so that their accesses coalesce.
@@ -250,7 +257,9 @@ impl Writer<'_> {
             return;
         }
         emit!(self, "if (!ok && atomicExchange(&status[{}], 1u) == 0u) {{", status::CLAIMED);
+        emit!(self, "{HAS_FAULTED} = 1u;");
         emit!(self, "atomicStore(&status[{}], launch);", status::LAUNCH);
+        emit!(self, "atomicStore(&status[{}], frame);", status::FRAME);
         emit!(self, "atomicStore(&status[{}], site);", status::SITE);
         (0..self.most_fault_values())
             .for_each(|k| emit!(self, "atomicStore(&status[{}], value{k});", status::VALUES + k));

@@ -48,9 +48,7 @@ fn check_all<'a>(seeds: impl Iterator<Item = u64>, engines_for: impl Fn(u64) -> 
     for seed in seeds {
         let written = Writer::new(seed, seed.is_multiple_of(NESTED_SHARE)).scene();
         count += 1;
-        if count % 1000 == 0 {
-            println!("{count} programs so far, and {} failures", failed.len());
-        }
+        crate::announce(seed, failed.len());
         let checked = catch_unwind(AssertUnwindSafe(|| check(&written, &engines_for(seed))));
         match checked.unwrap_or(Err("a panic".into())) {
             Ok(is_smooth) => rough += usize::from(!is_smooth),
