@@ -155,7 +155,8 @@ impl Writer<'_> {
     /// an operation on both sides, so the comparison is hidden, and not the sides.
     pub(super) fn condition(&self, cond: Operand) -> String {
         match cond.reg().is_some_and(|reg| self.float_orderings.contains(&reg)) {
-            true => format!("({} & (zero == 0u))", self.operand(cond)),
+            // Not with `&`, by which the driver would know `zero` inside the branch.
+            true => format!("({} != (zero != 0u))", self.operand(cond)),
             false => self.operand(cond),
         }
     }
