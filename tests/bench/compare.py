@@ -66,8 +66,9 @@ def call(command: list[str | Path], cwd: Path | None = None) -> str:
 
 
 def run_peer(name: str, args: argparse.Namespace, *extra: str) -> dict[str, float]:
-    # Taichi has no sparse layouts on Vulkan, so that peer always runs on the CPU, as SciPy does.
-    backend = args.backend if BENCHMARKS[name].group in ("kernels", "varied") else "cpu"
+    # Taichi has no sparse layouts on Vulkan, so that peer then runs on the CPU, as SciPy does.
+    on_gpu = ("kernels", "varied", "layouts") if os.environ.get("PEER_GPU") == "cuda" else ("kernels", "varied")
+    backend = args.backend if BENCHMARKS[name].group in on_gpu else "cpu"
     command = [sys.executable, "-B", "-m", "peers", name, "--backend", backend, "--frames", str(CHECKED_FRAMES)]
     output = call([*command, *args.settings, *extra], cwd=HERE)
     return json.loads(next(line for line in reversed(output.splitlines()) if line.startswith("{")))
@@ -142,7 +143,7 @@ def main() -> bool:
             if not args.check_only:
                 peer_frame, peer_first, our_frame, our_first = timings(name, args)
                 row = rows[name] = {"speed": peer_frame / our_frame, "first_frame": peer_first / our_first}
-                line += f"{peer_frame * 1e3:10.2f}{our_frame * 1e3:10.2f}{row['speed']:7.2f}x{row['first_frame']:15.2f}x"
+                line += f"{peer_frame * 1e3:10.3f}{our_frame * 1e3:10.3f}{row['speed']:7.2f}x{row['first_frame']:15.2f}x"
             print(line, flush=True)
         except (RuntimeError, OSError) as problem:
             failed.append(name)
