@@ -4,6 +4,7 @@
 //   MOCK_PART=K    Of that submission, only the Kth command buffer does not run.
 //   MOCK_LOSE=N    The device is lost from the Nth submission, wait or poll on.
 //   MOCK_REFUSE=1  It lists its card, and opens no device on it.
+//   MOCK_SHADER=N  Its compiler gives up on a shader of more bytes.
 //   MOCK_MEMORY=N  It has that many bytes.
 //   MOCK_ROOM=N    It gives out any memory, and drops each submission while more than that many bytes are taken.
 //
@@ -15,7 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { OUT_OF_DEVICE_MEMORY = -2, DEVICE_LOST = -4, DISCRETE_GPU = 2, MAX_BUFFERS = 256, MAX_BLOCKS = 4096 };
+enum { OUT_OF_DEVICE_MEMORY = -2, DEVICE_LOST = -4, UNKNOWN_ERROR = -13, DISCRETE_GPU = 2, MAX_BUFFERS = 256, MAX_BLOCKS = 4096 };
 
 typedef struct {
     uint32_t type;
@@ -29,6 +30,7 @@ typedef struct {
 } SubmitInfo;
 
 typedef struct { uint32_t type; void *next; uint64_t size; } AllocateInfo;
+typedef struct { uint32_t type; void *next; uint32_t flags; size_t size; } ShaderInfo;
 typedef struct { uint32_t api, driver, vendor, device, device_type; } Properties;
 typedef struct { uint32_t type; void *next; Properties properties; } Properties2;
 
@@ -38,6 +40,7 @@ static int (*real_wait_idle)(void *);
 static int (*real_wait)(void *, void *, uint64_t);
 static int (*real_poll)(void *, uint64_t, uint64_t *);
 static int (*real_allocate)(void *, const AllocateInfo *, void *, uint64_t *);
+static int (*real_shader)(void *, const ShaderInfo *, void *, uint64_t *);
 static void (*real_free)(void *, uint64_t, void *);
 static void (*real_properties)(void *, Properties *);
 static void (*real_properties2)(void *, Properties2 *);
@@ -109,6 +112,11 @@ static void free_memory(void *device, uint64_t memory, void *allocator) {
     real_free(device, memory, allocator);
 }
 
+static int make_shader(void *device, const ShaderInfo *info, void *allocator, uint64_t *shader) {
+    size_t most = setting("MOCK_SHADER");
+    return most && info->size > most ? UNKNOWN_ERROR : real_shader(device, info, allocator, shader);
+}
+
 static void properties(void *adapter, Properties *out) {
     real_properties(adapter, out);
     out->device_type = DISCRETE_GPU;
@@ -133,6 +141,7 @@ static void *device_function(void *device, const char *name) {
     REPLACE("vkWaitSemaphores", real_wait, wait_for)
     REPLACE("vkGetSemaphoreCounterValue", real_poll, poll_value)
     REPLACE("vkAllocateMemory", real_allocate, allocate)
+    REPLACE("vkCreateShaderModule", real_shader, make_shader)
     REPLACE("vkFreeMemory", real_free, free_memory)
     return real;
 }

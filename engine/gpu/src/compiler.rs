@@ -49,6 +49,7 @@ impl GpuCompiler {
 
     pub fn compile(&self, plan: Arc<Plan>, layout: &Layout) -> Result<GpuProgram, GpuError> {
         let interfaces = interfaces(&plan, layout, self.gpu.abilities())?;
+        self.gpu.check()?;
         let mut cache = self.compiled.lock().expect("compiling does not panic");
         let known = cache.look_up(interfaces.iter());
         let open =
@@ -65,7 +66,8 @@ impl GpuCompiler {
                 )?,
             ))
         });
-        let compiled: FxHashMap<&Interface, Arc<Compiled>> = compiled.collect::<Result<_, GpuError>>()?;
+        let compiled: FxHashMap<&Interface, Arc<Compiled>> =
+            compiled.collect::<Result<_, _>>().map_err(blame_compiler)?;
         cache.keep(&compiled);
         on_disk.as_mut().and_then(|cache| cache.save_after(began.elapsed()));
         Ok(GpuProgram {
@@ -73,6 +75,16 @@ impl GpuCompiler {
             plan,
             launches: interfaces.iter().map(|interface| compiled[interface].clone()).collect(),
         })
+    }
+}
+
+/// wgpu says only that the device is lost.
+fn blame_compiler(error: GpuError) -> GpuError {
+    match error {
+        GpuError::Failed(why) => {
+            GpuError::Failed(format!("its driver could not compile a kernel, which may be too long for it ({why})"))
+        }
+        other => other,
     }
 }
 

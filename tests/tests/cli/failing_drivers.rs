@@ -146,6 +146,17 @@ fn auto_takes_the_cpu_if_the_gpu_has_too_little_memory() {
 }
 
 #[test]
+fn a_kernel_that_the_driver_cannot_compile_runs_on_the_cpu_or_says_so() {
+    let folder =
+        Folder::with_scene("field m: mat4\non start { m = 2 * identity(4) }\non frame { print(inverse(m)[1, 1]) }");
+    let (driver, faults) = (Driver::new(), [("MOCK_SHADER", 30_000)]);
+    let why = "its driver could not compile a kernel";
+    let fallen = ended_with(0, driver.call(&folder, &faults, "run scene.vort --frames 1"));
+    assert!(fallen.out == "0.5\n" && fallen.err.contains(why), "{fallen:?}");
+    assert!(ended_with(1, driver.call(&folder, &faults, "run scene.vort --backend gpu")).err.contains(why));
+}
+
+#[test]
 fn a_field_that_nearly_fills_the_gpu_is_saved_and_loaded() {
     let driver = Driver::new();
     let folder = Folder::with_scene(

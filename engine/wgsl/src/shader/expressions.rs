@@ -130,13 +130,12 @@ fn saturate(from: Ty, to: Ty, a: &str) -> String {
     format!("select(select({to}({a}), {}, {a} >= {limit}), {to}(0), {is_nan})", literal(greatest))
 }
 
-/// The conditions that come from an ordering of floats.
-pub(super) fn float_orderings(function: &Function) -> HashSet<Reg> {
+/// The conditions that come from an ordering of numbers.
+pub(super) fn orderings(function: &Function) -> HashSet<Reg> {
     let mut orderings = HashSet::new();
     function.body.walk(&mut |inst| {
         let Inst::Let(reg, expr) = inst else { return };
-        let mut is_one =
-            matches!(*expr, Expr::Binary(BinaryOp::Lt | BinaryOp::Le, a, _) if a.ty(&function.types).is_float());
+        let mut is_one = matches!(expr, Expr::Binary(BinaryOp::Lt | BinaryOp::Le, ..));
         inst.each_operand(|operand| is_one |= operand.reg().is_some_and(|reg| orderings.contains(&reg)));
         if is_one && function.types[reg.index()] == Ty::Bool {
             orderings.insert(*reg);
@@ -151,14 +150,20 @@ impl Writer<'_> {
         from_words(self.ty(operand), self.words_of(operand).map(|word| format!("({word} | zero)")))
     }
 
-    /// A driver would take a choice of what was compared for `min` or `max`, which drop a NaN. It finds one even under
-    /// an operation on both sides, so the comparison is hidden, and not the sides.
+    /// A driver would take a choice of what was compared for `min` or `max`, which drop a NaN or a sign. It finds one
+    /// even under an operation on both sides, so the comparison is hidden, and not the sides.
     pub(super) fn condition(&self, cond: Operand) -> String {
-        match cond.reg().is_some_and(|reg| self.float_orderings.contains(&reg)) {
+        match cond.reg().is_some_and(|reg| self.orderings.contains(&reg)) {
             // Not with `&`, by which the driver would know `zero` inside the branch.
             true => format!("({} != (zero != 0u))", self.operand(cond)),
             false => self.operand(cond),
         }
+    }
+
+    /// An operand of `op`. NVIDIA's compiler can lose a negation inside the least or the greatest of three integers.
+    pub(super) fn term(&self, op: BinaryOp, operand: Operand) -> String {
+        let is_at_risk = matches!(op, BinaryOp::Min | BinaryOp::Max) && self.ty(operand).is_integer();
+        if is_at_risk && operand.reg().is_some() { self.disguised(operand) } else { self.operand(operand) }
     }
 
     pub(super) fn ty(&self, operand: Operand) -> Ty {
@@ -195,7 +200,7 @@ impl Writer<'_> {
                     [a, b].map(|side| if is_zero(side) { self.disguised(side) } else { self.operand(side) });
                 binary(op, self.ty(a), &left, &right)
             }
-            Expr::Binary(op, a, b) => binary(op, self.ty(a), &self.operand(a), &self.operand(b)),
+            Expr::Binary(op, a, b) => binary(op, self.ty(a), &self.term(op, a), &self.term(op, b)),
             Expr::Select(cond, a, b) => {
                 format!("select({}, {}, {})", self.operand(b), self.operand(a), self.condition(cond))
             }

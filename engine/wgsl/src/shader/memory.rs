@@ -164,7 +164,7 @@ impl Writer<'_> {
         self.functions
             .insert(format!("fn {name}(index: u32, value: {ty}) -> {ty} {{\n    {body}\n    return {before};\n}}\n"));
         let target = old.map(|old| format!("v{} = ", old.0)).unwrap_or_default();
-        emit!(self, "{target}{name}({index}, {});", self.operand(value));
+        emit!(self, "{target}{name}({index}, {});", self.term(op.binary(), value));
         self.has_loops = true;
     }
 

@@ -55,7 +55,7 @@ struct Writer<'a> {
     tables: Vec<String>,
     /// The same for functions.
     functions: BTreeSet<String>,
-    float_orderings: HashSet<Reg>,
+    orderings: HashSet<Reg>,
     /// Whether a check can have failed by the current point.
     may_have_failed: bool,
     has_loops: bool,
@@ -76,7 +76,7 @@ pub fn shader(interface: &Interface) -> String {
         locals: Locals::of(function),
         tables: Vec::new(),
         functions: BTreeSet::new(),
-        float_orderings: expressions::float_orderings(function),
+        orderings: expressions::orderings(function),
         may_have_failed: false,
         has_loops: false,
     };

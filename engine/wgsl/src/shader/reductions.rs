@@ -49,11 +49,8 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn reduce(&mut self, k: usize, value: Operand) {
-        emit!(
-            self,
-            "part{k} = {};",
-            combine(&self.interface.kernel.reductions[k], &format!("part{k}"), &self.operand(value))
-        );
+        let reduction = &self.interface.kernel.reductions[k];
+        emit!(self, "part{k} = {};", combine(reduction, &format!("part{k}"), &self.term(reduction.op.binary(), value)));
         if self.is_long_sum(k) {
             emit!(self, "terms{k} += 1u;");
             emit!(self, "if (terms{k} % {TERMS_A_LEVEL}u == 0u) {{ middle{k} += part{k}; part{k} = 0.0f; }}");

@@ -74,7 +74,8 @@ impl Writer<'_> {
 
     pub(super) fn update_small(&mut self, op: ReduceOp, cell: &SmallCell, value: Operand, old: Option<Reg>) {
         let before = cell.decode("expected");
-        let mut after = format!("({})", binary(op.binary(), cell.component.ty, &before, &self.operand(value)));
+        let mut after =
+            format!("({})", binary(op.binary(), cell.component.ty, &before, &self.term(op.binary(), value)));
         if let Some(limits) = cell.component.limits() {
             let (least, most) = limits.into_inner();
             after = format!("select({before}, {after}, ({after} >= {least}) & ({after} <= {most}))");
