@@ -31,7 +31,7 @@ for (const [name, ...options] of SCENES) {
   });
 }
 
-for (const name of ["core/conversions.vort", "computations/scan.vort"]) {
+for (const name of ["core/conversions.vort", "core/common_loads.vort", "computations/scan.vort"]) {
   test(`the tests of ${name} pass in a page`, async () => {
     const { count, failures } = await runCase(browser, name);
     assert.deepEqual([count > 0, failures], [true, []]);

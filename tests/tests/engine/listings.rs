@@ -1,5 +1,6 @@
 //! Generated code and rendered errors. `INSTA_UPDATE=always` refreshes the snapshots; read the diff.
 
+use naga::back::{hlsl, msl};
 use vortica_runtime::{Backend, EngineOptions, Options, Scene};
 use vortica_services::{Processor, Stage, engine_for};
 use vortica_tests::in_repository;
@@ -131,26 +132,45 @@ fn scenes_compile_for_arm() {
     }
 }
 
-/// As wgpu does on macOS and Windows.
 #[track_caller]
-fn translate(wgsl: &str) {
-    use naga::back::{hlsl, msl};
+fn validated(wgsl: &str) -> (naga::Module, naga::valid::ModuleInfo) {
     let module = naga::front::wgsl::parse_str(wgsl).unwrap();
     let info =
         naga::valid::Validator::new(Default::default(), naga::valid::Capabilities::all()).validate(&module).unwrap();
     let constants = module.overrides.iter().filter_map(|(_, it)| Some((it.name.clone()?, 1.0))).collect();
     let (module, info) = naga::back::pipeline_constants::process_overrides(&module, &info, None, &constants).unwrap();
+    (module.into_owned(), info.into_owned())
+}
+
+/// As wgpu does on macOS.
+#[track_caller]
+fn in_metal((module, info): &(naga::Module, naga::valid::ModuleInfo)) -> String {
     let options = msl::Options { lang_version: (3, 1), ..Default::default() };
-    let (metal, translated) = msl::write_string(&module, &info, &options, &Default::default()).unwrap();
+    let (metal, translated) = msl::write_string(module, info, &options, &Default::default()).unwrap();
+    assert!(!metal.is_empty() && translated.entry_point_names.iter().all(Result::is_ok), "{metal}");
+    metal
+}
+
+/// As wgpu does on macOS and Windows.
+#[track_caller]
+fn translate(wgsl: &str) {
+    let shader = validated(wgsl);
+    in_metal(&shader);
     let (mut direct, options) =
         (String::new(), hlsl::Options { shader_model: hlsl::ShaderModel::V6_0, ..Default::default() });
-    let written = hlsl::Writer::new(&mut direct, &options, &Default::default()).write(&module, &info, None).unwrap();
-    let names = translated
-        .entry_point_names
-        .iter()
-        .map(Result::is_ok)
-        .chain(written.entry_point_names.iter().map(Result::is_ok));
-    assert!(names.fold(!metal.is_empty() && !direct.is_empty(), |all, is_ok| all && is_ok), "{wgsl}");
+    let written =
+        hlsl::Writer::new(&mut direct, &options, &Default::default()).write(&shader.0, &shader.1, None).unwrap();
+    assert!(!direct.is_empty() && written.entry_point_names.iter().all(Result::is_ok), "{wgsl}");
+}
+
+/// Apple's cards have subgroups and float atomics, which Direct3D lacks.
+#[test]
+fn a_scatter_that_trades_values_translates_to_metal() {
+    let scene = compile(
+        "field a: f32[64]\nfield at: i32[99]\non frame { forall p in at { for k in 0..3 { a[at[p] + k] += p } } }",
+    );
+    let listing = vortica_services::listing(&engine(Backend::Cpu), &scene, &Stage::Wgsl, None).unwrap();
+    assert!(in_metal(&validated(&listing)).contains("simd_shuffle"));
 }
 
 #[test]
