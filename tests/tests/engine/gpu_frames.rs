@@ -22,10 +22,11 @@ fn expect_steady(simulation: &mut Simulation, mut after_frame: impl FnMut(&mut S
         let before = gpu_counters(simulation).unwrap();
         simulation.step().unwrap();
         after_frame(simulation);
-        let after = gpu_counters(simulation).unwrap();
+        // Or the frame could wait for the next.
+        simulation.finish().unwrap();
+        let expected = GpuCounters { submissions: before.submissions + 1, ..before };
         if frame >= 2 {
-            assert_eq!(after, GpuCounters { submissions: after.submissions, ..before }, "in frame {frame}");
-            assert!(after.submissions <= before.submissions + 1, "in frame {frame}");
+            assert_eq!(gpu_counters(simulation), Some(expected), "in frame {frame}");
         }
     }
 }

@@ -39,15 +39,15 @@ fn writing_an_operand_makes_the_pattern_stale() {
 }
 
 #[test]
-fn computing_is_at_most_one_submission_and_reads_nothing_back() {
+fn computing_is_one_submission_and_reads_nothing_back() {
     let mut simulation = run(&engine(Backend::Gpu), SCENE, 1);
     // A busy machine makes a frame long, and a long frame is cut up on purpose.
     let submissions = (0..20).map(|_| {
         let before = gpu_counters(&simulation).unwrap();
-        simulation.step().unwrap();
+        simulation.step().and_then(|()| simulation.finish()).unwrap();
         let after = gpu_counters(&simulation).unwrap();
         assert_eq!(after, vortica_services::GpuCounters { submissions: after.submissions, ..before });
         after.submissions - before.submissions
     });
-    assert!(submissions.min() <= Some(1));
+    assert_eq!(submissions.min(), Some(1));
 }
