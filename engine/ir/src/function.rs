@@ -590,6 +590,10 @@ impl Block {
         }
     }
 
+    pub fn has_check(&self) -> bool {
+        self.any(&mut |inst| matches!(inst, Inst::Check { .. }))
+    }
+
     pub fn has_forall(&self) -> bool {
         self.any(&mut |inst| matches!(inst, Inst::Forall(_)))
     }

@@ -134,8 +134,7 @@ impl Writer<'_> {
 
     /// A carried variable lives in its result, and each pass starts by copying it to its parameter.
     fn repeat(&mut self, repeat: &Loop) {
-        let is_check = &mut |inst: &Inst| matches!(inst, Inst::Check { .. });
-        self.may_have_failed |= repeat.header.any(is_check) || repeat.body.any(is_check);
+        self.may_have_failed |= repeat.header.has_check() || repeat.body.has_check();
         self.has_loops = true;
         repeat
             .carried

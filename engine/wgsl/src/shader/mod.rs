@@ -252,7 +252,7 @@ impl Writer<'_> {
             self.line("loop { passes += 1u; if (passes >= zero + 4u) { break; } }");
             emit!(self, "if (passes != 4u) {{ ok = false; site = {}u; }}", status::LOOPS_CUT);
         }
-        let has_checks = self.function.body.any(&mut |inst| matches!(inst, Inst::Check { .. }));
+        let has_checks = self.function.body.has_check();
         if !(tests_loops || has_checks || self.interface.is_blind()) {
             return;
         }

@@ -54,8 +54,11 @@ impl Writer<'_> {
 
     /// Each is written in the place of its last addition, so nothing between them may touch their field otherwise.
     pub(super) fn scatter_runs(&self, block: &Block) -> Vec<Run> {
+        if self.trading_lanes.is_none() {
+            return Vec::new();
+        }
         let (mut runs, mut open) = (Vec::new(), BTreeMap::<FieldId, Vec<Patch>>::new());
-        for (position, inst) in block.insts.iter().enumerate().filter(|_| self.trading_lanes.is_some()) {
+        for (position, inst) in block.insts.iter().enumerate() {
             if let Some(((field, bases, word), _)) =
                 self.scattered_view(inst).and_then(|_| self.vectors.locate(inst, 1))
             {

@@ -45,7 +45,7 @@ impl Writer<'_> {
             stride /= count(axis).max(1);
             emit!(self, "let v{} = i32(item / {}u % {}u);", axis.index.0, stride.max(1), count(axis).max(1));
         }
-        self.may_have_failed |= forall.body.any(&mut |inst| matches!(inst, vortica_ir::Inst::Check { .. }));
+        self.may_have_failed |= forall.body.has_check();
         self.block(&forall.body);
         self.line("}");
         self.line("workgroupBarrier();");

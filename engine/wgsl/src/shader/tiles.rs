@@ -1,6 +1,6 @@
 //! A loop whose common loads go through a tile of workgroup memory.
 
-use vortica_ir::{Inst, Loop, cost};
+use vortica_ir::{Loop, cost};
 
 use super::expressions::from_words;
 use super::{Writer, emit};
@@ -29,7 +29,7 @@ impl Writer<'_> {
             let words = [first, first + 1].map(|word| format!("given{}[{}]", word / 4, word % 4));
             self.tiled_loads.insert(reg, from_words(self.ty(reg.into()), words));
         }
-        let has_checks = repeat.body.any(&mut |inst| matches!(inst, Inst::Check { .. }));
+        let has_checks = repeat.body.has_check();
         let is_short = cost::size(&repeat.body) <= MAX_COPIED_SIZE;
         let copies = if is_short && passes.is_multiple_of(COPIES) { COPIES } else { 1 };
         self.unless_failed(|this| {
