@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::allocate::Allocation;
 use super::encode::{Home, encode};
-use super::machine::{Base, Condition, Immediate, Item, Label, Memory, Place, Placed, Program, RAX, RSP, Shape};
+use super::machine::{Base, Condition, Immediate, Item, Label, Memory, Place, Placed, Program, RAX, RSP, Shape, Temp};
 use super::opcodes::{AND, ARITHMETIC_IMMEDIATE, SUB, TEST};
 use super::{Assembled, Extension};
 
@@ -40,7 +40,7 @@ pub fn assemble(program: &Program, allocation: &Allocation, extension: Extension
     assembler.enter(frame_bytes);
     let mut items = &allocation.items[..];
     while !items.is_empty() {
-        items = assembler.next(program, items);
+        items = assembler.next(program, &allocation.is_stored, items);
     }
     let Assembler { mut out, labels, jumps, .. } = assembler;
     for (end, label) in jumps {
@@ -95,7 +95,8 @@ impl Assembler {
     }
 
     /// Writes the first item or two, and gives the rest.
-    fn next<'a>(&mut self, program: &Program, items: &'a [Item]) -> &'a [Item] {
+    fn next<'a>(&mut self, program: &Program, is_stored: &[bool], items: &'a [Item]) -> &'a [Item] {
+        let store = |temp: Temp, register| Placed::store(program.shapes[temp.index()], register, Place::home(temp));
         match *items {
             [Item::Jump(Some(condition), over), Item::Jump(None, target), Item::Label(next), ..] if over == next => {
                 self.jump(Some(!condition), target);
@@ -104,16 +105,15 @@ impl Assembler {
             [Item::Jump(_, target), Item::Label(next), ..] if target == next => {}
             [Item::Jump(condition, target), ..] => self.jump(condition, target),
             [Item::Do(placed), ..] => self.emit(placed),
-            [Item::Defined(temp, register), ..] if self.homes[temp.index()].is_some() => {
-                self.emit(Placed::store(program.shapes[temp.index()], register, Place::home(temp)));
-            }
+            [Item::Defined(temp, register), ..] if is_stored[temp.index()] => self.emit(store(temp, register)),
+            [Item::Saved(temp, register), ..] if !is_stored[temp.index()] => self.emit(store(temp, register)),
             [Item::Label(label), ..] => self.labels[label.0 as usize] = self.out.len(),
             [Item::LeaveVectors, ..] => self.out.extend(VZEROUPPER),
             [Item::Return, ..] => {
                 self.emit(Placed::load(Shape::GENERAL, RSP, on_stack(0)));
                 self.out.extend(POPS.into_iter().chain([RET]));
             }
-            [Item::Defined(..), ..] | [] => {}
+            [Item::Defined(..) | Item::Saved(..), ..] | [] => {}
         }
         &items[1..]
     }

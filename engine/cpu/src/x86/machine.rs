@@ -307,8 +307,10 @@ pub struct Label(pub u32);
 #[derive(Clone, Copy)]
 pub enum Item {
     Do(Placed),
-    /// The register has just got the temporary's value, which is stored now if anything reads its home.
+    /// The register has just got the temporary's value, which is stored now if it is one of those that always are.
     Defined(Temp, u8),
+    /// The register still has the temporary's value, which is stored now unless it was when it was defined.
+    Saved(Temp, u8),
     Label(Label),
     Jump(Option<Condition>, Label),
     /// Zeroes the upper parts of the vector registers, without which other code may run slowly.

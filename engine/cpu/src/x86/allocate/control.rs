@@ -8,7 +8,15 @@ use crate::x86::opcodes::{CALL, INDIRECT};
 /// Of each class, a loop's variables leave this many registers for an instruction's operands.
 const WORKING_REGISTERS: usize = 3;
 
+/// The longer side of a branch.
+pub(super) struct OpenSide {
+    /// What the registers hold as it begins, and may be stored there.
+    savable: Registers,
+    saves: Vec<Item>,
+}
+
 pub(super) struct OpenLoop<'a> {
+    start: u32,
     pub end: u32,
     pub head: Registers,
     results: &'a [Temp],
@@ -113,11 +121,34 @@ impl<'a> Allocator<'a> {
         self.move_all(moves);
         self.items.push(Item::Jump(None, join));
         self.arrive(otherwise, before, &[]);
+        let entry = self.open_side();
         self.favour(&after, results, &second.yields);
         self.block(second);
         let moves = self.moves_to(&after, results, &second.yields);
         self.move_all(moves);
+        self.items.splice(entry..entry, self.sides.pop().expect("opened above").saves);
         self.arrive(join, after, results);
+    }
+
+    /// Gives the place among the items where its saves belong.
+    fn open_side(&mut self) -> usize {
+        let (mut savable, start) = (self.registers.clone(), self.loops.last().map_or(0, |open| open.start));
+        // What comes from outside the loop is better stored once.
+        savable.retain(|temp| self.lives[temp].born >= start && self.program.constants[temp.index()].is_none());
+        self.sides.push(OpenSide { savable, saves: Vec::new() });
+        self.items.len()
+    }
+
+    /// Has an open side store the temporary as it begins, if one can.
+    pub(super) fn save_in_side(&mut self, temp: Temp) -> bool {
+        let class = self.shape(temp).class;
+        let holder = self.sides.iter_mut().rev().find_map(|side| Some((side.savable.find(class, temp)?, side)));
+        let Some((register, side)) = holder else { return false };
+        if !side.saves.iter().any(|save| matches!(*save, Item::Saved(other, _) if other == temp)) {
+            side.saves.push(Item::Saved(temp, register));
+        }
+        self.is_saved[temp.index()] = true;
+        true
     }
 
     /// The loop's variables have registers. Those that it does not need go to what it uses from outside, and then stay
@@ -154,7 +185,7 @@ impl<'a> Allocator<'a> {
         self.move_all(moves);
         self.arrive(top, head.clone(), &repeat.params);
         self.favour(&head, &repeat.params, &repeat.body.yields);
-        self.loops.push(OpenLoop { end, head, results: &repeat.results, exit, after: None });
+        self.loops.push(OpenLoop { start: self.position, end, head, results: &repeat.results, exit, after: None });
         self.block(&repeat.body);
         let OpenLoop { head, after, .. } = self.loops.pop().expect("pushed above");
         let moves = self.moves_to(&head, &repeat.params, &repeat.body.yields);

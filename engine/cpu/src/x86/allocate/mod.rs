@@ -1,7 +1,8 @@
 //! Gives temporaries registers, in one walk. When none is free, the one that is needed last gives way (Belady's rule).
 //!
 //! Giving way takes no instruction: a temporary that is ever read from memory is stored once, where it is defined, and
-//! a constant is in memory anyway. So where paths meet, they need agree only on what the registers hold.
+//! a constant is in memory anyway. So where paths meet, they need agree only on what the registers hold. One that gives
+//! way only in the longer side of a branch is stored as that side begins, so the shorter one pays nothing.
 
 mod control;
 mod lives;
@@ -10,7 +11,7 @@ mod registers;
 
 use std::ops::RangeInclusive;
 
-use self::control::OpenLoop;
+use self::control::{OpenLoop, OpenSide};
 use self::lives::Lives;
 use self::registers::{Registers, Set, allocatable};
 use super::Extension;
@@ -27,6 +28,8 @@ pub struct Allocation {
     pub label_count: u32,
     /// Those that need a place in the frame, with when they do, the earliest first.
     pub spilled: Vec<(Temp, RangeInclusive<u32>)>,
+    /// Of each temporary: whether it is stored where it is defined.
+    pub is_stored: Vec<bool>,
 }
 
 struct Allocator<'a> {
@@ -39,12 +42,15 @@ struct Allocator<'a> {
     favourites: Vec<Option<u8>>,
     /// Of each class: those that the current instruction reads.
     pinned: [Set; 3],
-    is_spilled: Vec<bool>,
+    is_stored: Vec<bool>,
+    /// Whether some side of a branch stores it.
+    is_saved: Vec<bool>,
     items: Vec<Item>,
     /// What seldom runs, to be put at the end.
     aside: Vec<Item>,
     label_count: u32,
     loops: Vec<OpenLoop<'a>>,
+    sides: Vec<OpenSide>,
 }
 
 pub fn allocate(program: &Program, extension: Extension) -> Allocation {
@@ -57,21 +63,24 @@ pub fn allocate(program: &Program, extension: Extension) -> Allocation {
         registers: Registers::default(),
         favourites: vec![None; count],
         pinned: Default::default(),
-        is_spilled: vec![false; count],
+        is_stored: vec![false; count],
+        is_saved: vec![false; count],
         items: Vec::with_capacity(3 * count),
         aside: Vec::new(),
         label_count: 0,
         loops: Vec::new(),
+        sides: Vec::new(),
     };
     allocator.finish_with(&program.body);
-    let Allocator { mut items, aside, label_count, is_spilled, .. } = allocator;
+    let Allocator { mut items, aside, label_count, is_stored, is_saved, .. } = allocator;
     items.extend(aside);
     let temps = (0..count as u32)
         .map(Temp)
-        .filter(|temp| is_spilled[temp.index()] && program.constants[temp.index()].is_none());
+        .filter(|temp| program.constants[temp.index()].is_none())
+        .filter(|temp| is_stored[temp.index()] || is_saved[temp.index()]);
     let mut spilled: Vec<_> = temps.map(|temp| (temp, lives[temp].at_home())).collect();
     spilled.sort_by_key(|(_, life)| *life.start());
-    Allocation { items, label_count, spilled }
+    Allocation { items, label_count, spilled, is_stored }
 }
 
 impl Allocator<'_> {
@@ -100,7 +109,9 @@ impl Allocator<'_> {
     }
 
     fn home(&mut self, temp: Temp) -> Place {
-        self.is_spilled[temp.index()] = true;
+        if !self.save_in_side(temp) {
+            self.is_stored[temp.index()] = true;
+        }
         Place::home(temp)
     }
 
@@ -136,7 +147,7 @@ impl Allocator<'_> {
         // What is in memory already costs no store.
         let worth_giving_up = |&register: &u8| {
             let held = self.registers[(class, register)].expect("none is free");
-            let is_stored = self.is_spilled[held.index()] || self.program.constants[held.index()].is_some();
+            let is_stored = self.is_stored[held.index()] || self.program.constants[held.index()].is_some();
             self.distance(held) << u32::from(is_stored)
         };
         let least_needed =
@@ -208,7 +219,7 @@ impl Allocator<'_> {
                 let base = match base {
                     Base::Register(temp) => Base::Register(self.in_register(temp)),
                     Base::Home(temp) => {
-                        self.is_spilled[temp.index()] = true;
+                        self.is_stored[temp.index()] = true;
                         Base::Home(temp)
                     }
                 };
