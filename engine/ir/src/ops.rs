@@ -26,7 +26,7 @@ pub enum UnaryOp {
     LowWord,
     /// Of a `u32`.
     CountOnes,
-    /// The float itself, but nothing is fused or reassociated across it.
+    /// The float itself, but nothing is fused, reassociated or shared across it.
     Fence,
     /// The nearest `f32` that an `f16` can hold.
     RoundToHalf,

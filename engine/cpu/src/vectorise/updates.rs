@@ -1,6 +1,6 @@
 //! Updates of scalars that other lanes or threads may update too.
 
-use vortica_ir::{Access, BinaryOp, Component, Inst, Operand, ReduceOp, Small, Ty, UnaryOp};
+use vortica_ir::{Access, BinaryOp, Component, Expr, Inst, Operand, ReduceOp, Small, Ty, UnaryOp};
 
 use super::Emitter;
 use super::addresses::Address;
@@ -47,8 +47,12 @@ impl Emitter<'_, '_> {
             }
             // Neighbours cannot meet.
             None if is_plain && address.stride() == Some(component.bytes() as i64) => {
-                let (before, change) = (self.read_stream(&address, component.ty, None), self.parts(values[0]));
-                let after = self.code.binary(op.binary(), &before, &change);
+                let (op, change) = match values[0].reg().and_then(|reg| self.definitions[reg.index()]) {
+                    Some(&Expr::Unary(UnaryOp::Neg, opposite)) if op == ReduceOp::Add => (BinaryOp::Sub, opposite),
+                    _ => (op.binary(), values[0]),
+                };
+                let (before, change) = (self.read_stream(&address, component.ty, None), self.parts(change));
+                let after = self.code.binary(op, &before, &change);
                 self.store_stream(run[0].1, &address, &after, |this| drop(by_lanes(this)));
             }
             None if is_plain && op == ReduceOp::Add && address.has_pieces() => {

@@ -14,7 +14,8 @@ impl Code {
     pub fn unary(&mut self, op: UnaryOp, a: &[Value]) -> Parts {
         let is_vector = self.groups(a) > 0;
         match op {
-            UnaryOp::Fence => a.into(),
+            // It takes no instruction, but what is computed from it is not shared.
+            UnaryOp::Fence => a.iter().map(|&part| self.b.pure(self.b.kind(part), Op::Cast(part))).collect(),
             UnaryOp::Convert(to) => self.convert(a, to),
             UnaryOp::Bitcast(to) => self.cast(a, to),
             UnaryOp::Rsqrt => self.inverse_root(a),
