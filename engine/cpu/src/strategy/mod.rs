@@ -1,6 +1,8 @@
 //! Chooses how a kernel runs: which axis goes in lanes and how many, where its interior is, and how it scatters.
 
+mod additions;
 mod lanes;
+mod stretches;
 mod writes;
 
 use vortica_ir::passes::{Interval, interior, specialise};
@@ -26,6 +28,8 @@ const UNKNOWN_COUNT: i64 = 1 << 16;
 /// A loop of unknown length may be far longer than it is taken to be. Sharing out a short launch costs a
 /// microsecond, and leaving a long one to one thread costs all the other cores.
 const UNKNOWN_LOOP_MARGIN: f64 = 16.0;
+/// Joined additions may hold one in this many registers, and so may what is begun early.
+const REGISTER_SHARE: usize = 4;
 
 /// One form of the kernel's body.
 pub struct Version {
@@ -85,7 +89,12 @@ impl Strategy {
             (features.width, lane_axis.filter(|_| !is_team).map(|axis| (axis, Profile::of(&function, axis))));
         let groups =
             profile.as_ref().map_or(usize::from(is_team), |(axis, profile)| profile.groups(counts[*axis], features));
-        let inner = Version { function, groups, width, is_team };
+        let version = |function: Function, known: &[Interval], groups: usize| {
+            let room = features.registers / REGISTER_SHARE;
+            let function = if groups == 1 && !is_team { tuned(kernel, function, known, room) } else { function };
+            Version { function, groups, width, is_team }
+        };
+        let inner = version(function, &interior, groups);
         let cost_of_memory = profile.as_ref().map_or(0.0, |(_, profile)| profile.cost_of_memory());
         let border = profile.and_then(|(axis, profile)| {
             let length = counts[axis].unwrap_or(UNKNOWN_COUNT);
@@ -95,7 +104,7 @@ impl Strategy {
             if groups > 0 {
                 interior[axis].low = (interior[axis].low as u64).next_multiple_of(width as u64) as i64;
             }
-            (!is_tiled).then(|| Version { function: specialise(&kernel.function, &whole), groups, width, is_team })
+            (!is_tiled).then(|| version(specialise(&kernel.function, &whole), &whole, groups))
         });
         let has_unknown_loop = inner
             .function
@@ -135,4 +144,17 @@ impl Strategy {
             is_threaded,
         }
     }
+}
+
+/// For a body that runs one vector at a time, and so has no other to fill its waits.
+fn tuned(kernel: &Kernel, mut function: Function, known: &[Interval], room: usize) -> Function {
+    // A check may keep a later load inside its field, and an update that gives the old value may publish earlier ones.
+    if function.body.any(&mut |inst| matches!(inst.plain(), Inst::Check { .. } | Inst::Atomic { old: Some(_), .. })) {
+        return function;
+    }
+    if additions::join(kernel, &mut function, room) {
+        function = specialise(&function, known);
+    }
+    stretches::overlap(&mut function, room);
+    function
 }
