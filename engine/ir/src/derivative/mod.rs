@@ -9,6 +9,7 @@ mod claims;
 mod dependence;
 mod extremes;
 mod forward;
+mod haste;
 mod memory;
 mod nudge;
 mod prepare;
