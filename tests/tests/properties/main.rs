@@ -11,6 +11,7 @@ mod elimination;
 mod formulas;
 mod fourier;
 mod fusion;
+mod gates;
 mod maths;
 mod neighbours;
 mod operands;

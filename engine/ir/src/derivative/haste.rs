@@ -1,71 +1,121 @@
-//! Gates matter only where a NaN comes up. So each run of plain code first goes without them, and again if one did.
+//! Gates matter only beside what is not finite. So each run of plain code first goes without them, and again if that
+//! came up.
 
 use std::collections::VecDeque;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::witnesses::{self, Witnesses};
 use super::work::Work;
 use crate::{BinaryOp, Block, Builder, Emit, Expr, Inst, Operand, Reg, UnaryOp};
 
 /// Running some code twice over pays if it has this many more gates than results that pass through them.
 const LEAST_SPARED_GATES: usize = 6;
 
+/// Plain code, and the writes that can wait for its end.
+#[derive(Default)]
+struct Run {
+    insts: Vec<Inst>,
+    writes: Vec<Inst>,
+    gates: usize,
+    /// Of each register that needs a gate, how many of its uses lie outside `insts`.
+    outer_uses: FxHashMap<Reg, u32>,
+    /// How many of those registers have such uses.
+    result_count: usize,
+}
+
+impl Run {
+    fn compute(&mut self, work: &Work, uses: &[u32], inst: Inst) {
+        let mut is_gated = work.is_gate(&inst);
+        self.gates += usize::from(is_gated);
+        inst.each_operand(|operand| {
+            if let Some(outer) = operand.reg().and_then(|reg| self.outer_uses.get_mut(&reg)) {
+                (*outer, is_gated) = (*outer - 1, true);
+                self.result_count -= usize::from(*outer == 0);
+            }
+        });
+        for reg in inst.results().into_iter().filter(|_| is_gated) {
+            self.outer_uses.insert(reg, uses[reg.index()]);
+            self.result_count += usize::from(uses[reg.index()] > 0);
+        }
+        self.insts.push(inst);
+    }
+
+    fn pays(&self) -> bool {
+        self.gates >= self.result_count + LEAST_SPARED_GATES
+    }
+
+    fn may_write_for(&self, read: &Inst) -> bool {
+        read.fields().any(|field| self.writes.iter().any(|write| write.fields().any(|other| other == field)))
+    }
+
+    fn end(&mut self, work: &mut Work, uses: &[u32]) {
+        let (pays, Run { insts, writes, outer_uses, .. }) = (self.pays(), std::mem::take(self));
+        let is_result = |reg: &Reg| outer_uses.get(reg).is_some_and(|&outer| outer > 0);
+        let results: Vec<Reg> = insts.iter().flat_map(Inst::results).filter(is_result).collect();
+        if pays && results.iter().all(|&reg| work.out.ty(reg.into()).is_float()) {
+            let is_gated = |inst: &Inst| inst.results().iter().any(|reg| outer_uses.contains_key(reg));
+            let (later, earlier) = insts.into_iter().partition(is_gated);
+            add_both_ways(work, uses, earlier, later, results);
+        } else {
+            work.out.extend(insts);
+        }
+        work.out.extend(writes);
+    }
+}
+
 pub(super) fn skip_gates(work: &mut Work, uses: &[u32], block: &mut Block) {
     work.out.open();
-    let (mut run, mut writes): (Vec<Inst>, Vec<Inst>) = Default::default();
+    let mut run = Run::default();
     for mut inst in std::mem::take(&mut block.insts) {
         inst.blocks_mut().for_each(|inner| skip_gates(work, uses, inner));
-        let is_plain = matches!(inst.plain(), Inst::Let(..)) || inst.call().is_some_and(|call| call.is_pure);
-        let reads_back = matches!(inst.plain(), Inst::Let(_, Expr::Item(..)))
-            || inst.fields().any(|field| writes.iter().any(|write| write.fields().any(|other| other == field)));
-        if matches!(inst.plain(), Inst::Store(..) | Inst::Atomic { old: None, .. } | Inst::Reduce(..)) {
-            writes.push(inst);
-        } else if is_plain && !reads_back {
-            run.push(inst);
-        } else {
-            add_run(work, uses, std::mem::take(&mut run));
-            work.out.extend(std::mem::take(&mut writes));
-            work.out.push(inst);
+        match inst.plain() {
+            Inst::Store(..) | Inst::Atomic { .. } | Inst::Reduce(..) | Inst::Visit(_) if inst.results().is_empty() => {
+                run.writes.push(inst);
+            }
+            Inst::Let(..) | Inst::Call(_) | Inst::Visit(_) if inst.only_computes() && inst.item().is_none() => {
+                // A read after writes begins something new, such as the next spring, which their values need not outlast.
+                let begins_anew = inst.fields().next().is_some() && !run.writes.is_empty();
+                if run.may_write_for(&inst) || begins_anew && run.pays() {
+                    run.end(work, uses);
+                }
+                run.compute(work, uses, inst);
+            }
+            _ => {
+                run.end(work, uses);
+                work.out.push(inst);
+            }
         }
     }
-    add_run(work, uses, run);
-    work.out.extend(writes);
+    run.end(work, uses);
     block.insts = work.out.close(Vec::new()).insts;
 }
 
-fn add_run(work: &mut Work, uses: &[u32], run: Vec<Inst>) {
-    let (mut gated, mut inside) = (FxHashSet::<Reg>::default(), FxHashMap::<Reg, u32>::default());
-    let (later, earlier): (Vec<Inst>, Vec<Inst>) = run.iter().cloned().partition(|inst| {
-        let mut is_gated = work.is_gate(inst);
-        inst.each_operand(|operand| is_gated |= operand.reg().is_some_and(|reg| gated.contains(&reg)));
-        gated.extend(inst.results().into_iter().filter(|_| is_gated));
-        is_gated
-    });
-    later.iter().for_each(|inst| {
-        inst.each_operand(|it| it.reg().into_iter().for_each(|reg| *inside.entry(reg).or_default() += 1))
-    });
-    let results: Vec<Reg> =
-        later.iter().flat_map(Inst::results).filter(|reg| uses[reg.index()] > *inside.get(reg).unwrap_or(&0)).collect();
-    let are_reals = results.iter().all(|&reg| work.out.ty(reg.into()).is_float());
-    if !are_reals || later.iter().filter(|inst| work.is_gate(inst)).count() < results.len() + LEAST_SPARED_GATES {
-        return work.out.extend(run);
-    }
+fn add_both_ways(work: &mut Work, uses: &[u32], mut earlier: Vec<Inst>, later: Vec<Inst>, results: Vec<Reg>) {
     let products: Products = (earlier.iter())
         .filter_map(|inst| match *inst {
             Inst::Let(reg, Expr::Binary(BinaryOp::Mul, a, b)) if uses[reg.index()] == 1 => Some((reg.into(), [a, b])),
             _ => None,
         })
         .collect();
-    work.out.extend(earlier);
-    let (careful, shares) = share_magnitudes(work, later, &results);
+    let (mut careful, shares) = share_magnitudes(work, later, &results);
+    let Witnesses { positions, ruled_out } = witnesses::choose(work, &earlier, &careful);
     let mut hasty = careful.clone();
-    for inst in hasty.insts.iter_mut().filter(|inst| work.is_gate(inst)) {
-        let gate = inst.call().expect("a gate is a call");
-        *inst = Builder::copy(gate.results[0], gate.args[1]);
+    let is_only_for_care = |reg: &Reg| ruled_out.contains(&(*reg).into()) && uses[reg.index()] == 1;
+    careful.insts.splice(0..0, earlier.extract_if(.., |inst| inst.results().iter().any(is_only_for_care)));
+    work.out.extend(earlier);
+    for inst in &mut hasty.insts {
+        match *inst {
+            Inst::Call(ref gate) if work.is_gate(inst) => *inst = Builder::copy(gate.results[0], gate.args[1]),
+            Inst::Let(reg, Expr::Select(cond, _, otherwise)) if ruled_out.contains(&cond) => {
+                *inst = Builder::copy(reg, otherwise);
+            }
+            _ => {}
+        }
     }
     let values = work.repeat_block(hasty, []);
-    let Some(has_nan) = may_hold_nan(work, &values) else { return };
-    let values = work.or_else(has_nan, &values, |work| {
+    let is_in_doubt = may_be_unbounded(work, positions.into_iter().map(|k| values[k]).collect());
+    let values = work.or_else(is_in_doubt, &values, |work| {
         let careful = multiply_anew(work, &products, careful);
         work.repeat_block(careful, [])
     });
@@ -130,19 +180,22 @@ fn share_magnitudes(work: &mut Work, insts: Vec<Inst>, results: &[Reg]) -> (Bloc
     (work.out.close(yields), shares)
 }
 
-/// True if one of the values is NaN, and seldom otherwise.
-fn may_hold_nan(work: &mut Work, values: &[Operand]) -> Option<Operand> {
-    let ty = values.iter().map(|&value| work.out.ty(value)).min()?;
-    let mut terms: VecDeque<Operand> = values.iter().map(|&value| work.out.convert(value, ty)).collect();
+/// True if one of the values is infinite or NaN, and seldom otherwise.
+fn may_be_unbounded(work: &mut Work, values: Vec<Operand>) -> Operand {
+    let Some(ty) = values.iter().map(|&value| work.out.ty(value)).min() else { return Operand::FALSE };
+    let mut terms: VecDeque<Operand> = values.into_iter().map(|value| work.out.convert(value, ty)).collect();
     // As a tree, since the branch waits for it, and in threes, which take one fused instruction.
     loop {
-        let joined = match (terms.pop_front()?, terms.pop_front(), terms.pop_front()) {
+        let joined = match (terms.pop_front().expect("one is left"), terms.pop_front(), terms.pop_front()) {
             (a, Some(b), Some(c)) => {
                 let product = work.mul(a, b);
                 work.add(product, c)
             }
             (a, Some(b), None) => work.add(a, b),
-            (total, None, _) => return Some(work.unequal(total, total)),
+            (total, None, _) => {
+                let zero_or_nan = work.out.binary(BinaryOp::Sub, total, total);
+                return work.unequal(zero_or_nan, zero_or_nan);
+            }
         };
         terms.push_back(joined);
     }

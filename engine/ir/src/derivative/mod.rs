@@ -22,6 +22,7 @@ mod stash;
 mod tape;
 mod terms;
 mod tuning;
+mod witnesses;
 mod work;
 
 use std::ops::Range;

@@ -1,6 +1,6 @@
 //! Makes the launches of a derivative quicker, and leaves their results as they are, but for rounding.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::haste::skip_gates;
 use super::memory::{Memories, Memory, each_touch, written};
@@ -39,8 +39,14 @@ fn sink(work: &Work, changed: &Memories, block: &mut Block) {
     let definitions =
         waiting.iter().flatten().enumerate().flat_map(|(k, inst)| inst.results().into_iter().map(move |reg| (reg, k)));
     let positions: FxHashMap<Reg, usize> = definitions.collect();
+    // Adjoints stay where they are, as to put off a sum would keep all its terms.
+    let mut adjoints = FxHashSet::<Reg>::default();
     for root in 0..waiting.len() {
-        if !waiting[root].as_ref().is_some_and(|inst| inst.any(&mut |inst| is_fixed(inst) || work.is_gate(inst))) {
+        let Some(inst) = &waiting[root] else { continue };
+        let mut is_adjoint = inst.any(&mut |inst| work.is_gate(inst));
+        inst.each_use(&mut |operand| is_adjoint |= operand.reg().is_some_and(|reg| adjoints.contains(&reg)));
+        adjoints.extend(inst.results().into_iter().filter(|_| is_adjoint));
+        if !is_adjoint && !inst.any(&mut is_fixed) {
             continue;
         }
         let (mut needed, mut pending) = (Vec::new(), vec![root]);

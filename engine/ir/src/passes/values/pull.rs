@@ -149,7 +149,7 @@ impl Value<'_> {
             (is_whole && forall.body.insts.iter().any(is_own))
                 || (is_computation && forall.body.any(&mut |inst| self.is_read_by(inst)))
         };
-        !self.map.body.any(&mut |inst| matches!(inst, Inst::Check { .. }))
+        !self.map.body.has_check()
             || readers.insts.iter().any(|inst| matches!(inst, Inst::Forall(forall) if reads_all(forall)))
     }
 }
