@@ -5,19 +5,26 @@
 //! the threads.
 
 use std::ops::Range;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::AcqRel;
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
+use crossbeam_utils::CachePadded;
 use vortica_ir::Inst;
 use vortica_ir::plan::Kernel;
 
-use crate::footprint;
-use crate::pool::Pool;
+use crate::pool::{Pool, wait_until};
+use crate::{footprint, schedule};
 
 /// Fewer would not even out the threads' work.
 const LEAST_BANDS: u64 = 8;
 /// The least that keeps the seams apart.
 const SEAMS_A_BAND: u64 = 2;
+/// So many neighbours, which one thread mostly runs, have their states in one line of the cache.
+const STATES_A_LINE: usize = 8;
+
+const FREE: u8 = 0;
+const TAKEN: u8 = 1;
+const DONE: u8 = 2;
 
 #[derive(Clone, Copy)]
 pub struct Bands {
@@ -29,8 +36,8 @@ pub struct Bands {
 }
 
 impl Bands {
-    /// For a launch that is worth that many chunks.
-    pub fn of(kernel: &Kernel, lane_axis: usize, chunks: u64) -> Option<Bands> {
+    /// For a launch of that many instructions in all.
+    pub fn of(kernel: &Kernel, lane_axis: usize, cost: f64) -> Option<Bands> {
         let mut scattered = Vec::new();
         kernel.function.body.walk(&mut |inst| {
             if let Inst::Atomic { access, .. } = inst.plain() {
@@ -46,26 +53,52 @@ impl Bands {
             let reach = footprint.reads.into_iter().fold(footprint.writes?, footprint::Reach::union);
             seam = seam.max(reach.distance(reach)?);
         }
-        let count = chunks.min(slices / (SEAMS_A_BAND * seam).max(1));
-        let bands = Bands { count: count as usize, slices, seam, step: slices.div_ceil(chunks) };
+        let count = schedule::chunk_count(cost).min(slices / (SEAMS_A_BAND * seam).max(1));
+        let bands = Bands { count: count as usize, slices, seam, step: slices.div_ceil(schedule::least_parts(cost)) };
         (count >= LEAST_BANDS).then_some(bands)
     }
 
-    /// The job takes a band and a run of its slices. A band's runs come in their order, and never two at once.
-    pub fn run(self, pool: &Pool, job: &(impl Fn(usize, Range<u64>) + Sync)) {
+    /// How many slices a band has with its seam.
+    pub fn height(self) -> u64 {
+        self.slices / self.count as u64
+    }
+
+    /// A prelude that reaches further would meet the next band.
+    pub fn max_prelude_reach(self) -> u64 {
+        self.seam / 2
+    }
+
+    /// The job takes a band and a run of its slices. A band's runs come in their order, and never two at once. Before
+    /// each, the prelude has run on all slices within `reach` of it.
+    pub fn run(
+        self,
+        pool: &Pool,
+        reach: u64,
+        prelude: &(impl Fn(Range<u64>) + Sync),
+        job: &(impl Fn(usize, Range<u64>) + Sync),
+    ) {
         let cut = |band: usize| self.slices * band as u64 / self.count as u64;
-        let run = |band: usize, Range { start, end }: Range<u64>| {
-            (start..end).step_by(self.step as usize).for_each(|start| job(band, start..end.min(start + self.step)))
+        let steps = |Range { start, end }| {
+            (start..end).step_by(self.step as usize).map(move |start: u64| start..end.min(start + self.step))
         };
-        let has_one_side: Vec<AtomicBool> = (0..self.count).map(|_| AtomicBool::new(false)).collect();
-        pool.run(self.count, &|band| {
-            run(band, cut(band)..cut(band + 1) - self.seam);
+        let run = |band: usize, slices: Range<u64>| steps(slices).for_each(|slices| job(band, slices));
+        let lines: Vec<CachePadded<[AtomicU8; STATES_A_LINE]>> =
+            (0..self.count.div_ceil(STATES_A_LINE)).map(|_| CachePadded::default()).collect();
+        let state = |band: usize| &lines[band / STATES_A_LINE][band % STATES_A_LINE];
+        // Threads share out the seams, so that a launch ends with one seam, and not with a band and both of its own.
+        pool.run(self.count, &|seam| {
             // The last seam joins the first band, as a scatter may wrap around.
-            for seam in [(band + self.count - 1) % self.count, band] {
-                if has_one_side[seam].swap(true, AcqRel) {
-                    run(seam, cut(seam + 1) - self.seam..cut(seam + 1));
+            let sides = [seam, (seam + 1) % self.count];
+            for band in sides.into_iter().filter(|&band| state(band).load(Relaxed) == FREE) {
+                if state(band).compare_exchange(FREE, TAKEN, Relaxed, Relaxed).is_ok() {
+                    let (below, above) = (cut(if band == 0 { self.count } else { band }), cut(band));
+                    [below - reach..below, above..cut(band + 1) - reach].into_iter().flat_map(steps).for_each(prelude);
+                    run(band, cut(band)..cut(band + 1) - self.seam);
+                    state(band).store(DONE, Release);
                 }
             }
+            wait_until(|| sides.iter().all(|&band| state(band).load(Acquire) == DONE));
+            run(seam, cut(seam + 1) - self.seam..cut(seam + 1));
         });
     }
 }

@@ -8,7 +8,7 @@ use vortica_ir::cache::CodeCache;
 use vortica_ir::plan::{Kernel, Plan};
 
 use crate::bands::Bands;
-use crate::footprint::Footprint;
+use crate::footprint::{self, Footprint};
 use crate::jit::Code;
 use crate::pool::Pool;
 use crate::portable;
@@ -35,7 +35,7 @@ pub(crate) struct Compiled {
     pub is_threaded: bool,
     /// How many iterations run at once.
     pub lanes: usize,
-    /// Of each field, if it is a stencil that can wait for a sweep.
+    /// Of each field, if it runs in bands, or is a stencil that can wait for a sweep.
     pub footprints: Option<Vec<Footprint>>,
 }
 
@@ -97,7 +97,9 @@ impl Cpu {
 
     fn compile_kernel(&self, kernel: &Kernel) -> Result<Arc<Compiled>, String> {
         let compiled = |code: Code, Strategy { lane_axis, scatters, bands, cost, is_threaded, inner, .. }: Strategy| {
-            let footprints = lane_axis.and_then(|axis| sweeps::footprints(kernel, axis));
+            let footprints = lane_axis
+                .filter(|_| bands.is_some() || sweeps::is_stencil(kernel))
+                .and_then(|axis| footprint::of(kernel, axis));
             Ok(Arc::new(Compiled {
                 code,
                 lane_axis,

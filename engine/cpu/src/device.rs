@@ -21,7 +21,7 @@ use crate::memory::Buffer;
 use crate::merge::merge;
 use crate::schedule::{Chunk, Domain, Schedule};
 use crate::strategy::Scatter;
-use crate::sweeps::{Place, Sweep, Waiting};
+use crate::sweeps::{Place, Prelude, Sweep, Waiting};
 
 type WordList = SmallVec<[u64; 32]>;
 
@@ -86,15 +86,6 @@ impl CpuDevice {
         words
     }
 
-    /// Of each of the launch's fields.
-    fn places(&self, launch: &Launch, words: &[u64], homes: &[FieldId]) -> Vec<Place> {
-        let place = |(field, &start): (&FieldId, &u64)| {
-            let (home, placement) = (homes[field.index()].index(), &self.layout[homes[field.index()]]);
-            Place { home, addresses: start..start + placement.addressing.extent(), is_shared: placement.is_shared }
-        };
-        launch.fields.iter().zip(&words[Words::of(&launch.kernel).fields..]).map(place).collect()
-    }
-
     fn unless_cancelled(&self) -> Result<(), Stop> {
         if is_cancelled(&self.is_cancelled) { Err(Stop::Cancelled) } else { Ok(()) }
     }
@@ -122,6 +113,7 @@ impl CpuDevice {
         &self,
         compiled: &Compiled,
         schedule: &Schedule,
+        prelude: &Prelude,
         words: &WordList,
         others: &[WordList],
         totals: &[AtomicU64],
@@ -142,7 +134,8 @@ impl CpuDevice {
         let run = |words: &WordList, chunk: usize| run_part(words, chunk, schedule.chunk(chunk));
         let (chunks, shares) = (schedule.chunks, others.len() + 1);
         if let Some(bands) = compiled.bands {
-            bands.run(&self.program.pool, &|band, it| run_part(words, band, schedule.domain.chunk_of_slices(it)));
+            let run_band = |band: usize, slices| run_part(words, band, schedule.domain.chunk_of_slices(slices));
+            bands.run(&self.program.pool, prelude.reach, &|slices| prelude.run(slices, &self.is_cancelled), &run_band);
         } else if !compiled.is_threaded || chunks == 1 {
             (0..chunks).for_each(|chunk| run(words, chunk));
         } else if others.is_empty() {
@@ -182,6 +175,15 @@ impl CpuDevice {
     }
 }
 
+/// Of each of the launch's fields.
+fn places(layout: &Layout, launch: &Launch, words: &[u64], homes: &[FieldId]) -> Vec<Place> {
+    let place = |(field, &start): (&FieldId, &u64)| {
+        let (home, placement) = (homes[field.index()].index(), &layout[homes[field.index()]]);
+        Place { home, addresses: start..start + placement.addressing.extent(), is_shared: placement.is_shared }
+    };
+    launch.fields.iter().zip(&words[Words::of(&launch.kernel).fields..]).map(place).collect()
+}
+
 /// How many parts of a launch have totals of their own.
 fn parts(compiled: &Compiled, schedule: &Schedule) -> usize {
     compiled.bands.map_or(schedule.chunks, |bands| bands.count)
@@ -211,12 +213,18 @@ impl Device for CpuDevice {
             return Err(Stop::Device("a `forall` has more than 2^60 iterations".into()));
         }
         let schedule = Schedule::new(domain, compiled.cost, compiled.lanes);
-        if compiled.footprints.is_some() && schedule.suits_sweep(self.program.pool.threads()) {
-            let (places, domain) = (self.places(launch, &words, homes), schedule.domain);
-            let waiting = Waiting { compiled, words: words.to_vec(), domain, places };
-            self.sweep.add(waiting, &self.program.pool, &self.is_cancelled);
+        let (layout, pool) = (&self.layout, &self.program.pool);
+        let waiting = || {
+            let (domain, places) = (schedule.domain.clone(), places(layout, launch, &words, homes));
+            Waiting { compiled: compiled.clone(), words: words.to_vec(), domain, places }
+        };
+        if compiled.footprints.is_some() && compiled.bands.is_none() && schedule.suits_sweep(pool.threads()) {
+            self.sweep.add(waiting(), pool, &self.is_cancelled);
             return self.unless_cancelled();
         }
+        let bands = compiled.bands.filter(|_| !self.sweep.is_empty());
+        let prelude = bands.and_then(|it| self.sweep.take_prelude(&waiting(), it.max_prelude_reach(), pool.threads()));
+        let prelude = prelude.unwrap_or_default();
         self.finish()?;
         let printing = std::mem::take(&mut self.printing);
         let printer = Printer { prints: &printing, sites: &launch.sites };
@@ -229,7 +237,7 @@ impl Device for CpuDevice {
             .take(parts(&compiled, &schedule) * kernel.reductions.len())
             .map(AtomicU64::new)
             .collect();
-        let failure = self.run_chunks(&compiled, &schedule, &words, &others, &totals);
+        let failure = self.run_chunks(&compiled, &schedule, &prelude, &words, &others, &totals);
         self.printing = printing;
         self.merge_copies(launch, &compiled, homes);
         self.store_totals(kernel, &totals);

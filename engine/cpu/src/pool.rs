@@ -100,10 +100,19 @@ impl Pool {
         }
         shared.work(0, chunks, job);
         shared.state.fetch_sub(OPEN, Relaxed);
-        let mut spins = 0;
-        while shared.state.load(Acquire) % OPEN != 0 {
+        wait_until(|| shared.state.load(Acquire) % OPEN == 0);
+    }
+}
+
+/// For what another thread is already doing.
+pub fn wait_until(is_done: impl Fn() -> bool) {
+    let mut spins = 0;
+    while !is_done() {
+        if spins < SPINS_BEFORE_YIELDING {
             spins += 1;
-            if spins < SPINS_BEFORE_YIELDING { std::hint::spin_loop() } else { thread::yield_now() }
+            std::hint::spin_loop();
+        } else {
+            thread::yield_now();
         }
     }
 }

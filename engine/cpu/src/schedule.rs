@@ -20,6 +20,11 @@ pub fn chunk_count(cost: f64) -> u64 {
     (cost / CHUNK_COST).min(PLENTY_OF_CHUNKS).max(cost / MAX_CHUNK_COST).clamp(1.0, MAX_CHUNKS) as u64
 }
 
+/// Into how many parts work must be cut at the least, so that it can be cancelled between them.
+pub fn least_parts(cost: f64) -> u64 {
+    (cost / MAX_CHUNK_COST).ceil().max(1.0) as u64
+}
+
 /// The iterations of a launch, of which there is at least one.
 #[derive(Clone)]
 pub struct Domain {

@@ -116,7 +116,7 @@ impl Strategy {
         let iterations: f64 = counts.iter().map(|count| count.unwrap_or(UNKNOWN_COUNT).max(0) as f64).product();
         let chunks = schedule::chunk_count(iterations * cost);
         let is_small = counts.iter().all(Option::is_some) && chunks == 1;
-        let bands = lane_axis.and_then(|axis| Bands::of(kernel, axis, chunks));
+        let bands = lane_axis.and_then(|axis| Bands::of(kernel, axis, iterations * cost));
         let is_threaded = threads > 1 && !is_small && lane_axis.is_some();
         let fields = || (0..kernel.fields.len() as u32).map(FieldId);
         let scatter = |field| {

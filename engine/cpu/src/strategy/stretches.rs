@@ -7,29 +7,33 @@ use rustc_hash::FxHashSet;
 use vortica_ir::effects::Effects;
 use vortica_ir::{BinaryOp, Expr, Function, Inst, Reg, Ty, UnaryOp};
 
-/// Moves the head of each stretch in front of the rest of the stretch before, if that holds at most `room` floats.
+/// Moves the head of each stretch into the middle of the arithmetic before it, if that holds at most `room` floats.
 pub(super) fn overlap(function: &mut Function, room: usize) {
-    let (written, insts) = (Effects::of_plain(&function.body), &mut function.body.insts);
+    let insts = &function.body.insts;
     let mut starts: Vec<usize> =
         (1..insts.len()).filter(|&k| is_write(&insts[k - 1]) && !is_write(&insts[k])).collect();
     starts.insert(0, 0);
     // One with nothing to wait for is a part of the one before.
-    let mut end = insts.len();
-    let mut stretches: Vec<Vec<Inst>> = Vec::new();
-    for start in starts.into_iter().rev() {
-        if insts[start..end].iter().any(is_slow) {
-            stretches.push(insts.split_off(start));
-        }
-        end = start;
+    let ends = starts.iter().copied().skip(1).chain([insts.len()]);
+    let starts: Vec<usize> = starts
+        .iter()
+        .zip(ends)
+        .filter(|&(&start, end)| insts[start..end].iter().any(is_slow))
+        .map(|it| *it.0)
+        .collect();
+    if starts.len() < 2 {
+        return;
     }
+    let (written, insts) = (Effects::of_plain(&function.body), &mut function.body.insts);
+    let stretches: Vec<Vec<Inst>> = starts.into_iter().rev().map(|start| insts.split_off(start)).collect();
     let mut waiting = Vec::new();
-    let room = if stretches.len() > 1 { room } else { 0 };
     for stretch in stretches.into_iter().rev() {
         let unready = waiting.iter().flat_map(Inst::results).collect();
         let head = head_of(&stretch, unready, &written);
         let fits = kept_for_later(&stretch, &head, &function.types) <= room;
         let mut is_early = head.into_iter().map(|is_head| is_head && fits);
         let (early, rest): (Vec<Inst>, Vec<Inst>) = stretch.into_iter().partition(|_| is_early.next() == Some(true));
+        insts.extend(waiting.drain(..waiting.iter().position(is_write).unwrap_or(0) / 2));
         insts.extend(early);
         insts.extend(std::mem::replace(&mut waiting, rest));
     }

@@ -6,6 +6,8 @@
 //! the wedges around the cuts are filled. Every iteration runs the code that it would have run alone, on the same
 //! numbers, so no result changes.
 
+mod prelude;
+
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -13,8 +15,9 @@ use std::sync::atomic::AtomicBool;
 use vortica_ir::plan::Kernel;
 use vortica_ir::{Inst, cancellation};
 
+pub use self::prelude::Prelude;
 use crate::compiler::Compiled;
-use crate::footprint::{self, Footprint, Reach};
+use crate::footprint::{Footprint, Reach};
 use crate::pool::Pool;
 use crate::schedule::Domain;
 
@@ -30,15 +33,14 @@ const MAX_LAUNCHES: usize = 64;
 const MAX_BANDS_A_THREAD: u64 = 8;
 const BAND_TO_WEDGE: u64 = 16;
 
-/// Of each field, if the kernel does nothing but a stencil's plain loads and stores.
-pub fn footprints(kernel: &Kernel, lane_axis: usize) -> Option<Vec<Footprint>> {
+/// Whether the kernel does nothing but plain loads and stores.
+pub fn is_stencil(kernel: &Kernel) -> bool {
     let is_other = &mut |inst: &Inst| {
         use Inst::*;
         matches!(inst.plain(), Atomic { .. } | Check { .. } | Print { .. } | Loop(_) | Forall(_))
     };
     // A reduction has a total even if all its terms were optimised away.
-    let is_stencil = kernel.reductions.is_empty() && !kernel.function.body.any(is_other);
-    if is_stencil { footprint::of(kernel, lane_axis) } else { None }
+    kernel.reductions.is_empty() && !kernel.function.body.any(is_other)
 }
 
 /// Where a field lies now.
@@ -86,7 +88,10 @@ fn reaches(footprint: &Footprint) -> impl Iterator<Item = (Reach, bool)> + use<>
 
 impl Waiting {
     fn touches(&self) -> impl Iterator<Item = (&Place, Reach, bool)> {
-        let fields = self.places.iter().zip(self.compiled.footprints.as_ref().expect("only a stencil waits"));
+        let fields = self
+            .places
+            .iter()
+            .zip(self.compiled.footprints.as_ref().expect("a stencil or a scatter in bands has them"));
         fields.flat_map(|(place, footprint)| reaches(footprint).map(move |(reach, writes)| (place, reach, writes)))
     }
 

@@ -71,10 +71,20 @@ impl<'a> Emitter<'_, 'a> {
         if run.iter().any(|&(_, inst)| self.prefetches.leaders.iter().any(|&leader| std::ptr::eq(leader, inst))) {
             let address = self.address(run[0].1);
             let bytes = address.lane_stride * (self.groups * self.code.width()) as i64;
+            let distance = self.distance_for(run[0].1.access().expect("a stream is accessed"));
             for line in (0..bytes).step_by(LINE_BYTES as usize) {
-                self.code.b.push(vector::Inst::Prefetch(address.pointer(self.prefetches.distance + line)));
+                self.code.b.push(vector::Inst::Prefetch(address.pointer(distance + line)));
             }
         }
+    }
+
+    /// Bands leap over their seams, so where they are short, only the same place in a later band is sure to come later.
+    fn distance_for(&self, access: &Access) -> i64 {
+        let (least, is_slice) = (self.prefetches.distance, |index| self.split_offset(index).0 == Some(Reg(0).into()));
+        let slice_bytes = self.terms(access).into_iter().find(|&(index, _)| is_slice(index)).map(|(_, stride)| stride);
+        let band_bytes = self.frame.strategy.bands.zip(slice_bytes).map(|(bands, bytes)| bands.height() * bytes as u64);
+        let whole_bands = band_bytes.and_then(|bytes| (least as u64).checked_next_multiple_of(bytes));
+        whole_bands.filter(|&bytes| bytes <= MAX_DISTANCE as u64).map_or(least, |bytes| bytes as i64)
     }
 
     /// For a loop over a row of a tensor, whose `position` runs from `start` and on into the next iteration's row.
