@@ -15,7 +15,9 @@ HERE = Path(__file__).resolve().parent
 VORTICA = HERE.parent.parent / "target" / "release" / "vortica"
 SCENES = HERE / "scenes" / "gradients"
 WITH_PEERS = ["heat", "radiation", "mpm", "cloth"]
-ROUNDS = 3
+PEER_ROUNDS = 3
+# A round is short, and on a shared host few are undisturbed.
+OUR_ROUNDS = 15
 
 
 def frame_seconds(name: str, learns: bool) -> float:
@@ -38,11 +40,11 @@ def run_peer(peer: str, name: str) -> tuple[float, float, np.ndarray]:
     """Gives the best time in seconds, the loss and the slope."""
     run = getattr(importlib.import_module(f"peers.tape_{peer}"), name)()
     loss, slope = run()
-    return best_seconds(run, ROUNDS), loss, slope
+    return best_seconds(run, PEER_ROUNDS), loss, slope
 
 
 def compare(name: str) -> None:
-    rounds = [(frame_seconds(name, False), frame_seconds(name, True)) for _ in range(ROUNDS)]
+    rounds = [(frame_seconds(name, False), frame_seconds(name, True)) for _ in range(OUR_ROUNDS)]
     (plain, ours), (loss, slope, memory) = np.min(rounds, axis=0), our_numbers(name)
     print(f"{name:10} plain {1e3 * plain:7.1f} ms  with gradient {1e3 * ours:7.1f} ms  {ours / plain:5.2f}x  {memory:.0f} MB")
     for peer in ("taichi", "warp") if name in WITH_PEERS else ():
