@@ -159,6 +159,7 @@ on start {{
     b, c = [0.9 * cos(2.3 * i + 1) for i in b], [0.8 * sin(0.9 * i + 2) for i in c]
     pairs = [vec2(sin(i + 0.4), cos(2 * i + 0.1)) for i in pairs]
     grid = [sin(1.3 * i + j * j + 0.2) for i, j in grid]
+    next = [0.8 * cos(i * i + 1.1 * j + 0.5) for i, j in next]
     past = [0.7 * cos(i + 1.9 * j) for i, j in past]
     cells[1], cells[6], level = 0.35, -0.6, 0.45
     forall i in 0..N {{ insert(K[i, i], 3); insert(K[i, (i + 1) % N], -0.8); insert(K[(i + 3) % N, i], 0.5) }}
