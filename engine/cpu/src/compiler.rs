@@ -8,13 +8,12 @@ use vortica_ir::cache::CodeCache;
 use vortica_ir::plan::{Kernel, Plan};
 
 use crate::bands::Bands;
-use crate::footprint::{self, Footprint};
+use crate::footprint::Footprint;
 use crate::jit::Code;
 use crate::pool::Pool;
 use crate::portable;
 use crate::processor::Processor;
 use crate::strategy::{Scatter, Strategy};
-use crate::sweeps;
 use crate::vector::Features;
 use crate::vectorise::{Vectorised, vectorise};
 use crate::x86::Extension;
@@ -96,10 +95,8 @@ impl Cpu {
     }
 
     fn compile_kernel(&self, kernel: &Kernel) -> Result<Arc<Compiled>, String> {
-        let compiled = |code: Code, Strategy { lane_axis, scatters, bands, cost, is_threaded, inner, .. }: Strategy| {
-            let footprints = lane_axis
-                .filter(|_| bands.is_some() || sweeps::is_stencil(kernel))
-                .and_then(|axis| footprint::of(kernel, axis));
+        let compiled = |code: Code, strategy: Strategy| {
+            let Strategy { lane_axis, scatters, bands, footprints, cost, is_threaded, inner, .. } = strategy;
             Ok(Arc::new(Compiled {
                 code,
                 lane_axis,

@@ -15,6 +15,7 @@ use vortica_ir::plan::{Kernel, Launch, Source};
 use vortica_ir::{Const, FieldId, Slot};
 
 use crate::abi::{Printer, Words};
+use crate::bands::Bands;
 use crate::compiler::{Compiled, CpuProgram};
 use crate::jit::Failure;
 use crate::memory::Buffer;
@@ -186,7 +187,7 @@ fn places(layout: &Layout, launch: &Launch, words: &[u64], homes: &[FieldId]) ->
 
 /// How many parts of a launch have totals of their own.
 fn parts(compiled: &Compiled, schedule: &Schedule) -> usize {
-    compiled.bands.map_or(schedule.chunks, |bands| bands.count)
+    compiled.bands.map_or(schedule.chunks, Bands::count)
 }
 
 fn private_fields(compiled: &Compiled) -> impl Iterator<Item = (usize, vortica_ir::Ty)> {

@@ -16,6 +16,7 @@ mod merge;
 mod pool;
 mod portable;
 mod processor;
+mod ring;
 mod schedule;
 mod strategy;
 mod sweeps;

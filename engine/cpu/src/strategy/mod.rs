@@ -13,7 +13,9 @@ use self::lanes::{LEAST_WIDTH, Profile, choose_axis, choose_width};
 pub use self::writes::Scatter;
 use self::writes::{can_blend, choose_scatter, has_one_writer};
 use crate::bands::Bands;
+use crate::footprint::{self, Footprint};
 use crate::schedule;
+use crate::sweeps;
 use crate::vector::Features;
 
 /// A border that is no more than this share of the iterations is not worth the long code of gathers.
@@ -62,6 +64,8 @@ pub struct Strategy {
     pub scatters: Vec<Scatter>,
     /// If the order of the slices keeps the threads' scatters apart.
     pub bands: Option<Bands>,
+    /// Of each field, if it runs in bands, or is a stencil that can wait for a sweep.
+    pub footprints: Option<Vec<Footprint>>,
     /// Of each field: whether the code may rewrite what idle lanes hold, since no other thread writes that.
     pub blends: Vec<bool>,
     /// Of one iteration, in instructions that its lanes share.
@@ -116,7 +120,8 @@ impl Strategy {
         let iterations: f64 = counts.iter().map(|count| count.unwrap_or(UNKNOWN_COUNT).max(0) as f64).product();
         let chunks = schedule::chunk_count(iterations * cost);
         let is_small = counts.iter().all(Option::is_some) && chunks == 1;
-        let bands = lane_axis.and_then(|axis| Bands::of(kernel, axis, iterations * cost));
+        let footprints = lane_axis.filter(|_| !is_team).and_then(|axis| footprint::of(kernel, axis));
+        let bands = footprints.as_ref().and_then(|footprints| Bands::of(kernel, footprints, iterations * cost));
         let is_threaded = threads > 1 && !is_small && lane_axis.is_some();
         let fields = || (0..kernel.fields.len() as u32).map(FieldId);
         let scatter = |field| {
@@ -140,6 +145,7 @@ impl Strategy {
             border,
             scatters: fields().map(scatter).collect(),
             bands,
+            footprints: footprints.filter(|_| bands.is_some() || sweeps::is_stencil(kernel)),
             cost,
             is_threaded,
         }

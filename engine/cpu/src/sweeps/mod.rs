@@ -19,6 +19,7 @@ pub use self::prelude::Prelude;
 use crate::compiler::Compiled;
 use crate::footprint::{Footprint, Reach};
 use crate::pool::Pool;
+use crate::ring::Ring;
 use crate::schedule::Domain;
 
 /// What a wavefront may keep in a core's own cache, or failing that in its share of the last level.
@@ -166,9 +167,9 @@ impl Sweep {
         let (threads, step) = (pool.threads() as u64, STEP_BYTES.div_ceil(slice_bytes.max(1)));
         let bands =
             threads * (slices / threads / (BAND_TO_WEDGE * greatest_lag).max(step)).clamp(1, MAX_BANDS_A_THREAD);
-        let cut = |band: usize| slices * band as u64 / bands;
-        pool.run(bands as usize, &|band| {
-            let (start, end) = (cut(band), cut(band + 1));
+        let ring = Ring { slices, bands: bands as usize };
+        pool.run(ring.bands, &|band| {
+            let Range { start, end } = ring.band(band);
             for front in (start..end).step_by(step as usize).take_while(|_| !cancellation::is_cancelled(is_cancelled)) {
                 for &(ref launch, lag) in &launches {
                     launch.run(front.saturating_sub(lag).max(start + lag)..(front + step).min(end).saturating_sub(lag));
@@ -176,11 +177,11 @@ impl Sweep {
             }
         });
         if greatest_lag > 0 && !cancellation::is_cancelled(is_cancelled) {
-            pool.run(bands as usize, &|band| {
-                let (below, above) = (cut(if band == 0 { bands as usize } else { band }), cut(band));
+            pool.run(ring.bands, &|band| {
+                let start = ring.band(band).start;
                 for &(ref launch, lag) in &launches {
-                    launch.run(below - lag..below);
-                    launch.run(above..above + lag);
+                    launch.run(ring.before(band, lag));
+                    launch.run(start..start + lag);
                 }
             });
         }

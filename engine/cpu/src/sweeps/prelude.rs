@@ -12,7 +12,7 @@ use super::{Sweep, Waiting};
 /// Launches of which none needs what another does in other slices.
 #[derive(Default)]
 pub struct Prelude {
-    launches: Vec<(Waiting, u64)>,
+    launches: Vec<Waiting>,
     /// How many slices from its own the scatter may depend on them.
     pub reach: u64,
 }
@@ -20,7 +20,7 @@ pub struct Prelude {
 impl Prelude {
     pub fn run(&self, slices: Range<u64>, is_cancelled: &AtomicBool) {
         if !cancellation::is_cancelled(is_cancelled) {
-            self.launches.iter().for_each(|(launch, _)| launch.run(slices.clone()));
+            self.launches.iter().for_each(|launch| launch.run(slices.clone()));
         }
     }
 }
@@ -31,8 +31,10 @@ impl Sweep {
         let cost = |it: &Waiting| it.compiled.cost * it.domain.rows as f64 * f64::from(it.domain.columns);
         // Longer work is shared out more evenly by a sweep of its own.
         let is_short = self.launches.iter().map(|(launch, _)| cost(launch)).sum::<f64>() <= cost(scatter);
-        let suits = is_short && self.slices == scatter.domain.slices() && self.launches.last()?.1 == 0;
-        let reach = self.lag_of(scatter, threads as u64).filter(|&reach| suits && reach <= max_reach)?;
-        Some(Prelude { launches: std::mem::take(self).launches, reach })
+        if !is_short || self.slices != scatter.domain.slices() || self.launches.last()?.1 > 0 {
+            return None;
+        }
+        let reach = self.lag_of(scatter, threads as u64).filter(|&reach| reach <= max_reach)?;
+        Some(Prelude { launches: std::mem::take(self).launches.into_iter().map(|(launch, _)| launch).collect(), reach })
     }
 }
