@@ -1,6 +1,6 @@
 //! Makes the pipelines of a plan, in parallel, and only those that it has not seen.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use rayon::prelude::*;
@@ -17,9 +17,14 @@ use crate::{Gpu, GpuError};
 /// One adapter, and the pipelines made for it that some program still holds.
 pub struct GpuCompiler {
     gpu: Gpu,
-    compiled: Mutex<CodeCache<Interface, Compiled>>,
-    /// It is read when the first program is compiled.
-    on_disk: OnceLock<Option<Mutex<DiskCache>>>,
+    caches: Mutex<Caches>,
+}
+
+#[derive(Default)]
+struct Caches {
+    held: CodeCache<Interface, Compiled>,
+    /// It is read when the first pipeline is made, and an adapter may have none.
+    on_disk: Option<Option<DiskCache>>,
 }
 
 pub(crate) struct Compiled {
@@ -40,7 +45,7 @@ pub struct GpuProgram {
 
 impl GpuCompiler {
     pub fn new(gpu: Gpu) -> GpuCompiler {
-        GpuCompiler { gpu, compiled: Mutex::default(), on_disk: OnceLock::new() }
+        GpuCompiler { gpu, caches: Mutex::default() }
     }
 
     pub fn gpu(&self) -> &Gpu {
@@ -50,12 +55,10 @@ impl GpuCompiler {
     pub fn compile(&self, plan: Arc<Plan>, layout: &Layout) -> Result<GpuProgram, GpuError> {
         let interfaces = interfaces(&plan, layout, self.gpu.abilities())?;
         self.gpu.check()?;
-        let mut cache = self.compiled.lock().expect("compiling does not panic");
-        let known = cache.look_up(interfaces.iter());
-        let open =
-            || self.gpu.guarded(|device| DiskCache::open(self.gpu.adapter(), device)).ok().flatten().map(Mutex::new);
-        let on_disk = known.values().any(Option::is_none).then(|| self.on_disk.get_or_init(open).as_ref()).flatten();
-        let mut on_disk = on_disk.map(|cache| cache.lock().expect("compiling does not panic"));
+        let Caches { held, on_disk } = &mut *self.caches.lock().expect("compiling does not panic");
+        let known = held.look_up(interfaces.iter());
+        let open = || self.gpu.guarded(|device| DiskCache::open(self.gpu.adapter(), device)).ok().flatten();
+        let on_disk = known.values().any(Option::is_none).then(|| on_disk.get_or_insert_with(open).as_mut()).flatten();
         let (pipelines, began) = (on_disk.as_ref().map(|cache| &cache.pipelines), Instant::now());
         let compiled = known.into_par_iter().map(|(interface, known)| {
             Ok((
@@ -68,8 +71,8 @@ impl GpuCompiler {
         });
         let compiled: FxHashMap<&Interface, Arc<Compiled>> =
             compiled.collect::<Result<_, _>>().map_err(blame_compiler)?;
-        cache.keep(&compiled);
-        on_disk.as_mut().and_then(|cache| cache.save_after(began.elapsed()));
+        held.keep(&compiled);
+        on_disk.and_then(|cache| cache.save_after(began.elapsed()));
         Ok(GpuProgram {
             gpu: self.gpu.clone(),
             plan,
