@@ -46,6 +46,7 @@ pub const LIBRARY: &[LibraryFile] = library![
     "factors.vort",
     "differences.vort",
     "poisson.vort",
+    "regions.vort",
     "tangents.vort",
     "adjoints.vort",
     "descent.vort",

@@ -1,4 +1,4 @@
-//! `solve_poisson` agrees with elimination at every scale, and on every mixture of edges.
+//! `solve_poisson` agrees with elimination at every scale, on every mixture of edges, and among insulating cells.
 
 use rand::Rng;
 
@@ -11,18 +11,22 @@ use crate::solvers::{real_type, scales};
 
 #[test]
 fn multigrid_agrees_with_elimination() {
-    scenes_pass(Seeds { cpu: 12, interp: 4, gpu: 2 }, scene);
+    scenes_pass(Seeds { cpu: 24, interp: 4, gpu: 2 }, scene);
 }
 
 fn scene(round: &mut Round) -> Scene {
     let ((real, epsilon), rng) = (real_type(round), &mut round.rng);
-    let (rank, longest) = pick(rng, &[(2, 13), (2, 13), (3, 5)]);
-    let shape: Vec<usize> = (0..rank).map(|_| rng.random_range(1..=longest)).collect();
-    let edges: Vec<&str> = (0..rank).map(|_| pick(rng, &["wrap", "wrap", "clamp", "zero"])).collect();
+    // A long first axis is searched for regions in several parts.
+    let longest: &[usize] = pick(rng, &[&[13, 13][..], &[13, 13], &[70, 4], &[5, 5, 5], &[40, 3, 3]]);
+    let shape: Vec<usize> = longest.iter().map(|&longest| rng.random_range(1..=longest)).collect();
+    let edges: Vec<&str> = shape.iter().map(|_| pick(rng, &["wrap", "wrap", "clamp", "zero"])).collect();
     let (count, fixed_share) = (volume(&shape), pick(rng, &[0.0, 0.02, 0.3]));
     let is_fixed: Vec<bool> = (0..count).map(|_| rng.random_bool(fixed_share)).collect();
+    let wall_share = pick(rng, &[0.0, 0.2, 0.5]);
+    let is_wall: Vec<bool> = (0..count).map(|_| rng.random_bool(wall_share)).collect();
     let mut draw = |low: f64, high: f64| (0..count).map(|_| rng.random_range(low..high)).collect::<Vec<f64>>();
     let (conductivity, source, start) = (draw(0.1, 1.0), draw(-1.0, 1.0), draw(-1.0, 1.0));
+    let conductivity: Vec<f64> = conductivity.iter().zip(is_wall).map(|(k, is_wall)| k * f64::from(!is_wall)).collect();
     let answer = solution(operator(&shape, &edges, &conductivity), &source, &start, &is_fixed);
 
     let (gain, load) = scales(rng, real);
@@ -58,14 +62,29 @@ fn operator(shape: &[usize], edges: &[&str], conductivity: &[f64]) -> Matrix {
     operator
 }
 
+/// An insulating cell is a region of its own.
+fn regions(operator: &Matrix) -> Vec<Vec<usize>> {
+    let (mut left, mut regions) = ((0..operator.len()).collect::<Vec<_>>(), Vec::new());
+    while let Some(first) = left.pop() {
+        let (mut region, mut pending) = (Vec::new(), vec![first]);
+        while let Some(cell) = pending.pop() {
+            pending.extend(left.extract_if(.., |other| operator[cell][*other] != 0.0));
+            region.push(cell);
+        }
+        regions.push(region);
+    }
+    regions
+}
+
 fn solution(mut operator: Matrix, source: &[f64], start: &[f64], is_fixed: &[bool]) -> Vec<f64> {
     let count = source.len();
-    let mean = |numbers: &[f64]| numbers.iter().sum::<f64>() / count as f64;
     let mut side = source.to_vec();
-    if !is_fixed.contains(&true) {
+    for region in regions(&operator).into_iter().filter(|region| region.iter().all(|&cell| !is_fixed[cell])) {
+        let mean = |numbers: &[f64]| region.iter().map(|&cell| numbers[cell]).sum::<f64>() / region.len() as f64;
+        region.iter().for_each(|&cell| side[cell] -= mean(source));
         // One equation follows from the others, and makes way for the mean.
-        side.iter_mut().for_each(|x| *x -= mean(source));
-        (operator[0], side[0]) = (vec![1.0 / count as f64; count], mean(start));
+        let row = (0..count).map(|cell| f64::from(region.contains(&cell)) / region.len() as f64).collect();
+        (operator[region[0]], side[region[0]]) = (row, mean(start));
     }
     for cell in (0..count).filter(|&cell| is_fixed[cell]) {
         (operator[cell], side[cell]) = ((0..count).map(|other| f64::from(other == cell)).collect(), start[cell]);
