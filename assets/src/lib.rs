@@ -49,6 +49,7 @@ pub const LIBRARY: &[LibraryFile] = library![
     "regions.vort",
     "tangents.vort",
     "adjoints.vort",
+    "solver_adjoints.vort",
     "descent.vort",
     "neighbours.vort",
     "distances.vort",

@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::memory::{Memories, Memory, each_touch, reserved};
 use super::{Section, SectionKind};
 use crate::{
-    Block, Expr, FieldId, Forall, If, Inst, Loop, Module, Operand, Operation, Purpose, ReductionId, Reg, SparseOp,
+    Block, Expr, FieldId, Forall, If, Inst, Loop, Module, Operand, Operation, Purpose, ReductionId, Reg, SiteId,
+    SparseOp,
 };
 
 /// How far a check's operands are followed, to see if they are at hand.
@@ -17,8 +18,9 @@ const MAX_CHECK_DEPTH: u32 = 8;
 pub(super) enum Aim<'a> {
     /// Prints and faults stay.
     Run,
-    /// The code has run before. It only keeps the checks that guard what is left, and cost no load.
-    Repeat,
+    /// The code has run before, but for these checks. Of the others it only keeps those that guard what is left, and
+    /// cost no load.
+    Repeat(&'a FxHashSet<SiteId>),
     /// To see what the results depend on. The code may still hold these sections.
     Trace(&'a [Section]),
 }
@@ -152,7 +154,9 @@ impl Slicer<'_> {
                 (Inst::Reduce(id, _), _) => self.reductions.contains(id),
                 (Inst::Check { .. } | Inst::Print { .. }, Aim::Run) => true,
                 (Inst::Call(call), Aim::Run) => self.module[call.callee].purpose == Purpose::Held,
-                (Inst::Check { .. }, Aim::Repeat) => is_followed && self.are_at_hand(inst, MAX_CHECK_DEPTH),
+                (Inst::Check { site, .. }, Aim::Repeat(new)) => {
+                    new.contains(site) || is_followed && self.are_at_hand(inst, MAX_CHECK_DEPTH)
+                }
                 // It makes the host decide on a swap of growing fields.
                 (Inst::Reserve { .. }, _) => is_followed && reserved(inst).is_none(),
                 _ => false,

@@ -26,6 +26,8 @@ pub(super) struct Work<'a> {
     pub freeing_site: Option<SiteId>,
     /// The functions that [`Work::value`] calls, by the types of their arguments.
     pub gates: FxHashMap<[Ty; 2], CalleeId>,
+    /// The checks that the scene's own run does not make, so that backward code must keep them.
+    pub own_checks: FxHashSet<SiteId>,
     pub refusal: Option<Refusal>,
 }
 
@@ -41,7 +43,7 @@ impl Emit for Work<'_> {
 
 impl<'a> Work<'a> {
     pub fn new(module: &'a mut Module, section: &'a Section, first_added: usize) -> Work<'a> {
-        let (out, links, lengths, whole, gates) = Default::default();
+        let (out, links, lengths, whole, gates, own_checks) = Default::default();
         Work {
             module,
             section,
@@ -53,6 +55,7 @@ impl<'a> Work<'a> {
             first_added,
             freeing_site: None,
             gates,
+            own_checks,
             refusal: None,
         }
     }
@@ -173,9 +176,16 @@ impl<'a> Work<'a> {
         if holds == Operand::TRUE {
             return;
         }
-        let (span, site) = (self.module[self.section.site].span, SiteId(self.module.sites.len() as u32));
-        self.module.sites.push(Site { span, pieces: vec![Piece::Text(message.into())], kind: SiteKind::Plain });
+        let span = self.module[self.section.site].span;
+        let site = self.own_check(Site { span, pieces: vec![Piece::Text(message.into())], kind: SiteKind::Plain });
         self.out.push(Inst::Check { holds, site, values: Vec::new() });
+    }
+
+    pub fn own_check(&mut self, site: Site) -> SiteId {
+        let id = SiteId(self.module.sites.len() as u32);
+        self.module.sites.push(site);
+        self.own_checks.insert(id);
+        id
     }
 
     /// Reads the place that an access reaches, in another field.

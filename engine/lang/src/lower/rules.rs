@@ -192,8 +192,10 @@ impl Rules<'_, '_> {
             fixed[unknown + 1] = snapshot(self.code, right_side, span)?;
         }
         let result = self.held(values)?;
-        if self.instance.operation == Some(Operation::SolveDirect) {
-            call_library(self.code, "_forget_start", vec![values[unknown].clone()], span)?;
+        match self.instance.operation {
+            Some(Operation::SolveDirect) => self.forget_guess(&values[unknown])?,
+            Some(Operation::SolveIteratively) => self.filter_guess(&values[unknown], &fixed)?,
+            _ => {}
         }
         for _ in 0..self.code.frame.derivatives {
             let like = values[unknown].as_field().expect("a field");
@@ -208,5 +210,18 @@ impl Rules<'_, '_> {
             call_library(self.code, "_correct", vec![values[unknown].clone(), correction], span)?;
         }
         Ok(result)
+    }
+
+    fn forget_guess(&mut self, unknown: &Value) -> Checked<()> {
+        call_library(self.code, "_forget_start", vec![unknown.clone()], self.span).map(drop)
+    }
+
+    /// Has the derivative by the first guess go through rules of its own.
+    fn filter_guess(&mut self, unknown: &Value, fixed: &[Value]) -> Checked<()> {
+        let like = unknown.as_field().expect("a field");
+        let (guess, kept) = (snapshot(self.code, like, self.span)?, self.zeros(like)?);
+        self.link([&guess, &kept], ["_tangent_by_guess", "_adjoint_of_guess"], [&[], fixed])?;
+        self.forget_guess(unknown)?;
+        call_library(self.code, "_correct", vec![unknown.clone(), kept], self.span).map(drop)
     }
 }

@@ -258,7 +258,7 @@ fn advance(work: &Work, repeat: &Loop, memory: &mut Memories, variables: &mut Ve
             insts: repeat.body.insts.clone(),
             yields: variables.iter().map(|&k| repeat.body.yields[k]).collect(),
         };
-        let needs = slice(work.module, &work.whole, Aim::Repeat, &mut body, memory.clone());
+        let needs = slice(work.module, &work.whole, Aim::Repeat(&work.own_checks), &mut body, memory.clone());
         let known = (memory.len(), variables.len());
         memory.extend(&needs.memory & lasting);
         *variables = (0..repeat.carried.len())

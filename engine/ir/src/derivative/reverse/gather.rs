@@ -156,7 +156,8 @@ impl Stencil {
     /// Bands need an axis besides that of the lanes.
     fn scatter_pays(&self, work: &Work, forall: &Forall, gathering: &[Inst]) -> bool {
         let mut gathering = Block { insts: gathering.to_vec(), yields: Vec::new() };
-        slice(work.module, &work.whole, Aim::Repeat, &mut gathering, written(work.module, &forall.body.insts));
+        let wanted = written(work.module, &forall.body.insts);
+        slice(work.module, &work.whole, Aim::Repeat(&work.own_checks), &mut gathering, wanted);
         self.counts.len() > 1 && cost::size(&gathering) > cost::size(&forall.body) + SCATTER_COST * self.scatters.len()
     }
 
@@ -213,7 +214,7 @@ impl Stencil {
             other => out.push(other),
         });
         let wanted: Memories = sums.values().map(|&sum| Memory::Array(sum)).collect();
-        slice(work.module, &work.whole, Aim::Repeat, &mut body, wanted);
+        slice(work.module, &work.whole, Aim::Repeat(&work.own_checks), &mut body, wanted);
         body
     }
 

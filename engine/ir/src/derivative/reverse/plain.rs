@@ -5,7 +5,8 @@ use super::versions::Versions;
 use crate::derivative::Rule;
 use crate::derivative::memory::{Memory, reserved};
 use crate::derivative::terms::{Term, inputs};
-use crate::{Call, Emit, Expr, FieldId, Inst, Operand, Purpose, ReduceOp, Reg, SiteId, SparseOp};
+use crate::derivative::work::Work;
+use crate::{Block, Call, Emit, Expr, FieldId, Inst, Operand, Purpose, ReduceOp, Reg, SiteId, SparseOp};
 
 impl Reverse<'_, '_> {
     pub fn plain(&mut self, inst: &Inst, versions: &mut Versions) {
@@ -143,12 +144,25 @@ impl Reverse<'_, '_> {
         let (from, to, is_new) = (self.adjoint(link.from), self.adjoint(link.to), self.live.insert(link.from));
         let code = self.work.code(|work| {
             work.copy_field(link.input, to, link.input);
-            work.inline(&work.module[body].definition.clone(), &call.args);
+            let mut rule = work.module[body].definition.clone();
+            keep_verdicts(work, &mut rule.body);
+            work.inline(&rule, &call.args);
             work.fill(from, link.output, |work, index| {
                 let (new, old) = (work.load_element(link.output, index), work.load_element(from, index));
                 new.into_iter().zip(old).map(|(new, old)| if is_new { new } else { work.add(old, new) }).collect()
             });
         });
         self.emit(code, &[], versions);
+    }
+}
+
+/// A rule's checks between launches tell whether it succeeded, as a solver's do. Those inside only guard accesses.
+fn keep_verdicts(work: &mut Work, block: &mut Block) {
+    for inst in &mut block.insts {
+        match inst {
+            Inst::Check { site, .. } => *site = work.own_check(work.module[*site].clone()),
+            Inst::Forall(_) => {}
+            _ => inst.blocks_mut().for_each(|inner| keep_verdicts(work, inner)),
+        }
     }
 }

@@ -44,7 +44,13 @@ impl Reverse<'_, '_> {
 
     /// Leaves in a block only what its yields and the adjoints need.
     pub fn prune(&self, block: &mut Block) -> Needs {
-        slice(self.work.module, &self.work.whole, Aim::Repeat, block, self.adjoints.values().copied().collect())
+        slice(
+            self.work.module,
+            &self.work.whole,
+            Aim::Repeat(&self.work.own_checks),
+            block,
+            self.adjoints.values().copied().collect(),
+        )
     }
 
     /// Adds backward code that reads memory as it is at this point of the walk. `results` are needed afterwards.
