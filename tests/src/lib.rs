@@ -15,6 +15,14 @@ pub fn binary() -> PathBuf {
     binary
 }
 
+/// A command for a program that SIGHUP reaches, even if the tests run under `nohup`.
+#[cfg(target_os = "linux")]
+pub fn open_to_hang_up(program: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut command = Command::new("env");
+    command.arg("--default-signal=HUP").arg(program);
+    command
+}
+
 /// A path from the root of the repository.
 pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(path)

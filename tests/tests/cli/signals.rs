@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use vortica_tests::binary;
+use vortica_tests::{binary, open_to_hang_up};
 
 use crate::support::Folder;
 
@@ -31,7 +31,7 @@ struct Running(Child);
 impl Running {
     /// `before` is the start of a shell command that ends with the binary.
     fn spawn(folder: &Folder, before: &str, arguments: &str) -> Running {
-        let mut command = Command::new("sh");
+        let mut command = open_to_hang_up("sh");
         command.args(["-c", &format!("{before} \"$0\" {arguments}")]).arg(binary()).current_dir(folder.path("."));
         Running(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap())
     }

@@ -18,7 +18,7 @@ static TURN: Mutex<()> = Mutex::new(());
 
 /// The editor's command, cut off from the displays of whoever runs the tests.
 pub fn vortica(scene: &Path) -> Command {
-    let mut command = Command::new(vortica_tests::binary());
+    let mut command = vortica_tests::open_to_hang_up(vortica_tests::binary());
     command.arg(scene).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
     // Its settings and drafts go beside the scene, and not to whoever runs the tests.
     command.envs(["XDG_CONFIG_HOME", "XDG_STATE_HOME"].map(|name| (name, scene.with_file_name("home"))));
